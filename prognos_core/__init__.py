@@ -1,0 +1,1 @@
+"""Prognos: from gene expression and clinical data to an honestly validated prognosis."""

@@ -1,0 +1,154 @@
+"""A group of patients: expression, clinical data and outcome, row for row."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Classes, Outcome, Survival, Target
+
+
+@dataclass(frozen=True)
+class Note:
+    """One repair, exclusion or decision made while reading."""
+
+    topic: str
+    message: str
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class FlowStep:
+    """One step of the patient flow: how many were excluded, why, and how many remain."""
+
+    reason: str
+    excluded: int
+    remaining: int
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """What was done to each sample. Nothing here depends on the other samples' values."""
+
+    scale: str = "log"  # of the file: log, linear or counts
+    collapse: str = "median"
+    probe_genes: dict[str, str] = field(default_factory=dict)  # row id in the file -> gene
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How to load the cohort again: the command's data flags, and each file's SHA-256."""
+
+    arguments: tuple[str, ...] = ()
+    digests: dict[str, str] = field(default_factory=dict)
+    credit: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cohort:
+    """Patients in rows, in both tables and the outcome.
+
+    Attributes:
+        expression: Samples by genes, float64, on a log scale, NaN for gaps. May have no columns.
+        clinical: The same index. Each column is float64 or categorical with text levels.
+        covariates: The clinical columns that models may use.
+    """
+
+    name: str
+    expression: pd.DataFrame
+    clinical: pd.DataFrame
+    outcome: Outcome | None = None
+    covariates: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
+    flow: tuple[FlowStep, ...] = ()
+    preparation: Preparation = field(default_factory=Preparation)
+    origin: Origin = field(default_factory=Origin)
+
+    def __len__(self) -> int:
+        return len(self.expression)
+
+    def __repr__(self) -> str:
+        return f"Cohort({self.name!r}: {self.describe()})"
+
+    @property
+    def samples(self) -> pd.Index:
+        return self.expression.index
+
+    @property
+    def genes(self) -> pd.Index:
+        return self.expression.columns
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of everything that can change a result."""
+        digest = hashlib.sha256()
+        for row in self.expression.to_numpy():
+            digest.update(row.tobytes())
+        parts = [list(self.samples), list(self.genes), self.clinical.to_csv(), self.covariates]
+        if self.outcome is not None:
+            parts += [np.asarray(value).tolist() for value in vars(self.outcome).values()]
+        digest.update(repr(parts).encode())
+        return digest.hexdigest()
+
+    def describe(self) -> str:
+        outcome = self.outcome.describe() if self.outcome else "no outcome"
+        return f"{len(self):,} patients, {len(self.genes):,} genes, {outcome}"
+
+    def take(self, rows: np.ndarray) -> "Cohort":
+        """The patients at these positions, or under this mask."""
+        return replace(
+            self,
+            expression=self.expression.iloc[rows],
+            clinical=self.clinical.iloc[rows],
+            outcome=self.outcome.take(rows) if self.outcome else None,
+        )
+
+    def column(self, name: str) -> pd.Series:
+        """A clinical column, by a name that the user gave."""
+        if name not in self.clinical:
+            raise PrognosError(
+                f"The clinical table has no column '{name}'. It has: {some(self.clinical, 12) or 'none'}."
+            )
+        return self.clinical[name]
+
+    def groups(self, name: str) -> pd.Series:
+        """A clinical column as categories with text levels, so that 1.0 reads as '1'."""
+        values = self.column(name).astype("category").cat.remove_unused_categories()
+        return values.cat.rename_categories(lambda v: f"{v:.12g}" if isinstance(v, float) else str(v))
+
+    def features(self) -> pd.DataFrame:
+        """The `X` that estimators take: genes, then covariates. The matrix is not copied."""
+        features = self.expression.copy(deep=False)
+        # A staining score and a gene can share a name, such as PGR.
+        if features.columns.isin(self.covariates).any():
+            features.columns = [f"{gene} (gene)" if gene in self.covariates else gene for gene in features]
+        for name in self.covariates:
+            features[name] = self.clinical[name]
+        return features
+
+    def survival(self) -> Survival:
+        if not isinstance(self.outcome, Survival):
+            raise PrognosError(
+                "This needs a survival outcome. Choose the time and event columns on the Data page, "
+                "or pass --time and --event."
+            )
+        return self.outcome
+
+    def target(self) -> Target:
+        """The outcome as models and metrics take it."""
+        if self.outcome is None:
+            raise PrognosError(
+                "This needs an outcome. Choose one on the Data page, or pass --time and --event, or --label."
+            )
+        if isinstance(self.outcome, Classes):
+            return Target(self.outcome.y)
+        return Target(self.outcome.event, self.outcome.time, self.outcome.horizon)
+
+    def predicted(self) -> str:
+        """What a model's probability is of, in words."""
+        if isinstance(self.outcome, Survival):
+            return f"{self.outcome.name} within {self.outcome.at()}"
+        return f"{self.outcome.name} = {self.outcome.positive}" if self.outcome else "the outcome"

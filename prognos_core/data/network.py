@@ -1,0 +1,44 @@
+"""Links between genes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Edges as pairs of positions in `genes`. If `directed`, the first of a pair regulates the second."""
+
+    name: str
+    genes: pd.Index
+    edges: np.ndarray
+    directed: bool = False
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_pairs(
+        cls, name: str, sources: object, targets: object, directed: bool = False, notes: tuple[str, ...] = ()
+    ) -> "Network":
+        """From two sequences of gene names. Loops and repeated pairs are dropped."""
+        codes, genes = pd.factorize(np.concatenate([np.asarray(sources), np.asarray(targets)]), sort=True)
+        first, second = codes.reshape(2, -1) if directed else np.sort(codes.reshape(2, -1), axis=0)
+        keys = np.unique((first * len(genes) + second)[first != second])
+        return cls(name, pd.Index(genes), np.column_stack(np.divmod(keys, len(genes))), directed, notes)
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Network":
+        # scikit-learn's clone copies every parameter; an immutable value needs no copy.
+        return self
+
+    @cached_property
+    def adjacency(self) -> sparse.csr_array:
+        """Symmetric, 0/1, without loops."""
+        size = len(self.genes)
+        one_way = sparse.coo_array((np.ones(len(self.edges)), tuple(self.edges.T)), shape=(size, size))
+        return ((one_way + one_way.T) > 0).astype(float).tocsr()
+
+    @property
+    def regulators(self) -> pd.Index:
+        return self.genes[np.unique(self.edges[:, 0])] if self.directed else self.genes[:0]

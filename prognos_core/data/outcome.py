@@ -1,0 +1,138 @@
+"""What happened to the patients: survival or a class."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prognos_core.data.errors import PrognosError, some
+
+_UNITS_PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
+
+
+def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> float:
+    """A round time near the 70th percentile of the event times, inside follow-up."""
+    last = float(np.max(time))
+    target = float(np.quantile(time[event] if event.any() else time, 0.7))
+    if target <= 0:
+        return last / 2
+    decimal = 10.0 ** np.floor(np.log10(target)) * np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10])
+    calendar = _UNITS_PER_YEAR.get(unit, 0.0) * np.array([0.5, 1, 1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20])
+    for grid in (np.round(calendar) if unit == "days" else calendar, decimal):
+        near = grid[(grid < last) & (grid > target / 1.3) & (grid < target * 1.3)]
+        if near.size:
+            return float(f"{near[np.argmin(np.abs(near - target))]:.6g}")
+    earlier = time[time < last]
+    return min(target, float(earlier.max())) if earlier.size else target
+
+
+def survival_array(time: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """The structured (event, time) array that estimators take as `y`, as in scikit-survival."""
+    y = np.empty(len(time), dtype=[("event", bool), ("time", float)])
+    y["event"], y["time"] = event, time
+    return y
+
+
+@dataclass(frozen=True, eq=False)
+class Survival:
+    """Time to an event, in the cohort's row order. `unit` is days, weeks, months, years or unknown."""
+
+    time: np.ndarray
+    event: np.ndarray
+    name: str = "event"
+    unit: str = ""
+    chosen_horizon: float | None = None
+
+    @property
+    def horizon(self) -> float:
+        if self.chosen_horizon is not None:
+            return self.chosen_horizon
+        return default_horizon(self.time, self.event, self.unit)
+
+    @property
+    def y(self) -> np.ndarray:
+        return survival_array(self.time, self.event)
+
+    def at(self, time: float | None = None) -> str:
+        """A time in words; by default the horizon."""
+        return f"{self.horizon if time is None else time:.4g} {self.unit or 'time units'}"
+
+    def take(self, rows: np.ndarray) -> "Survival":
+        return replace(self, time=self.time[rows], event=self.event[rows])
+
+    def describe(self) -> str:
+        return f"{self.name}: {int(self.event.sum()):,} events"
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """A class per patient, in the cohort's row order. Models predict `positive` against the rest."""
+
+    labels: np.ndarray
+    name: str = "class"
+    positive: str | None = None
+
+    @property
+    def levels(self) -> list[str]:
+        return sorted(set(self.labels.tolist()))
+
+    @property
+    def y(self) -> np.ndarray:
+        if self.positive is None:
+            raise PrognosError(
+                f"Say which value of '{self.name}' is to be predicted ({some(self.levels)}): "
+                "choose it on the Data page or pass --positive.",
+                "positive",
+                self.levels,
+            )
+        return self.labels == self.positive
+
+    def take(self, rows: np.ndarray) -> "Classes":
+        return replace(self, labels=self.labels[rows])
+
+    def describe(self) -> str:
+        return f"{self.name}: " + some(f"{(self.labels == level).sum()} {level}" for level in self.levels)
+
+
+Outcome = Survival | Classes
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Either outcome as the numerical code sees it. For a class, `time` is None and `event` is the class."""
+
+    event: np.ndarray
+    time: np.ndarray | None = None
+    horizon: float | None = None
+
+    @classmethod
+    def of(cls, y: object, horizon: float | None = None) -> "Target":
+        """From a structured (event, time) array, or two class labels of which the later is the event."""
+        values = np.asarray(y)
+        if values.dtype.names:
+            event, time = (values[name] for name in values.dtype.names)
+            event, time = event.astype(bool), time.astype(float)
+            return cls(event, time, default_horizon(time, event) if horizon is None else horizon)
+        levels = np.unique(values)
+        if len(levels) > 2:
+            raise PrognosError(f"A model predicts one class against the rest, but y has {some(levels)}.")
+        return cls(values if values.dtype == bool else values == levels[-1])
+
+    def __len__(self) -> int:
+        return len(self.event)
+
+    def __getitem__(self, rows: np.ndarray) -> "Target":
+        return Target(self.event[rows], None if self.time is None else self.time[rows], self.horizon)
+
+    @property
+    def y(self) -> np.ndarray:
+        return self.event if self.time is None else survival_array(self.time, self.event)
+
+    @property
+    def poor(self) -> np.ndarray:
+        """The class, or an event by the horizon."""
+        return self.event if self.time is None else self.event & (self.time <= self.horizon)
+
+    @property
+    def labelled(self) -> np.ndarray:
+        """False for patients censored by the horizon, whose class is unknown."""
+        return np.ones(len(self), bool) if self.time is None else self.event | (self.time > self.horizon)

@@ -1,0 +1,177 @@
+"""Typed settings, declared once. The page's form and the command's flags both come from them."""
+
+import csv
+import io
+import types
+import typing
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.source import Source, Upload, source_digest, source_name
+
+
+@dataclass(frozen=True)
+class Option:
+    """One setting as a form or a parser needs it."""
+
+    name: str
+    title: str
+    help: str
+    default: Any
+    kind: type  # bool, int, float, str, or Upload for a file
+    many: bool  # a tuple of values
+    optional: bool
+    choices: tuple[Any, ...]
+    low: float | None
+    high: float | None
+    main: bool
+    options: Callable[..., Sequence[str]] | None
+    labels: dict[Any, str]
+    library: Callable[[], dict[str, str]] | None
+    paste: str | None
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+
+def setting(
+    default: Any,
+    title: str,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    main: bool = False,
+    options: Callable[..., Sequence[str]] | None = None,
+    labels: dict[Any, str] | None = None,
+    library: Callable[[], dict[str, str]] | None = None,
+    paste: str | None = None,
+) -> Any:
+    """Declare a setting.
+
+    Args:
+        low, high: Inclusive bounds of a number.
+        main: Show it unfolded on the page.
+        options: Lists the values that a given cohort allows, such as its clinical columns.
+        labels: Words for the choices, where the values are terse.
+        library: For a file, lists the bundled items as {name: title}.
+        paste: For a file that may also be pasted, an example of its text.
+    """
+    hints: dict[str, Any] = {
+        "low": low,
+        "high": high,
+        "main": main,
+        "options": options,
+        "labels": labels or {},
+        "library": library,
+        "paste": paste,
+    }
+    return Field(default, title=title, description=help, ge=low, le=high, json_schema_extra=hints)
+
+
+def _members(annotation: Any) -> tuple[Any, ...]:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return typing.get_args(annotation) if is_union else (annotation,)
+
+
+def _describe(annotation: Any) -> dict[str, Any]:
+    members = _members(annotation)
+    optional = type(None) in members
+    sequence = next((member for member in members if typing.get_origin(member) is tuple), None)
+    if sequence:
+        members = _members(typing.get_args(sequence)[0])
+    choices = typing.get_args(members[0]) if typing.get_origin(members[0]) is Literal else ()
+    kind = Upload if Upload in members else type(choices[0]) if choices else members[0]
+    return {"kind": kind, "many": bool(sequence), "optional": optional, "choices": choices}
+
+
+def join_list(values: Sequence[object]) -> str:
+    """A list as one flag value: commas between, CSV quotes where a value holds a comma."""
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(values)
+    return line.getvalue()
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    """The inverse of `join_list`."""
+    cells = next(csv.reader([text.replace("\r", ",").replace("\n", ",")], skipinitialspace=True), [])
+    return tuple(cell.strip() for cell in cells if cell.strip())
+
+
+class Settings(BaseModel):
+    """Base of all settings: immutable, checked on creation, and printable as flags."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if isinstance(cause := first.get("ctx", {}).get("error"), PrognosError):
+                raise cause from None
+            name = str(first["loc"][0])
+            raise PrognosError(f"Setting --{name.replace('_', '-')}: {first['msg']}.", name) from None
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**{**dict(self), **changes})
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        return {
+            name: Option(
+                name=name,
+                title=str(field.title),
+                help=str(field.description),
+                default=field.default,
+                **_describe(field.annotation),
+                **typing.cast(dict[str, Any], field.json_schema_extra),
+            )
+            for name, field in cls.model_fields.items()
+        }
+
+    def arguments(self) -> list[str]:
+        """The flags that give these settings. Defaults are left out."""
+        words: list[str] = []
+        for name, option in self.options().items():
+            value = getattr(self, name)
+            if value == option.default:
+                continue
+            if option.kind is bool:
+                words.append(option.flag if value else "--no-" + option.flag[2:])
+                continue
+            if option.kind is Upload:
+                texts = [source_name(source) for source in _listed(value)]
+            else:
+                texts = ["" if value is None else join_list(value) if option.many else str(value)]
+            for text in texts:
+                words += [f"{option.flag}={text}"] if text.startswith("-") else [option.flag, text]
+        return words
+
+    def sources(self) -> Iterator[Source]:
+        """Every file that these settings name."""
+        for name, option in self.options().items():
+            if option.kind is Upload:
+                yield from _listed(getattr(self, name))
+
+    def digests(self) -> dict[str, str]:
+        return {source_name(source): source_digest(source) for source in self.sources()}
+
+    def plain(self) -> dict[str, Any]:
+        """The values as JSON can hold them, with files by name."""
+        values = dict(self)
+        for name, option in self.options().items():
+            if option.kind is Upload:
+                values[name] = ", ".join(source_name(source) for source in _listed(values[name])) or None
+        return values
+
+
+def _listed(value: Any) -> tuple[Any, ...]:
+    return () if value is None else value if isinstance(value, tuple) else (value,)

@@ -1,0 +1,52 @@
+"""Marker genes per class."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from prognos_core.data.errors import PrognosError, some
+
+LEAST_COVERAGE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """A table with the columns gene and class, and perhaps weight and probe.
+
+    `probe` is a second id for the same marker, as in GenePattern's files.
+    """
+
+    name: str
+    table: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted(set(self.table["class"]))
+
+    def _keyed(self, genes: pd.Index) -> pd.DataFrame:
+        table = self.table
+        if "probe" in table and table["probe"].isin(genes).sum() >= max(table["gene"].isin(genes).sum(), 1):
+            table = table.assign(gene=table["probe"])
+        return table.drop(columns="probe", errors="ignore").drop_duplicates(["gene", "class"])
+
+    def coverage(self, genes: pd.Index) -> pd.DataFrame:
+        """Per class: markers listed, found among `genes`, and the share."""
+        table = self._keyed(genes)
+        found = table["gene"].isin(genes).groupby(table["class"])
+        return found.agg(markers="size", found="sum", share="mean").reset_index()
+
+    def on(self, genes: pd.Index, least: float = LEAST_COVERAGE) -> "Signature":
+        """The markers that are among `genes`. Stops if a class keeps less than the share `least`."""
+        coverage = self.coverage(genes)
+        if ((coverage["share"] < least) | (coverage["found"] == 0)).any():
+            rows = coverage[["class", "found", "markers"]].to_numpy()
+            raise PrognosError(
+                f"Too few markers of '{self.name}' are measured and vary in this cohort "
+                f"({some((f'{name}: {found} of {listed}' for name, found, listed in rows), 8)}); "
+                f"each class needs {least:.0%}. The signature's ids look like "
+                f"{some(self.table['gene'][:3])}, the cohort's like {some(genes[:3]) or 'nothing'}. "
+                "If the matrix holds probes, add a probe map (--probe-map)."
+            )
+        table = self._keyed(genes)
+        return replace(self, table=table[table["gene"].isin(genes)].reset_index(drop=True))

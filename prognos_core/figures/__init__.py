@@ -1,0 +1,1 @@
+"""Plotly figures, one file per kind. They draw and never fit."""

@@ -1,0 +1,1 @@
+"""Estimators, their preprocessing, and the list of models."""

@@ -1,0 +1,1 @@
+"""Splits, the one resampling loop, and its controls. Knows no particular method."""

@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+EXTERNAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "external"
+
+
+@pytest.fixture(scope="session")
+def external():
+    """The folder of public data that may not be redistributed."""
+    if not EXTERNAL.is_dir():
+        pytest.skip("needs the public data sets in ../shared/data/external")
+    return EXTERNAL
