@@ -35,7 +35,10 @@ class Preparation:
 
     scale: str = "log"  # of the file: log, linear or counts
     collapse: str = "median"
-    probe_genes: dict[str, str] = field(default_factory=dict)  # row id in the file -> gene
+    probe_genes: dict[str, str] = field(default_factory=dict)  # row id in the file -> gene; "" drops it
+    chosen_rows: dict[str, str] = field(default_factory=dict)  # gene -> its row of the highest mean
+    recognised: str = ""  # the scale that the file looked like, which the user may have overridden
+    strand: str = "unstranded"  # the column of STAR counts
 
 
 @dataclass(frozen=True)

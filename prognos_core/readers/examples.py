@@ -1,0 +1,89 @@
+"""The cohorts that come with Prognos."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Example:
+    """A bundled or simulated cohort.
+
+    Attributes:
+        signature: The name of a bundled signature that suits it.
+        truth: A clinical column with known labels for that signature.
+        defaults: Data settings that hold unless the user gives others.
+        event_name: What the column `event` records.
+    """
+
+    title: str
+    description: str
+    credit: str
+    signature: str | None = None
+    truth: str | None = None
+    synthetic: bool = False
+    defaults: dict[str, Any] = field(default_factory=dict)
+    event_name: str = "event"
+
+
+def _survival(unit: str, *covariates: str) -> dict[str, Any]:
+    return {"time": "time", "event": "event", "time_unit": unit, "covariates": covariates}
+
+
+_SURVSET = "from SurvSet 0.2.11 (GPL-3)"
+_SIMULATED = "Simulated after Boulesteix et al. 2008; no real patients"
+
+EXAMPLES: dict[str, Example] = {
+    "breast_unc_gse1992": Example(
+        "Breast cancer, UNC",
+        "124 patients followed for relapse, with 15,528 genes, age, ER status, nodes, grade and stage.",
+        f"Hu et al. 2006, GEO GSE1992; {_SURVSET}",
+        signature="vantveer_er",
+        truth="er",
+        defaults=_survival("months", "age", "er", "node", "grade", "t_stage"),
+        event_name="relapse",
+    ),
+    "breast_norway_gse4335": Example(
+        "Breast cancer, Norway",
+        "115 patients followed for survival, with 12,793 genes, age, ER status, grade and TNM stage.",
+        f"Sorlie et al. 2003, GEO GSE4335; {_SURVSET}",
+        signature="smid_breast_subtypes",
+        defaults=_survival("months", "age", "er", "n_stage", "grade", "t_stage", "metastasis"),
+        event_name="death",
+    ),
+    "breast_duke_gse3143": Example(
+        "Breast cancer, Duke",
+        "158 patients followed for survival, with 8,659 genes and the ER level.",
+        f"Bild et al. 2006 and Pittman et al. 2004, GEO GSE3143; {_SURVSET}",
+        signature="sotiriou_grade",
+        defaults=_survival("months", "er_level"),
+        event_name="death",
+    ),
+    "breast_vantveer78": Example(
+        "Breast cancer, van 't Veer",
+        "78 patients followed for metastasis, with 3,000 genes and no clinical variables.",
+        f"van 't Veer et al. 2002; {_SURVSET}",
+        signature="sotiriou_grade",
+        defaults=_survival("years"),
+        event_name="metastasis",
+    ),
+    "leukemia_golub_train": Example(
+        "Leukaemia, Golub",
+        "38 patients with ALL or AML, with 2,133 genes. The Golub signature was derived from them.",
+        "Golub et al. 1999; from multtest 2.54 (LGPL)",
+        signature="golub_all_aml",
+        truth="class",
+        defaults={"label": "class"},
+    ),
+    "synthetic_redundant": Example(
+        "Synthetic: genes repeat the clinic",
+        "Synthetic data in which genes and clinical variables carry the same information.",
+        _SIMULATED,
+        synthetic=True,
+    ),
+    "synthetic_complementary": Example(
+        "Synthetic: genes add to the clinic",
+        "Synthetic data in which genes reveal the cases that clinical variables miss.",
+        _SIMULATED,
+        synthetic=True,
+    ),
+}

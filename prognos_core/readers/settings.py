@@ -1,0 +1,94 @@
+"""Everything that says which cohort to load and how to understand it."""
+
+from typing import Any, Literal
+
+from pydantic import field_validator
+
+from prognos_core.data.settings import Settings, setting
+from prognos_core.data.source import Source
+
+Scale = Literal["auto", "log", "linear", "counts"]
+
+
+class DataSettings(Settings):
+    example: str | None = setting(None, "Example", "A bundled cohort, instead of files.")
+    expression: tuple[Source, ...] = setting(
+        (), "Expression file", "The expression matrix. Repeat for one file per sample or batch."
+    )
+    clinical: tuple[Source, ...] = setting(
+        (), "Clinical file", "The clinical table. Repeat for several, such as patient and sample files."
+    )
+    covariates: tuple[str, ...] | None = setting(None, "Covariates", "Clinical columns that models may use.")
+    id_column: str | None = setting(None, "Sample id column", "The clinical column that names the samples.")
+    time: str | None = setting(None, "Time column", "Time to the event or last follow-up, or its date.")
+    event: str | None = setting(None, "Event column", "Whether the event happened.")
+    event_value: tuple[str, ...] = setting(
+        (), "Event value", "The values of the event column that mean the event; all others are censored."
+    )
+    censor_time: str | None = setting(
+        None, "Last follow-up column", "Used where the time column is empty and there was no event."
+    )
+    start: str | None = setting(None, "Start date column", "Where follow-up starts, if the time is a date.")
+    date_order: Literal["auto", "day-first", "month-first"] = setting(
+        "auto", "Date order", "How to read a date such as 01/02/2024."
+    )
+    time_unit: Literal["auto", "days", "weeks", "months", "years", "unknown"] = setting(
+        "auto", "Time unit", "The unit of follow-up. By default it is taken from the column's name."
+    )
+    horizon: float | None = setting(
+        None, "Horizon", "The time at which risk is predicted, in the unit of follow-up.", low=0
+    )
+    label: str | None = setting(None, "Class column", "A class as the outcome, instead of survival.")
+    positive: str | None = setting(None, "Class to predict", "The value of the class column to predict.")
+    where: tuple[str, ...] = setting(
+        (), "Subgroup", "Keep the patients who meet every filter, such as er=1,age>=50,grade=2|3."
+    )
+    scale: Scale = setting(
+        "auto",
+        "Scale",
+        "What the values are. log: used as they are; linear: logged; counts: corrected for depth and logged.",
+        labels={
+            "auto": "Recognise",
+            "log": "Log scale (use as is)",
+            "linear": "Linear (intensities, TPM)",
+            "counts": "Raw counts",
+        },
+    )
+    layout: Literal["auto", "genes-in-rows", "samples-in-rows"] = setting(
+        "auto",
+        "Layout",
+        "Which way round the expression file is.",
+        labels={"auto": "Recognise", "genes-in-rows": "Genes in rows", "samples-in-rows": "Samples in rows"},
+    )
+    markers: tuple[str, ...] | None = setting(
+        None, "Marker columns", "In one table of markers and clinical data, the columns that are markers."
+    )
+    probe_map: Source | None = setting(
+        None, "Probe map", "A table of probe and gene, or a GEO platform table."
+    )
+    collapse: Literal["median", "highest-mean"] = setting(
+        "median",
+        "Several rows for one gene",
+        "Take their median, or the row with the highest mean.",
+        labels={"median": "Median", "highest-mean": "Row with the highest mean"},
+    )
+    strand: Literal["unstranded", "forward", "reverse"] = setting(
+        "unstranded", "Strand", "Which column of STAR counts to use."
+    )
+    decimal: Literal["auto", "point", "comma"] = setting(
+        "auto", "Decimal mark", "Settles whether 1,234 is about one or about a thousand."
+    )
+    sheet: tuple[str, ...] = setting(
+        (), "Sheet", "The sheet to read in a workbook; two names for expression, then clinical data."
+    )
+
+    @field_validator(
+        "expression", "clinical", "covariates", "event_value", "where", "markers", "sheet", mode="before"
+    )
+    @classmethod
+    def _one_or_many(cls, value: Any, info: Any) -> Any:
+        if value is None:
+            return cls.model_fields[info.field_name].default
+        if isinstance(value, bool):
+            return (str(value),)
+        return tuple(value) if isinstance(value, list | tuple) or hasattr(value, "tolist") else (value,)
