@@ -1,67 +1,148 @@
 """Files or an example to a Cohort."""
 
-import io
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from prognos_core.data.cohort import Cohort, FlowStep, Origin, Preparation
-from prognos_core.data.outcome import Classes, Outcome, Survival
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.paths import ASSETS
-from prognos_core.data.source import Source, Upload, source_name
+from prognos_core.data.source import Source, Upload
+from prognos_core.readers import vocabulary as names
+from prognos_core.readers.cells import MISSING, name_key
 from prognos_core.readers.examples import EXAMPLES
+from prognos_core.readers.files import Files, read_files
+from prognos_core.readers.outcomes import Reading, check_covariates, check_horizon, read_outcome
+from prognos_core.readers.samples import describe_samples, further_samples
 from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.subgroups import exclude, filtered
 
 
-def _read(source: Source) -> pd.DataFrame:
-    name = source_name(source)
-    return pd.read_csv(
-        io.BytesIO(source.content) if isinstance(source, Upload) else source,
-        sep="," if ".csv" in name else "\t",
-        index_col=0,
-        skiprows=2 if name.endswith(".gct") else 0,
-        compression="gzip" if name.endswith(".gz") else None,
+def _one_per_patient(files: Files, reading: Reading, excluded: np.ndarray) -> dict[str, np.ndarray]:
+    """Where the outcome is the patient's, a second sample would count the patient twice."""
+    frame, outcome = files.joined.frame, reading.outcome
+
+    def cells(columns: list[str]) -> list[str]:
+        found = frame[columns[0]] if columns else [""] * len(frame)
+        return ["" if cell.lower() in MISSING else cell for cell in found]
+
+    patients = cells([name for name in frame if name in names.PATIENT_ID and frame[name].nunique() > 2])
+    types = cells([name for name in frame if name_key(name) in ("sample_type", "tissue_type")])
+    described = describe_samples(list(frame.index), patients, types)
+    if isinstance(outcome, Classes):
+        labels = pd.Series(outcome.labels, frame.index)[~excluded]
+        by_sample = (labels.groupby(described["patient"]).nunique() > 1).any()
+        normal = described["normal"][~excluded]
+        if by_sample or (normal.any() and not set(labels[normal]) & set(labels[~normal])):
+            return {}  # such as tumour against normal
+    elif outcome is None and not files.joined.by_patient:
+        return {}
+    normal = described["normal"].to_numpy()
+    further = further_samples(described[~excluded & ~normal])
+    return {"Normal tissue": normal, "A further sample of the same patient": frame.index.isin(further)}
+
+
+def assemble(files: Files, settings: DataSettings, origin: Origin | None = None) -> Cohort:
+    """Choose the outcome, the covariates and the patients. This is the quick half of loading."""
+    reading = read_outcome(files, settings)
+    covariates = tuple(dict.fromkeys(files.find(name, "covariates") for name in settings.covariates or ()))
+    for name in covariates:
+        files.check(name)
+    total = len(files.expression)
+    reasons = {}
+    if len(files.expression.columns):
+        reasons["No expression values"] = np.isnan(np.fmax.reduce(files.expression.to_numpy(), axis=1))
+    if reading.outcome:
+        reasons["No row in the clinical table"] = ~files.joined.found
+    reasons |= reading.unusable
+    reasons |= _one_per_patient(files, reading, np.any([np.zeros(total, bool), *reasons.values()], axis=0))
+    first = "Samples in the expression file" if settings.expression else "Patients in the clinical file"
+    cohort = Cohort(
+        files.name,
+        files.expression,
+        files.clinical,
+        reading.outcome,
+        covariates,
+        (*files.notes, *reading.notes),
+        (FlowStep(first, 0, total),),
+        files.preparation,
+        origin or Origin(tuple(settings.arguments()), settings.digests()),
     )
+    cohort = filtered(exclude(cohort, reasons), settings.where)
+    check_horizon(cohort.outcome)
+    return replace(cohort, notes=(*cohort.notes, *check_covariates(cohort, reading.columns)))
 
 
-def load_expression(source: Source, scale: str = "auto", like: Preparation | None = None) -> Cohort:
-    expression = _read(source).select_dtypes("number").T.astype(float)
-    return Cohort(source_name(source), expression, expression[[]])
+def _simulated(settings: DataSettings) -> Cohort:
+    from prognos_core.readers.simulation import simulate
+
+    cohort = simulate(settings.example == "synthetic_redundant")
+    if settings.replace(example=None) == DataSettings():
+        return cohort
+    # Other settings apply just as they would to the same data in files.
+    clinical, outcome = cohort.clinical, cohort.outcome
+    assert isinstance(outcome, Classes)
+    files = {
+        "expression": Upload("expression.tsv", cohort.expression.T.to_csv(sep="\t").encode()),
+        "clinical": Upload(
+            "clinical.tsv", clinical.assign(**{outcome.name: outcome.labels}).to_csv(sep="\t").encode()
+        ),
+    }
+    defaults = {"label": outcome.name, "positive": outcome.positive, "covariates": cohort.covariates}
+    settings = _with_defaults(settings, defaults).replace(**files)
+    return assemble(read_files(settings), settings, Origin())
+
+
+def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSettings:
+    """An example's own outcome gives way to one of the other kind, and is no covariate of itself."""
+    chosen = settings.label not in (None, defaults.get("label")) or ("label" in defaults and settings.time)
+    dropped = ("time", "event", "time_unit", "label", "positive") if chosen else ()
+    values = {"scale": "log", **{name: value for name, value in defaults.items() if name not in dropped}}
+    outcome = {name_key(name) for name in (settings.label, settings.time, settings.event) if name}
+    values["covariates"] = [name for name in values.get("covariates", ()) if name_key(name) not in outcome]
+    return settings.replace(**{k: v for k, v in values.items() if getattr(settings, k) in (None, "auto")})
+
+
+def _example(name: str, settings: DataSettings) -> Cohort:
+    if name not in EXAMPLES:
+        raise PrognosError(
+            f"There is no example '{name}'. Choose from {some(EXAMPLES, 20)}.", "example", list(EXAMPLES)
+        )
+    if settings.expression or settings.clinical:
+        raise PrognosError("Give either --example or your own files (--expression, --clinical), not both.")
+    example = EXAMPLES[name]
+    origin = Origin(tuple(settings.arguments()), settings.digests(), example.credit)
+    if example.synthetic:
+        return replace(_simulated(settings), name=example.title, origin=origin)
+    folder = ASSETS / "cohorts" / name
+    settings = _with_defaults(settings, example.defaults)
+    settings = settings.replace(expression=folder / "expression.tsv.gz", clinical=folder / "clinical.tsv")
+    cohort = assemble(read_files(settings), settings, origin)
+    if isinstance(cohort.outcome, Survival) and cohort.outcome.name == "event":
+        cohort = replace(cohort, outcome=replace(cohort.outcome, name=example.event_name))
+    return replace(cohort, name=example.title)
 
 
 def load_cohort(settings: DataSettings | None = None, **values: Any) -> Cohort:
-    given = settings = (settings or DataSettings()).replace(**values)
-    origin, name, event_name = Origin(tuple(given.arguments()), given.digests()), "", settings.event
-    if settings.example:
-        example = EXAMPLES[settings.example]
-        origin, name, event_name = replace(origin, credit=example.credit), example.title, example.event_name
-        if example.synthetic:
-            from prognos_core.readers.simulation import simulate
+    """Load an example or files. Keywords are the fields of `DataSettings` and override `settings`.
 
-            return replace(simulate(settings.example == "synthetic_redundant"), name=name, origin=origin)
-        folder = ASSETS / "cohorts" / settings.example
-        defaults = {key: v for key, v in example.defaults.items() if getattr(settings, key) in (None, "auto")}
-        settings = settings.replace(
-            expression=folder / "expression.tsv.gz", clinical=folder / "clinical.tsv", **defaults
-        )
-    cohort = load_expression(settings.expression[0])
-    clinical = _read(settings.clinical[0]).reindex(cohort.samples) if settings.clinical else cohort.clinical
-    clinical = clinical.apply(lambda c: c.astype("category" if c.dtype == object else float))
-    outcome: Outcome | None = None
-    if settings.label:
-        labels = replace(cohort, clinical=clinical).groups(settings.label).to_numpy(str)
-        outcome = Classes(labels, settings.label, settings.positive or max(labels.tolist()))
-    elif settings.time:
-        time, event = clinical[settings.time].to_numpy(), clinical[settings.event].to_numpy() == 1
-        unit = settings.time_unit.replace("auto", "")
-        outcome = Survival(time, event, event_name or "event", unit, settings.horizon)
-    return replace(
-        cohort,
-        name=name or cohort.name,
-        clinical=clinical,
-        outcome=outcome,
-        covariates=settings.covariates or (),
-        flow=(FlowStep("Samples in the expression file", 0, len(cohort)),),
-        origin=origin,
-    )
+    Raises:
+        PrognosError: The input is faulty, or ambiguous; then its `setting` and `choices` say what settles it.
+    """
+    settings = (settings or DataSettings()).replace(**values)
+    if settings.example:
+        return _example(settings.example, settings)
+    return assemble(read_files(settings), settings)
+
+
+def load_expression(source: Source, scale: str = "auto", like: Preparation | None = None) -> Cohort:
+    """A reference matrix or new samples, without an outcome.
+
+    With `like`, rows become genes exactly as they did for that cohort. The result's
+    `preparation.scale` is the new file's own, so that a caller can refuse another scale.
+    """
+    settings = DataSettings(expression=source, scale=scale, strand=like.strand if like else "unstranded")
+    return assemble(read_files(settings, like), settings)

@@ -16,6 +16,8 @@ _ENSEMBL = re.compile(r"(ENS(?:MUS|RNO)?G\d{11})(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?",
 _ENTREZ = re.compile(r"(\d+)(?:\.0)?")
 _JOINED = re.compile(r"\s*(?:\||///|\s\(|\)$|(?<=\d{11})_(?=[A-Za-z]))\s*")
 _RODENT_SPELLING = re.compile(r"(?:mt-)?[A-Z0-9][A-Za-z0-9.-]*[a-z][A-Za-z0-9.-]*|[A-Z]\d+-\w+")
+# G1 or M12 is far more often a running number than the alias that it also happens to be.
+_SERIAL = re.compile(r"(?!P[567]3$)[A-Z]\d+")
 _DATES = [
     re.compile(pattern, re.I)
     for pattern in (
@@ -62,8 +64,8 @@ def _entrez() -> dict[str, str]:
 
 @cache
 def _ensembl() -> dict[str, str]:
-    # Where genes share an id, the oldest record wins: the others are read-throughs and placeholders.
-    pairs = zip(reversed(_human()[2]), reversed(_human()[0]), strict=True)
+    # Where genes share an id, the one with the fewest ids wins, then the oldest record.
+    pairs = sorted(zip(_human()[2], _human()[0], strict=True), key=lambda pair: len(pair[0]))[::-1]
     return {one: symbol for ids, symbol in pairs if ids for one in ids.split("|")}
 
 
@@ -126,9 +128,9 @@ def _resolve(name: str, entrez: bool = True) -> tuple[str, str]:
             return table()[key], kind
         if not key.startswith("ENSG") and key in _orthologs():
             return _orthologs()[key], RODENT
-        return "", UNKNOWN
+        return key, UNKNOWN  # without its version, so that two files still meet
     if len(parts := [part for part in _JOINED.split(name) if part]) > 1:
-        found = [_resolve(part) for part in parts[:20]]
+        found = [pair for pair in map(_resolve, parts[:20]) if pair[1] != UNKNOWN]
         stable = {symbol for symbol, kind in found if kind.endswith("ids")}
         symbols = (stable if "///" not in name else set()) or {symbol for symbol, _ in found if symbol}
         return (symbols.pop(), "combined ids") if len(symbols) == 1 else ("", UNKNOWN)
@@ -139,7 +141,7 @@ def _resolve(name: str, entrez: bool = True) -> tuple[str, str]:
     upper = name.upper()
     if upper in _any_case():
         return _any_case()[upper], "symbols in another case"
-    if symbol := _aliases().get(upper):
+    if (symbol := _aliases().get(upper)) and not _SERIAL.fullmatch(upper):
         return symbol, ALIAS
     # R's make.names writes HLA-A as HLA.A.
     if "." in name and (symbol := _any_case().get(upper.replace(".", "-"))):

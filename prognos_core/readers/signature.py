@@ -1,14 +1,25 @@
-"""Signatures and gene sets."""
+"""Signatures and gene sets, from the bundled library, files or pasted text."""
 
-import io
-from pathlib import Path
+import re
+from functools import cache
+from itertools import islice
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.paths import ASSETS
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source, Upload, source_name
-from prognos_core.readers.genes import to_symbols
+from prognos_core.data.source import Source
+from prognos_core.readers import vocabulary as names
+from prognos_core.readers.cells import MISSING, clean, is_number, to_numbers
+from prognos_core.readers.containers import open_text
+from prognos_core.readers.genes import translate
+from prognos_core.readers.levels import as_text, read_column
+from prognos_core.readers.limits import check_limit
+from prognos_core.readers.table import Table, find_delimiter, is_comment, read_table, split_rows
+from prognos_core.readers.text import Text, check_source, file_stem
 
 SIGNATURES = {
     "vantveer_er": "Breast: ER status (van 't Veer 2002)",
@@ -21,18 +32,199 @@ SIGNATURES = {
 }
 GENE_SETS = {"msigdb_selection": "117 cancer gene sets from MSigDB"}
 
+_CLASS = names.Names(r"class|classes|subtype|subclass|group|label|direction|cluster|set|signature|template")
+_WEIGHT = names.Names(r"weights?|score|coef|coefficient|beta|log2?_?fc|fold|correlation")
+_HEADING = re.compile(r">\s*(.+)()|([^:\t]+):(?:\s+(.*)|(?=\D)(.*)|$)")
+_ONE_CLASS = "signature"
 
-def _bytes(source: Source) -> bytes:
-    return source.content if isinstance(source, Upload) else Path(source).read_bytes()
+
+def _is_gmt(text: Text) -> bool:
+    """A set's name, a description, then genes. No other format has a run of genes in one row."""
+    if re.search(r"\.gmt(\.gz)?$", text.name, re.I):
+        return True
+    rows = [
+        cells for _, cells in islice(split_rows(text, text.delimiter or "\t"), 5) if not is_comment(cells)
+    ]
+    return bool(rows) and all(
+        len(row) > 3
+        and not translate(row[:2]).share == 1
+        and translate(filter(None, row[2:50])).share > 0.6
+        and not any(map(is_number, row[1:2]))
+        and not (translate(row[:1]).share and any(map(is_number, row[2:4])))
+        for row in rows
+    )
+
+
+def _gmt(text: Text) -> pd.DataFrame:
+    pairs: list[tuple[str, str]] = []
+    delimiter = "\t" if any("\t" in line for line in islice(text.lines(), 50)) else find_delimiter(text)
+    for line, cells in split_rows(text, delimiter):
+        if is_comment(cells):
+            continue
+        if not cells[0] or not any(cells[2:]):
+            raise PrognosError(
+                f"{text.name}, line {line}: a GMT line needs a set's name, a description and genes, between tabs."
+            )
+        pairs += [(gene, cells[0]) for gene in cells[2:] if gene]
+        check_limit(text.name, "rows", len(pairs))
+    return pd.DataFrame(pairs, columns=["gene", "class"])
+
+
+def _lists(text: Text) -> pd.DataFrame:
+    """Genes between commas, spaces or lines. 'poor:' or '>poor' starts a class."""
+    pairs: list[tuple[str, str]] = []
+    label = _ONE_CLASS
+    for line in map(clean, text.lines()):
+        if (heading := _HEADING.fullmatch(line)) and "*" not in line.partition(":")[0] and line[0] != "#":
+            label, line = (heading[1] or heading[3]).strip(), heading[4] or heading[5] or ""
+        if not line.startswith("#"):
+            line = re.sub(r"^c\((.*)\)$|^\[(.*)\]$", r"\1\2", line)  # copied from R or Python
+            words = (clean(word).strip("\"'“”") for word in re.split(r"[\s,;]+", line))
+            pairs += [
+                (word, label) for word in words if word and word.lower() not in ("gene", "genes", "symbol")
+            ]
+        check_limit(text.name, "rows", len(pairs))
+    return pd.DataFrame(pairs, columns=["gene", "class"])
+
+
+def _names_genes(name: str) -> bool:
+    return name in names.GENE_ID or name in names.PROBE_ID
+
+
+def _roles(table: Table, named: bool) -> tuple[list[int], int | None, int | None]:
+    """The columns of ids, class and weight: by their names, else by what they hold."""
+    header = table.header
+    free = [at for at in range(len(header)) if any(table.column(at)) and (header[at] or not named)]
+    ids = [at for at in free if _names_genes(header[at])] or [0 if not header[0] and not named else free[0]]
+    if named and not any(map(_names_genes, header)) and not header[0]:
+        ids = [0]  # R's row names
+    weight = next((at for at in free if header[at] in _WEIGHT and at not in ids), None)
+    label = next((at for at in free if header[at] in _CLASS and at not in (*ids, weight)), None)
+    unclaimed = [at for at in free if at not in (*ids, weight, label)]
+    if label is None and unclaimed:
+
+        def few(at: int) -> bool:
+            cells = table.column(at)
+            return all(c.isdigit() or not is_number(c) for c in cells) and len(set(cells)) <= max(
+                len(cells) / 2, 2
+            )
+
+        label = next(
+            filter(few, unclaimed[::-1] if len(header) == 3 and table.holds_words(2) else unclaimed), None
+        )
+        if len(header) == 4 and few(2) and not table.holds_words(2) and not table.holds_words(3):
+            return [0, 1], 2, 3  # GenePattern's four columns, whatever their names
+        if (
+            label is None
+            and table.holds_words(unclaimed[0])
+            and translate(table.column(unclaimed[0])).share < 0.5
+        ):
+            label = unclaimed[0] if len(table.head) < 10 else None
+    rest = [at for at in unclaimed if at != label]
+    if weight is None and len(rest) == 1 and not table.holds_words(rest[0]) and not named:
+        weight = rest[0]
+    return ids, label, weight
+
+
+def _columns(table: Table, named: bool) -> pd.DataFrame:
+    ids, label, weight = _roles(table, named)
+    cells = table.read(sorted({*ids, *(at for at in (label, weight) if at is not None)}), ragged=True)[0]
+    cells = cells[(cells[ids] != "").any(axis=1)]
+    best = max(ids[::-1], key=lambda at: round(translate(cells[at]).share, 1))
+    frame = pd.DataFrame({"gene": cells[best].mask(cells[best].str.lower().isin(MISSING), cells[ids[0]])})
+    if best != ids[0]:
+        frame["probe"] = cells[ids[0]]
+        if not translate(cells[best]).share:
+            frame["gene"] = frame.pop("probe")
+    if weight is not None:
+        frame["weight"] = to_numbers(pa.array(cells[weight], pa.string()), table.decimal, table.name)[0]
+    if label is not None:
+        frame["class"] = as_text(read_column(cells[label], "point", table.name).values).fillna(cells[label])
+    else:
+        signed = "weight" in frame and frame["weight"].min() < 0 < frame["weight"].max()
+        frame["class"] = np.where(frame["weight"] < 0, "negative", "positive") if signed else _ONE_CLASS
+    for at, what, bad in (
+        (label, "class", frame["class"] == ""),
+        (weight, "weight", ~np.isfinite(frame.get("weight", 0))),
+    ):
+        if at is not None and bad.any():
+            line = bad.idxmax()
+            raise PrognosError(
+                f"{table.name}, line {line}: the {what} of {frame.at[line, 'gene']} is "
+                f"'{cells.at[line, at]}'. Give every marker a {'number' if what == 'weight' else what}, or delete the line."
+            )
+    return frame
+
+
+def _markers(text: Text) -> pd.DataFrame:
+    """Gene and class, perhaps with weight and probe, from whichever format this is."""
+    if _is_gmt(text):
+        return _gmt(text)
+    first = next((line for line in map(clean, text.lines()) if line and not line.startswith("#")), "")
+    if not first:
+        return _lists(text)
+    table = read_table(text)
+    header, width = table.header, len(table.header)
+    named = any(_names_genes(name) or name in _CLASS or name in _WEIGHT for name in header) and not any(
+        map(is_number, header)
+    )
+    if named and table.head and width > 1 and ":" not in header[0]:
+        return _columns(table, True)
+    if width < 2 or not table.head or _HEADING.fullmatch(first):
+        return _lists(text)
+    shares = [
+        translate(c for c in table.column(at) if c and not (at and is_number(c) and len(c) < 3)).share
+        for at in range(width)
+    ]
+    repeats = len(set(table.column(1))) <= len(table.head) / 2 + 1 < len(table.head) or header[
+        1
+    ] in table.column(1)
+    if min(shares) > 0.5 and not repeats:
+        if translate(header).share > 0.5:
+            return _lists(text)
+        cells = table.read(range(width), ragged=True)[0]  # one column for each class
+        return pd.DataFrame(
+            [(g, header[at]) for at in cells for g in cells[at] if g], columns=["gene", "class"]
+        )
+    titled = any(not table.holds_words(at) and not is_number(header[at]) for at in range(width) if header[at])
+    titled |= shares[0] > 0.5 and not translate(header[:1]).share and header[1] not in table.column(1)
+    return _columns(table if titled else table.headless([""] * width), False)
+
+
+def _read(source: Source) -> Signature:
+    text = open_text(source, about="signature|marker|gene")
+    table = _markers(text)
+    if table.empty:
+        raise PrognosError(
+            f"{text.name} lists no genes. Give a gene and its class on each line, or a list of genes."
+        )
+    found = translate(table["gene"])
+    notes = [note for note, _ in found.notes()]
+    if "probe" not in table and table["gene"].str.isdigit().all():
+        table = table.assign(probe=table["gene"])  # Numbers may be Entrez ids or the matrix's own.
+    table = table.assign(gene=found.symbols)[[c for c in ("gene", "class", "weight", "probe") if c in table]]
+    if (repeated := table.duplicated([c for c in table if c != "weight"])).any():
+        notes.append(f"Markers listed twice in a class count once: {some(table['gene'][repeated])}.")
+    return Signature(file_stem(source), table[~repeated].reset_index(drop=True), tuple(notes))
+
+
+@cache
+def _bundled(name: str) -> Signature:
+    return _read(ASSETS / "signatures" / f"{name}.{'gmt' if name in GENE_SETS else 'tsv'}")
 
 
 def read_signature(source: Source) -> Signature:
-    file = ASSETS / "signatures" / f"{source}.tsv" if source in SIGNATURES else source
-    table = pd.read_csv(io.BytesIO(_bytes(file)), sep="\t", dtype={"class": str})
-    return Signature(Path(source_name(source)).stem, table.assign(gene=to_symbols(table["gene"])))
+    """A bundled signature by name, or a table, GMT file or list. A plain list has the one class 'signature'."""
+    if isinstance(source, str) and source in SIGNATURES | GENE_SETS:
+        shared = _bundled(source)
+        return Signature(source, shared.table.copy())
+    check_source(source, SIGNATURES)
+    return _read(source)
 
 
 def read_gene_sets(source: Source) -> dict[str, tuple[str, ...]]:
-    file = ASSETS / "signatures" / f"{source}.gmt" if source in GENE_SETS else source
-    rows = [line.split("\t") for line in _bytes(file).decode().splitlines()]
-    return {row[0]: tuple(to_symbols(row[2:])) for row in rows}
+    """The sets of a GMT file, or the classes of any signature."""
+    if isinstance(source, str) and source not in SIGNATURES | GENE_SETS:
+        check_source(source, GENE_SETS)
+    genes = read_signature(source).table.groupby("class", sort=False)["gene"]
+    return {str(name): tuple(dict.fromkeys(members)) for name, members in genes}

@@ -1,0 +1,144 @@
+"""What the files hold, before any choice of outcome or patients. This is the slow half of loading."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.cohort import Note, Preparation
+from prognos_core.data.errors import PrognosError
+from prognos_core.readers.clinical import Records, find_column, read_records
+from prognos_core.readers.joining import Joined, join_records
+from prognos_core.readers.levels import Column, as_text, read_column
+from prognos_core.readers.limits import check_shape
+from prognos_core.readers.matrix import Matrix, read_matrix, side_by_side
+from prognos_core.readers.preparation import prepare, recognise_scale
+from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.text import file_stem
+
+
+@dataclass(frozen=True, eq=False)
+class Files:
+    """Every sample's expression and clinical data, row for row."""
+
+    name: str
+    expression: pd.DataFrame
+    preparation: Preparation
+    joined: Joined
+    columns: dict[str, Column]
+    notes: tuple[Note, ...]
+    transposed: bool
+    markers: tuple[str, ...]  # with samples in rows, the marker columns as the file names them
+
+    @cached_property
+    def clinical(self) -> pd.DataFrame:
+        values = {name: column.values for name, column in self.columns.items()}
+        return pd.DataFrame(values, index=self.joined.frame.index).set_axis(self.expression.index)
+
+    def find(self, name: str, setting: str) -> str:
+        return find_column(self.columns, name, setting)
+
+    def levels(self, name: str) -> list[str]:
+        """A column's values as text, in their order."""
+        return as_text(self.clinical[name].dropna().drop_duplicates().sort_values()).tolist()
+
+    def check(self, name: str, numeric: bool = False) -> None:
+        """A word among numbers matters only in a column that is used."""
+        column = self.columns[name]
+        if column.fault:
+            raise column.fault
+        stray = column.stray
+        if stray is None and numeric and column.values.dtype != float:
+            words = column.values.dropna()
+            stray = (
+                pd.to_numeric(words.astype(object), errors="coerce").isna().idxmax() if len(words) else None
+            )
+        if stray is not None:
+            raise PrognosError(
+                f"{self.joined.place(name, stray)}: '{self.joined.frame.at[stray, name]}' is not a finite "
+                "number. Correct it, or write NA for a missing value."
+            )
+
+    def numbers(self, name: str) -> pd.Series:
+        self.check(name, numeric=True)
+        return self.clinical[name].astype(float)
+
+
+def _no_matrix(tables: list[Records], id_column: str | None) -> Matrix:
+    """The samples of a cohort that has only clinical files. A file of samples outranks one of patients."""
+    own = [
+        (records, records.own_ids(id_column if id_column in records.frame or len(tables) == 1 else None))
+        for records in tables
+    ]
+    records, column = max(own, key=lambda pair: "sample" in pair[1].lower())
+    samples = [name for name in dict.fromkeys(records.frame[column]) if name]
+    if not samples:
+        raise PrognosError(
+            f"{records.name}: the id column '{column}' is empty. Name another with --id-column."
+        )
+    return Matrix(records.name, [[]], samples, np.empty((0, len(samples))))
+
+
+def _matrices(settings: DataSettings, tables: list[Records]) -> Matrix:
+    known = {
+        name for records in tables for column in records.id_candidates()[:2] for name in records.frame[column]
+    }
+    matrices: list[Matrix] = []
+    for source in settings.expression:
+        matrix = read_matrix(source, settings, known)
+        if matrices and matrix.ids == matrices[0].ids:
+            matrix.ids = matrices[0].ids  # thousands of files would each hold the same list
+        matrices.append(matrix)
+        check_shape("The set of expression files", len(matrix.values), sum(len(m.samples) for m in matrices))
+    scales = (
+        {recognise_scale(m): m.name for m in matrices}
+        if len(matrices) > 1 and settings.scale == "auto"
+        else {}
+    )
+    if len(scales) > 1:
+        raise PrognosError(
+            "The expression files seem to be on different scales ("
+            + "; ".join(f"{name}: {scale}" for scale, name in scales.items())
+            + "). Load them as separate cohorts or, if they are alike, pass --scale.",
+            "scale",
+            list(scales),
+        )
+    return side_by_side(matrices)
+
+
+def read_files(settings: DataSettings, like: Preparation | None = None) -> Files:
+    if not settings.expression and not settings.clinical:
+        raise PrognosError("No data was given. Pass --example, or --expression and perhaps --clinical.")
+    tables = [read_records(source, settings) for source in settings.clinical]
+    matrix = _matrices(settings, tables) if settings.expression else _no_matrix(tables, settings.id_column)
+    markers = tuple(matrix.ids[0]) if matrix.transposed else ()
+    expression, preparation = prepare(matrix, settings, like)
+    # One table may have been given as both files; it counts once, without its markers.
+    embedded = (
+        {records.name for records in matrix.records}
+        if matrix.records
+        else {matrix.name}
+        if markers
+        else set()
+    )
+    tables = [
+        records
+        for records in tables
+        if records.name not in embedded or not set(markers) <= set(records.frame)
+    ]
+    joined = join_records(matrix.samples, [*tables, *matrix.records], settings.id_column)
+    columns = {
+        name: read_column(cells, joined.origin[name].decimal, f"{joined.origin[name].name}, column '{name}'")
+        for name, cells in joined.frame.items()
+    }
+    notes = [*matrix.notes, *joined.notes]
+    for name, column in columns.items():
+        notes += [Note("Clinical", f"In '{name}', {repair}.", count) for repair, count in column.repairs]
+        if column.stray is not None:
+            message = (
+                f"{joined.place(name, column.stray)} has a word among numbers, so the column is read as text."
+            )
+            notes.append(Note("Clinical", message, 1))
+    name = file_stem((settings.expression or settings.clinical)[0])
+    return Files(name, expression, preparation, joined, columns, tuple(notes), matrix.transposed, markers)

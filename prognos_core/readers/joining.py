@@ -1,0 +1,136 @@
+"""Clinical tables joined to the samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.cohort import Note
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.readers import vocabulary as names
+from prognos_core.readers.cells import MISSING, name_key
+from prognos_core.readers.clinical import Records, find_column, id_rank
+from prognos_core.readers.samples import Match, match_samples
+
+
+@dataclass
+class Joined:
+    """Every clinical file's columns as text, with one row for each sample.
+
+    Attributes:
+        origin: For each column, the table that it came from.
+        found: Whether any file has a row for the sample.
+        by_patient: Whether samples reached their rows through the patient's id.
+    """
+
+    frame: pd.DataFrame
+    found: np.ndarray
+    origin: dict[str, Records] = field(default_factory=dict)
+    lines: dict[str, pd.Series] = field(default_factory=dict)
+    id_columns: list[str] = field(default_factory=list)
+    by_patient: bool = False
+    notes: list[Note] = field(default_factory=list)
+
+    def place(self, column: str, sample: str) -> str:
+        """Where a cell is, for a message."""
+        records = self.origin[column]
+        line = "" if records.id_column or records.in_order else f", line {self.lines[column][sample]}"
+        return f"{records.name}{line} ('{sample}'), column '{column}'"
+
+    def best_match(self, records: Records, chosen: str | None) -> tuple[str, Match]:
+        """The id column that reaches most samples, by their own ids or by a patient id from another file."""
+        own = [column for column in records.frame if chosen and name_key(column) == name_key(chosen)]
+        keys = [self.frame.index, *(self.frame[name] for name in self.frame if name in names.PATIENT_ID)]
+        tried = [
+            (column, match_samples(list(key), records.frame[column].tolist()))
+            for column in own or records.id_candidates()
+            for key in keys
+        ]
+        column, match = max(tried, key=lambda pair: (pair[1].score[0], -id_rank(pair[0]), pair[1].score[1]))
+        for other, rival in tried:
+            alike = rival.score == match.score and id_rank(other) == id_rank(column) and other != column
+            if alike and (rival.rows != match.rows).any():
+                raise PrognosError(
+                    f"{records.name}: both '{column}' and '{other}' hold the sample ids, in different orders. "
+                    "Name the right one with --id-column.",
+                    "id_column",
+                    (column, other),
+                )
+        return column, match
+
+    def matched_rows(self, records: Records, column: str, match: Match) -> np.ndarray:
+        ids, samples = records.frame[column].to_numpy(), self.frame.index
+        if not match.score[0]:
+            raise PrognosError(
+                f"No sample id matches between the files. The samples are {some(samples, 3)}; column '{column}' "
+                f"of {records.name} has {some(ids, 3)}. Name the right column with --id-column, or make the ids agree.",
+                "id_column",
+                list(dict.fromkeys([*records.id_candidates(), *records.frame])),
+            )
+        reached = set(ids[match.rows[match.rows >= 0]])
+        if repeats := records.distinct(column, reached):
+            self.notes.append(
+                Note("Samples", f"Rows that {records.name} repeats were counted once.", repeats)
+            )
+        for mask, how in ((match.loose, "despite another spelling"), (match.by_patient, "by barcode")):
+            if mask.any():
+                pairs = (
+                    f"{sample} to {ids[row]}"
+                    for sample, row in zip(samples[mask], match.rows[mask], strict=True)
+                )
+                self.notes.append(
+                    Note("Samples", f"Ids were matched {how}: {some(pairs, 3)}.", int(mask.sum()))
+                )
+        if unused := [name or "(no id)" for name in ids if name not in reached]:
+            message = f"Rows of {records.name} that match no sample were left out: {some(unused)}."
+            self.notes.append(Note("Samples", message, len(unused)))
+        self.by_patient |= bool(match.by_patient.any()) and (
+            column in names.PATIENT_ID or len(min(reached, key=len)) <= 12
+        )
+        self.id_columns.append(column)
+        return match.rows
+
+    def add(self, records: Records, column: str | None, rows: np.ndarray) -> None:
+        part = records.frame.iloc[rows].set_axis(self.frame.index)
+        part.loc[rows < 0] = ""
+        lines = pd.Series(records.frame.index[rows], self.frame.index)
+        self.found = self.found | (rows >= 0)
+        columns = dict(self.frame.items())
+        for name, cells in part.items():
+            if name == column and (name not in names.PATIENT_ID or cells[rows >= 0].is_unique):
+                continue
+            if name in columns:
+                gaps = columns[name].str.lower().isin(MISSING)
+                if (gaps | cells.str.lower().isin(MISSING) | (columns[name] == cells)).all():
+                    columns[name] = columns[name].mask(gaps, cells)
+                    continue
+                message = (
+                    f"The files disagree on '{name}'. The later one's column is '{name} ({records.name})'."
+                )
+                self.notes.append(Note("Clinical", message))
+                name = f"{name} ({records.name})"
+            columns[name], self.origin[name], self.lines[name] = cells, records, lines
+        self.frame = pd.DataFrame(columns, index=self.frame.index)
+
+
+def join_records(samples: Sequence[str], tables: Sequence[Records], id_column: str | None) -> Joined:
+    joined = Joined(pd.DataFrame(index=pd.Index(samples, dtype=object)), np.zeros(len(samples), bool))
+    if id_column and tables:
+        find_column([column for records in tables for column in records.frame], id_column, "id_column")
+    for records in tables:
+        if records.in_order:
+            if len(records.frame) != len(samples):
+                raise PrognosError(
+                    f"{records.name} has {len(records.frame)} labels, but the expression file has {len(samples)} "
+                    "samples. A CLS file labels the samples in their order, so the two must agree."
+                )
+            joined.add(records, None, np.arange(len(samples)))
+    waiting = [records for records in tables if not records.in_order]
+    while waiting:
+        # A patient file may be reachable only through the sample file, so the best match goes first.
+        matches = [joined.best_match(records, id_column) for records in waiting]
+        best = max(range(len(waiting)), key=lambda at: matches[at][1].score)
+        records, (column, match) = waiting.pop(best), matches[best]
+        joined.add(records, column, joined.matched_rows(records, column, match))
+    return joined

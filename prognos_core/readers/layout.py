@@ -1,0 +1,92 @@
+"""Which way round an expression table is, and which of its columns are markers."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from prognos_core.data.errors import PrognosError
+from prognos_core.readers import vocabulary as names
+from prognos_core.readers.cells import is_number
+from prognos_core.readers.clinical import find_column
+from prognos_core.readers.genes import ALIAS, CURRENT, translate
+from prognos_core.readers.samples import sample_key
+from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.table import Table
+
+_PROBE = re.compile(
+    r".*_at|ILMN_\d+|A_\d\d_P\d+|ENS[A-Z]*[GT]\d+.*|[NX][MR]_\d+.*|(?i:(gene|probe)_?\d+|hsa-.*)"
+)
+_SERIAL = re.compile(r"[A-Za-z]\d+")
+_MANY_COLUMNS = 50
+
+
+def _gene_share(ids: Sequence[str]) -> float:
+    """Sample ids such as 101 or C3 are gene ids too, so those count for less."""
+    found = translate(name for name in ids[:200] if name)
+    weights = [
+        1
+        if _PROBE.fullmatch(name)
+        else known * (0.3 if name.isdigit() or _SERIAL.fullmatch(name) else 1 - (kind == ALIAS) / 2)
+        for name, kind, known in zip(found.ids, found.kinds, found.known, strict=True)
+    ]
+    return sum(weights) / max(len(weights), 1)
+
+
+def _named_columns(settings: DataSettings) -> set[str]:
+    named = (settings.time, settings.event, settings.label, settings.start, settings.censor_time)
+    return {name.casefold() for name in (*named, *(settings.covariates or ())) if name}
+
+
+def samples_in_rows(table: Table, settings: DataSettings, known_samples: Collection[str]) -> bool:
+    if settings.layout != "auto":
+        return settings.layout == "samples-in-rows"
+    if settings.markers is not None:
+        return True
+    header = [name for name in table.header[1:] if name]
+    if table.header[0] in names.GENE_ID or (table.above and table.above[0][0].startswith(("#1.", "!"))):
+        # A transposed table often keeps its corner cell, so this settles only what the ids leave open.
+        if _gene_share(header) < 0.5 and not known_samples:
+            return False
+    if _named_columns(settings) & {name.casefold() for name in header}:
+        return True
+    sides = [table.column(at) for at in range(min(3, len(table.header))) if at == 0 or table.holds_words(at)]
+    if known := {sample_key(name) for name in known_samples}:
+        across, *down = (
+            sum(sample_key(name) in known for name in ids) / max(len(ids), 1) for ids in (header, *sides)
+        )
+        if abs(across - max(down)) > 0.5:
+            return across < max(down)
+    genes_down = max(map(_gene_share, sides))
+    genes_across = _gene_share([name for name in header if not names.sounds_clinical(name)])
+    if abs(genes_across - genes_down) > 0.2:
+        return genes_across > genes_down
+    return genes_down < 0.2 and (table.header[0] in names.SAMPLE_ID or table.header[0] in names.PATIENT_ID)
+
+
+def marker_columns(table: Table, settings: DataSettings) -> list[int]:
+    """With samples in rows, the positions of the columns that are not clinical data."""
+    header = table.header
+    if settings.markers is not None:
+        chosen = {find_column(header[1:], name, "markers") for name in settings.markers}
+        return [at for at, name in enumerate(header) if at and name in chosen]
+    named = _named_columns(settings) | {(settings.id_column or "").casefold()}
+    found = translate(header)
+    numeric = [
+        at
+        for at, name in enumerate(header)
+        if at
+        and name
+        and name.casefold() not in named
+        and (found.kinds[at] == CURRENT or _SERIAL.fullmatch(name) or not names.sounds_clinical(name))
+        and not table.holds_words(at)
+        and (len(header) > _MANY_COLUMNS or any(map(is_number, table.column(at))))
+    ]
+    known = found.known
+    genes = [at for at in numeric if known[at] or _PROBE.fullmatch(header[at])]
+    if len(numeric) > _MANY_COLUMNS and genes:
+        # Among thousands of genes some are unknown, but clinical columns are written in lower case.
+        return [at for at in numeric if known[at] or not re.fullmatch(r"[A-Z]?[a-z_ ]+", header[at])]
+    if not numeric and settings.clinical:
+        raise PrognosError(
+            f"{table.name} has no column of marker values. Name them with --markers, or give the file as --clinical."
+        )
+    return genes if 2 * len(genes) > len(numeric) else numeric

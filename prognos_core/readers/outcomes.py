@@ -1,0 +1,227 @@
+"""The outcome from the clinical columns, and the checks on covariates against it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.cohort import Cohort, Note
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Classes, Outcome, Survival
+from prognos_core.readers import vocabulary as names
+from prognos_core.readers.dates import days_since, holds_dates
+from prognos_core.readers.events import event_levels, find_level, positive_level
+from prognos_core.readers.files import Files
+from prognos_core.readers.levels import as_text
+from prognos_core.readers.settings import DataSettings
+
+
+@dataclass
+class Reading:
+    """An outcome for every sample, who must be excluded and why, and the columns that were used."""
+
+    outcome: Outcome | None = None
+    unusable: dict[str, np.ndarray] = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+
+
+def _start_column(files: Files, ends: list[str], settings: DataSettings) -> str:
+    if settings.start:
+        return files.find(settings.start, "start")
+    dates = [name for name, cells in files.joined.frame.items() if name not in ends and holds_dates(cells)]
+    likely = [name for name in dates if name in names.START]
+    if len(likely) == 1:
+        return likely[0]
+    raise PrognosError(
+        f"Column '{ends[0]}' holds dates. Name the date on which follow-up starts with --start"
+        + (f" ({some(dates)})." if dates else "; the table has no other column of dates, so add one."),
+        "start",
+        list(dict.fromkeys(likely + dates)),
+    )
+
+
+def _censor_column(files: Files, time: str, censored: pd.Series, settings: DataSettings) -> str | None:
+    """Days to death are empty for the living. To exclude them all would leave only deaths."""
+    if settings.censor_time:
+        return files.find(settings.censor_time, "censor_time")
+    gaps = files.clinical[time].isna()
+    if not censored.any() or gaps[censored].mean() <= 0.5 or gaps.all():
+        return None
+    dated = holds_dates(files.joined.frame[time])
+    filling = [
+        name
+        for name, values in files.clinical.items()
+        if values[censored & gaps].notna().any()
+        and (holds_dates(files.joined.frame[name]) if dated else values.dtype == float)
+    ]
+    likely = [
+        n for n in filling if n in names.LAST_SEEN and names.time_unit_of(n) == names.time_unit_of(time)
+    ]
+    if len(likely) == 1:
+        return likely[0]
+    if not likely and not gaps[censored].all():
+        return None
+    if not likely and censored.sum() < 3:
+        return None
+    raise PrognosError(
+        f"Column '{time}' is empty for patients without the event. Name the column with their last follow-up "
+        "with --censor-time; without them, survival would look far too poor.",
+        "censor_time",
+        list(dict.fromkeys(likely + filling)),
+    )
+
+
+def _survival(files: Files, settings: DataSettings, time_name: str, event_name: str) -> Reading:
+    if time_name == event_name:
+        raise PrognosError(f"'{time_name}' cannot be both the time and the event. Change --time or --event.")
+    status = as_text(files.clinical[event_name])
+    levels = files.levels(event_name)
+    if not levels:
+        raise PrognosError(f"Column '{event_name}' is empty for these samples. Choose another with --event.")
+    events = event_levels(event_name, levels, settings.event_value)
+    event = status.isin(events)
+    others = [level for level in levels if level not in events]
+    meaning = (
+        f"In '{event_name}', the event is {some(events) or 'absent'}; censored is {some(others) or 'absent'}."
+    )
+    notes = [Note("Outcome", meaning)]
+
+    ends = [time_name]
+    if fallback := _censor_column(files, time_name, status.notna() & ~event, settings):
+        ends.append(fallback)
+    unit = settings.time_unit
+    if settings.start or holds_dates(files.joined.frame[time_name]):
+        start = _start_column(files, ends, settings)
+        unit = "days" if unit in ("auto", "unknown") else unit
+        days = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}[unit]
+        times = [span / days for span in days_since(files.joined, start, ends, settings.date_order)]
+        notes.append(Note("Outcome", f"Follow-up is the time from '{start}' to '{time_name}', in {unit}."))
+        ends.append(start)
+    else:
+        times = [files.numbers(name) for name in ends]
+    time = times[0]
+    if fallback:
+        time = time.where(time.notna() | event, times[1])
+        filled = int((time.notna() & times[0].isna()).sum())
+        notes.append(
+            Note("Outcome", f"Patients without the event take their time from '{fallback}'.", filled)
+        )
+    named_unit = names.time_unit_of(time_name) or names.time_unit_of(files.columns[time_name].unit)
+    words = {"auto": named_unit, "unknown": ""}.get(unit, unit)
+    if zeros := int((time == 0).sum()):
+        notes.append(Note("Outcome", "Patients with a follow-up of zero were kept.", zeros))
+    return Reading(
+        Survival(time.to_numpy(float) + 0.0, event.to_numpy(bool), event_name, words, settings.horizon),
+        {
+            "No follow-up time": time.isna().to_numpy(),
+            "Negative follow-up time": (time < 0).to_numpy(),
+            "No event status": status.isna().to_numpy(),
+        },
+        [*ends, event_name],
+        notes,
+    )
+
+
+def _classes(files: Files, settings: DataSettings, name: str) -> Reading:
+    labels, levels = as_text(files.clinical[name]), files.levels(name)
+    positive, notes = None, []
+    if settings.positive is not None:
+        if (positive := find_level(levels, settings.positive)) is None:
+            message = (
+                f"Column '{name}' has no value '{settings.positive}' (--positive); it has {some(levels, 10)}."
+            )
+            raise PrognosError(message, "positive", levels)
+    elif len(levels) == 2:
+        positive = positive_level(levels)
+        notes.append(Note("Outcome", f"Models predict {name} = {positive}. To change this, use --positive."))
+    outcome = Classes(labels.to_numpy().astype(str), name, positive)
+    return Reading(outcome, {"No class": labels.isna().to_numpy()}, [name], notes)
+
+
+def read_outcome(files: Files, settings: DataSettings) -> Reading:
+    if settings.label and (settings.time or settings.event):
+        raise PrognosError("Choose one outcome: --time with --event, or --label.")
+    if settings.label:
+        return _classes(files, settings, files.find(settings.label, "label"))
+    if settings.time and settings.event:
+        return _survival(
+            files, settings, files.find(settings.time, "time"), files.find(settings.event, "event")
+        )
+    if settings.time or settings.event:
+        lacking = "event" if settings.time else "time"
+        message = (
+            f"Survival needs both --time and --event. Name the {lacking} column: {some(files.clinical, 12)}."
+        )
+        raise PrognosError(message, lacking, list(files.clinical))
+    return Reading()
+
+
+def check_horizon(outcome: Outcome | None) -> None:
+    if isinstance(outcome, Survival) and outcome.chosen_horizon is not None:
+        last = float(outcome.time.max())
+        if not 0 < outcome.chosen_horizon < last:
+            usual = Survival(outcome.time, outcome.event, unit=outcome.unit).horizon
+            raise PrognosError(
+                f"The horizon, {outcome.at()}, is not within follow-up, which ends at {outcome.at(last)}. "
+                f"Choose a --horizon above 0 and before that, such as {usual:g}.",
+                "horizon",
+            )
+
+
+def _same_information(values: pd.Series, other: np.ndarray) -> bool:
+    known = values.notna().to_numpy()
+    own, theirs = values[known], pd.Series(other[known], values.index[known])
+    if len(own) < 20 or own.nunique() < 2 or theirs.nunique() < 2:
+        return False
+    if theirs.dtype == float:
+        return values.dtype == float and abs(own.rank().corr(theirs.rank())) > 0.9999
+    return own.nunique() == theirs.nunique() == len(set(zip(own, theirs, strict=True)))
+
+
+def _separation(values: pd.Series, event: np.ndarray, survival: bool) -> str | None:
+    known = values.notna().to_numpy()
+    values, event = values[known], event[known]
+    if event.all() or not event.any():
+        return None
+    if values.dtype == float and values.nunique() > 2:
+        apart = values[event].min() > values[~event].max() or values[event].max() < values[~event].min()
+        return "its values do not overlap between the outcomes" if apart else None
+    shares = pd.Series(event).groupby(as_text(values).to_numpy()).mean()
+    pure = shares.index[(shares == 0) | ((shares == 1) & (not survival))]
+    return f"all patients with {some(pure)} have the same outcome" if len(pure) else None
+
+
+def check_covariates(cohort: Cohort, outcome_columns: list[str]) -> list[Note]:
+    """Refuse a covariate that is the outcome, and name those that separate it or say nothing."""
+    notes, outcome = [], cohort.outcome
+    truths = (
+        [outcome.time, outcome.event]
+        if isinstance(outcome, Survival)
+        else [outcome.labels]
+        if outcome
+        else []
+    )
+    for name in cohort.covariates:
+        values = cohort.clinical[name]
+        if name in outcome_columns or any(_same_information(values, truth) for truth in truths):
+            raise PrognosError(
+                f"The covariate '{name}' is the outcome itself, or a copy of it, so a model would only read the "
+                "answer. Leave it out of --covariates."
+            )
+        if values.dtype != float and values.nunique() > max(20, len(values) / 2):
+            raise PrognosError(
+                f"The covariate '{name}' has {values.nunique()} different texts ({some(values.dropna(), 3)}), "
+                "like an id or a date. Group its values, or leave it out of --covariates."
+            )
+        if values.nunique() < 2:
+            notes.append(
+                Note("Covariates", f"'{name}' is empty or the same for everyone, so it tells nothing.")
+            )
+        elif outcome and (isinstance(outcome, Survival) or outcome.positive is not None):
+            if cause := _separation(values, cohort.target().event, isinstance(outcome, Survival)):
+                message = (
+                    f"'{name}' separates the outcome: {cause}. Its effect has no finite estimate of its own."
+                )
+                notes.append(Note("Covariates", message))
+    return notes

@@ -1,0 +1,64 @@
+"""What the usual column names mean. Patterns are matched against a name's `name_key`."""
+
+import re
+
+from prognos_core.readers.cells import name_key
+
+
+class Names:
+    def __init__(self, pattern: str, whole: bool = False) -> None:
+        self._pattern = re.compile(rf"^({pattern})$" if whole else rf"(^|_)({pattern})\d*(_|$)")
+
+    def __contains__(self, name: str) -> bool:
+        return bool(self._pattern.search(name_key(name)))
+
+
+GENE_ID = Names(
+    r"(hugo|hgnc|mgi|gene|official|approved|pr_gene|official_gene)?_?symbols?|gene_assignment|hugo|"
+    r"(external_|pr_)?genes?_?(ids?|names?)?|(entrez|ensembl|ncbi)_?(gene)?_?(id)?|markers?|features?(_id)?",
+    whole=True,
+)
+PROBE_ID = Names(r"probe_?(set)?s?_?(id|name)?|id_ref|id|name|spot_id|ilmn_id", whole=True)
+GENE_ANNOTATION = Names(
+    r"(gene_|transcript_|effective_?|exon_)?(length|len|width|start|end|stop|strand|type|biotype|description)|"
+    r"chr|chrom|chromosome(_name)?|(start|end)_(position|bp)|cytoband|locus(_id)?|gweight|gc(_content)?|"
+    r"base_mean|(row_?)?(mean|average|median|sum|total|sd)|notes?|comments?|remarks?|row|index|unnamed_\d+",
+    whole=True,
+)
+SAMPLE_ID = Names(
+    r"(samples?|specimen|array)_?(id|ids|identifier|names?|no)?|geo_accession|barcode", whole=True
+)
+PATIENT_ID = Names(
+    r"(patient|pat|subject|case|donor|participant)_?(id|identifier|no|number)?|bcr_patient_barcode|"
+    r"(case_)?submitter_id",
+    whole=True,
+)
+ANY_ID = Names(r"id|ids|identifier|barcode|uuid|accession|title|name|mrn")
+ENDPOINT = Names(r"os|dfs|rfs|pfs|dss|dfi|pfi|dmfs|mfs|efs|bcss|ttp|ttr")
+TIME = Names(
+    r"time|futime|days?|weeks?|months?|mo|years?|yrs?|survival|surv|follow_?up|fu|duration|survtime|t"
+)
+EVENT = Names(
+    r"event|status|fustat|vital|dead|death|died|deceased|alive|cens|censor|censored|censoring|relapsed?|"
+    r"recurrence|recurred|progression|progressed|outcome|e"
+)
+LAST_SEEN = Names(r"last_?(follow_?up|fu|contact|known_alive|seen|visit|alive)|follow_?up|censor(ed|ing)?")
+START = Names(
+    r"start|diagnosis|dx|surgery|operation|entry|enrol+(ment|ed)?|randomi[sz](ation|ed)|baseline|begin"
+)
+CLASS = Names(r"class|label|group|response|subtype|phenotype|prognosis")
+BASELINE = Names(
+    r"age|sex|gender|grade|stage|t_?stage|n_?stage|p[tnm]|size|nodes?|nodal|er|pr|her2|histology|"
+    r"ecog|karnofsky|menopausal|menopause|angioinvasion|msi|gleason|psa|smoking|smoker|bmi"
+)
+OTHER_CLINICAL = Names(r"batch|site|cent(er|re)|treatment|therapy|arm|race|weight|height|date|purity|cohort")
+_CLINICAL = (ENDPOINT, TIME, EVENT, CLASS, BASELINE, OTHER_CLINICAL, SAMPLE_ID, PATIENT_ID, ANY_ID)
+
+
+def sounds_clinical(name: str) -> bool:
+    return any(name in names for names in _CLINICAL)
+
+
+def time_unit_of(name: str) -> str:
+    units = {"days": "days?", "weeks": "weeks?|wks", "months": "months?|mos?|mths", "years": "years?|yrs?"}
+    return next((unit for unit, pattern in units.items() if name in Names(pattern)), "")
