@@ -33,6 +33,7 @@ class Option:
     labels: dict[Any, str]
     library: Callable[[], dict[str, str]] | None
     paste: str | None
+    matrix: bool
 
     @property
     def flag(self) -> str:
@@ -51,6 +52,7 @@ def setting(
     labels: dict[Any, str] | None = None,
     library: Callable[[], dict[str, str]] | None = None,
     paste: str | None = None,
+    matrix: bool = False,
 ) -> Any:
     """Declare a setting.
 
@@ -61,6 +63,7 @@ def setting(
         labels: Words for the choices, where the values are terse.
         library: For a file, lists the bundled items as {name: title}.
         paste: For a file that may also be pasted, an example of its text.
+        matrix: The file is an expression matrix, for which a page also offers its other cohorts.
     """
     hints: dict[str, Any] = {
         "low": low,
@@ -70,6 +73,7 @@ def setting(
         "labels": labels or {},
         "library": library,
         "paste": paste,
+        "matrix": matrix,
     }
     return Field(default, title=title, description=help, ge=low, le=high, json_schema_extra=hints)
 

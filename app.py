@@ -1,0 +1,29 @@
+"""The Prognos dashboard: navigation, nothing else."""
+
+import streamlit as st
+
+from pages.widgets import server
+
+# No Material icons here: Streamlit would fetch the open page's icon from Google for the browser tab.
+PAGES = {
+    "start": "Start",
+    "data": "Data",
+    "survival": "Survival",
+    "subtypes": "Subtypes",
+    "network": "Network markers",
+    "trees": "Survival trees",
+    "clinical_genes": "Clinical + genes",
+    "compare": "Compare",
+    "patient": "Patient",
+    "report": "Report",
+}
+
+
+def main() -> None:
+    from pages.widgets.shell import show_page
+
+    pages = [st.Page(f"pages/{name}.py", title=title, url_path=name) for name, title in PAGES.items()]
+    show_page(st.navigation(pages, expanded=True))
+
+
+app = st.App(main, middleware=server.MIDDLEWARE, lifespan=server.lifespan)

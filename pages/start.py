@@ -1,0 +1,43 @@
+"""A gallery of cohorts, each one click from a result."""
+
+import streamlit as st
+
+from pages.widgets.examples import open_example
+from pages.widgets.session import current_workspace
+from pages.widgets.shell import header
+from pages.widgets.text import md
+from prognos_core.readers.examples import EXAMPLES
+
+header(
+    "Prognos",
+    question="From gene expression and clinical data to an honestly validated prognosis. "
+    "Your data stay on this machine.",
+)
+st.page_link("pages/data.py", label="Upload your own cohort", icon=":material/upload_file:")
+
+
+def show_result_for(name: str) -> None:
+    from prognos_core.analyses.catalogue import load_analysis
+
+    cohort = open_example(name)
+    command, page = ("added-value", "clinical_genes") if EXAMPLES[name].synthetic else ("ntp", "subtypes")
+    analysis, workspace = load_analysis(command), current_workspace()
+    settings = analysis.settings(**workspace.drafts.get((cohort.name, command), {}))
+    workspace.start(analysis, cohort, settings).finished.wait(1.0)
+    workspace.state.pop("tabs/subtypes", None)
+    st.switch_page(f"pages/{page}.py")
+
+
+st.subheader("Or start from an example")
+names = list(EXAMPLES)
+for row in range(0, len(names), 3):
+    for column, name in zip(st.columns(3), names[row : row + 3], strict=False):
+        example = EXAMPLES[name]
+        with column.container(border=True, height="stretch", gap="xsmall"):
+            st.markdown(f"**{md(example.title)}**")
+            st.markdown(md(example.description))
+            st.caption(md(example.credit))
+            st.space("stretch")
+            if st.button("Show a result", key=f"example/{name}", icon=":material/play_arrow:"):
+                with st.spinner("Loading"):
+                    show_result_for(name)

@@ -1,0 +1,70 @@
+"""Subtypes by nearest template prediction, and signatures to predict them with."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.analysis_page import analysis_page, need_cohort
+from pages.widgets.result_view import download, lazy_tabs
+from pages.widgets.session import current_workspace, remembered
+from pages.widgets.shell import header
+from pages.widgets.text import md
+from prognos_core.analyses.derive_signature import derive_signature
+from prognos_core.analyses.known_labels import label_column, propose_matches
+from prognos_core.analyses.subtypes import ntp
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.source import Upload
+from prognos_core.export.tables import safe_name, table_bytes
+from prognos_core.readers.signature import read_signature
+
+header(
+    "Subtypes",
+    "Nearest template prediction (Hoshida 2010)",
+    "Which class of a gene signature does each sample resemble, and how sure is that call?",
+)
+cohort = need_cohort("genes", example="breast_unc_gse1992")
+
+
+def match_levels(draft: dict[str, Any]) -> None:
+    """Ask which known level is which class. Answers that equal the proposal need no flag."""
+    earlier, draft["match"] = draft.get("match", ()), ()
+    labels = label_column(cohort, draft.get("truth"))
+    if labels is None or draft.get("signature") is None:
+        return
+    try:
+        classes = read_signature(draft["signature"]).classes
+    except PrognosError:
+        return  # Run shows the message.
+    levels = list(labels.cat.categories)
+    proposal = propose_matches(levels, classes)
+    given = {level: name for level in levels for name in classes if f"{level}={name}" in earlier}
+    values: dict[str, Any] = given or dict(proposal)
+    with st.expander(md(f"Match the levels of {labels.name} to the classes"), not proposal, type="compact"):
+        columns = st.columns(min(len(levels), 4))
+        for index, level in enumerate(levels):
+            with columns[index % len(columns)]:
+                scope = f"{cohort.name}/match/{labels.name}/{classes}"
+                remembered(
+                    st.selectbox,
+                    md(f"{level} is"),
+                    level,
+                    None,
+                    values=values,
+                    scope=scope,
+                    options=[None, *classes],
+                    format_func=lambda name: name or "Left out",
+                    placeholder="Left out",
+                )
+    if (chosen := {level: name for level, name in values.items() if name}) != proposal:
+        draft["match"] = tuple(f"{level}={name}" for level, name in chosen.items())
+
+
+task, tab = lazy_tabs(["Predict subtypes", "Derive a signature"], "subtypes")
+with tab:
+    if task == "Predict subtypes":
+        analysis_page(ntp, cohort, hidden=["match"], extra=match_levels)
+    elif result := analysis_page(derive_signature, cohort, label="Derive"):
+        file = Upload(safe_name(f"signature from {cohort.name}") + ".tsv", table_bytes(result.tables["signature"]))
+        current_workspace().signatures[f"Derived from {cohort.name}"] = file, cohort.name
+        download("Download the signature", lambda: file.content, file.name, type="primary")
+        st.caption("It is also in the list of signatures for your other cohorts.")

@@ -1,0 +1,101 @@
+"""A form from declared settings."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.file_input import file_input
+from pages.widgets.session import current_workspace, remembered
+from pages.widgets.text import md, show_error
+from prognos_core.analyses.base import Analysis, S
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.settings import Option, join_list, split_list
+from prognos_core.data.source import Upload
+
+_COLUMNS = 3
+# Further widgets after the main settings. It gets the draft, and may change it.
+Extra = Callable[[dict[str, Any]], None]
+
+
+def _field(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str) -> Any:
+    if option.kind is Upload:
+        return file_input(option, draft, cohort, scope)
+
+    def ask(widget: Callable[..., Any], shown: Any, fallback: Any, **arguments: Any) -> Any:
+        values = {option.name: shown}
+        return remembered(
+            widget,
+            option.title,
+            option.name,
+            fallback,
+            values=values,
+            scope=scope,
+            help=md(option.help),
+            **arguments,
+        )
+
+    value = draft.get(option.name, option.default)
+    if option.kind is bool:
+        return ask(st.checkbox, value, option.default)
+    if option.options or option.choices:
+        choices = list(option.options(cohort) if option.options else option.choices)
+        menu = {"format_func": lambda choice: option.labels.get(choice, "None" if choice is None else str(choice))}
+        if option.many:
+            return tuple(ask(st.multiselect, list(value or ()), [], options=choices, **menu))
+        choices = [None, *choices] if option.optional else choices
+        return ask(st.selectbox, value, next(iter(choices), None), options=choices, placeholder="None", **menu)
+    if option.many:
+        return split_list(ask(st.text_input, join_list(value or ()), "", placeholder="Separate with commas"))
+    if option.kind is str:
+        return ask(st.text_input, value or "", "") or (None if option.optional else "")
+    bounds = {
+        name: None if bound is None else option.kind(bound)
+        for name, bound in (("min_value", option.low), ("max_value", option.high))
+    }
+    style = {"step": 1} if option.kind is int else {"step": 0.05, "format": "%g"}
+    return ask(
+        st.number_input,
+        value,
+        option.default,
+        **bounds,
+        **style,
+        **({"value": None, "placeholder": "Not set"} if option.optional else {}),
+    )
+
+
+def settings_form(
+    analysis: Analysis[S], cohort: Cohort, hidden: Collection[str] = (), extra: Extra | None = None
+) -> S | None:
+    """The main settings in a row, and the rest folded away. None, with a message, if they are not valid.
+
+    `hidden` settings get no widget; they keep their default, or what `extra` puts in the draft.
+    """
+    draft = current_workspace().drafts.setdefault((cohort.name, analysis.name), {})
+    options = [option for option in analysis.settings.options().values() if option.name not in hidden]
+
+    def fields(shown: list[Option], columns: int) -> None:
+        for start in range(0, len(shown), columns):
+            for column, option in zip(st.columns(columns), shown[start : start + columns], strict=False):
+                with column:
+                    draft[option.name] = _field(option, draft, cohort, f"{cohort.name}/{analysis.name}")
+
+    main = [option for option in options if option.main]
+    fields(main, min(len(main), _COLUMNS) or 1)
+    if extra:
+        extra(draft)
+    # Settings of this analysis come before the inherited ones, and check boxes last.
+    inherited = analysis.settings.__base__.model_fields  # type: ignore[union-attr]
+    rest = sorted(
+        (o for o in options if not o.main),
+        key=lambda o: (o.kind is bool, o.name == "seed", o.name in inherited),
+    )
+    if rest:
+        with st.expander("More settings", type="compact"):
+            fields(rest, _COLUMNS)
+    try:
+        return analysis.settings(**draft)
+    except PrognosError as error:
+        show_error(error)
+        return None

@@ -1,0 +1,145 @@
+"""A result on the page: the verdict, figures, tables and downloads."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.widgets.session import current_workspace, remembered
+from pages.widgets.shell import guarded
+from pages.widgets.text import md
+from prognos_core.analyses.result import Result
+from prognos_core.export.folder import result_files, zipped
+from prognos_core.export.html import result_html
+from prognos_core.export.tables import safe_name, table_bytes
+from prognos_core.figures.theme import plot_config
+
+# Draws one tab in place of its stored figures. It reads the result and the cohort, and never refits.
+View = Callable[[Result], None]
+
+_MOST_CELLS_SHOWN = 200_000
+_MOST_COLUMNS_SHOWN = 60
+
+
+def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = "", **chart: Any) -> Any:
+    """A figure that saves as PNG or SVG. `chart` goes to st.plotly_chart, whose value is returned."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{md(title)}**" if title else "", width="stretch")
+        image_format = remembered(
+            st.segmented_control,
+            "Save as",
+            f"image_format/{name}",
+            "png",
+            options=["png", "svg"],
+            format_func=str.upper,
+            required=True,
+            label_visibility="collapsed",
+            size="small",
+        )
+    chart.setdefault("key", f"figure/{name}")
+    event = st.plotly_chart(figure, config=plot_config(safe_name(name), image_format), alt=title or None, **chart)
+    st.caption(md(f"{reading} The camera button saves the figure as {image_format.upper()}."))
+    return event
+
+
+def show_table(table: pd.DataFrame, name: str, title: str = "", text: str = "") -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{md(title)}**" if title else "", width="stretch")
+        download("Download table", lambda: table_bytes(table), f"{name}.tsv", type="tertiary")
+    columns = min(table.shape[1], _MOST_COLUMNS_SHOWN)
+    shown = table.iloc[: _MOST_CELLS_SHOWN // max(columns, 1), :columns]
+    fractional = [column for column in shown if shown[column].dtype == float and (shown[column].dropna() % 1).any()]
+    formats = {
+        column: st.column_config.NumberColumn(format="%.3g" if shown[column].abs().max() < 100 else "%.5g")
+        for column in fractional
+    }
+    st.dataframe(shown, hide_index=True, column_config=formats, placeholder="")
+    cut = (
+        ""
+        if shown.shape == table.shape
+        else f" The download has all {len(table):,} rows and {table.shape[1]:,} columns."
+    )
+    if text or cut:
+        st.caption(md(text + cut))
+
+
+def download(label: str, content: Callable[[], bytes | str], name: str, **style: Any) -> None:
+    """The content is made only on a click, outside the script run: it must not use session state."""
+    style.setdefault("key", f"download/{label}/{name}")
+    st.download_button(md(label), content, safe_name(name), on_click="ignore", icon=":material/download:", **style)
+
+
+def show_section(result: Result, section: str) -> None:
+    """The stored figures and tables of one tab."""
+    prefix = result.provenance.analysis
+    for name, caption in result.figure_captions.items():
+        if caption.section == section:
+            show_figure(result.figures[name], f"{prefix}_{name}", caption.title, caption.text)
+    for name, caption in result.table_captions.items():
+        if caption.section == section:
+            show_table(result.tables[name], f"{prefix}_{name}", caption.title, caption.text)
+
+
+def _show_tables(result: Result) -> None:
+    prefix, captions = result.provenance.analysis, result.table_captions
+    names = list(result.tables)
+    name = remembered(
+        st.selectbox,
+        "Table",
+        f"{prefix}/table",
+        names[0],
+        options=names,
+        format_func=lambda name: captions[name].title,
+    )
+    show_table(result.tables[name], f"{prefix}_{name}", captions[name].title, captions[name].text)
+
+
+def _show_downloads(result: Result) -> None:
+    name = result.provenance.analysis
+    with st.container(horizontal=True):
+        download("Report (HTML)", lambda: result_html(result), f"{name}_report.html")
+        download("Everything (zip)", lambda: zipped(result_files(result)), f"{name}_result.zip")
+        for file, content in result.files.items():
+            download(file, content.__bytes__, file)
+    st.markdown("**The command that repeats this result**")
+    st.code(result.provenance.command, language="bash", wrap_lines=True)
+    if result.uploads:
+        st.caption("The zip's inputs folder has the small files that the command names.")
+    if result.methods:
+        st.markdown("**Methods**")
+        st.markdown(md(result.methods))
+        st.caption("  \n".join(map(md, result.citations)))
+
+
+def lazy_tabs(titles: list[str], name: str) -> tuple[str, Any]:
+    """Tabs of which only the open one is drawn: its title and its container. The choice is remembered."""
+    workspace = current_workspace()
+    labels = [md(title) for title in titles]
+    key = f"{workspace.generation}/tabs/{name}"
+    if st.session_state.get(key) not in labels:
+        earlier = workspace.state.get(f"tabs/{name}")
+        st.session_state[key] = md(earlier) if earlier in titles else labels[0]
+    tabs = st.tabs(labels, key=key, on_change="rerun")
+    title, tab = next((pair for pair in zip(titles, tabs, strict=True) if pair[1].open), (titles[0], tabs[0]))
+    workspace.state[f"tabs/{name}"] = title
+    return title, tab
+
+
+def show_result(result: Result, views: Mapping[str, View] | None = None) -> None:
+    """`views` draw the tabs of their names, and add those that the result has no figure for."""
+    st.info(md(result.summary), icon=":material/lightbulb:")
+    if result.notes:
+        with st.expander(f"Notes on this result ({len(result.notes)})", type="compact"):
+            st.markdown("\n".join(f"- {md(note)}" for note in result.notes))
+    captions = (*result.figure_captions.values(), *result.table_captions.values())
+    standard = ({"Tables": _show_tables} if result.tables else {}) | {"Download": _show_downloads}
+    drawn = {**(views or {}), **standard}
+    titles = list(dict.fromkeys([*(caption.section for caption in captions if caption.section), *drawn]))
+    title, tab = lazy_tabs(titles, result.provenance.analysis)
+    with tab, guarded():
+        if title in drawn:
+            drawn[title](result)
+        else:
+            show_section(result, title)

@@ -1,0 +1,103 @@
+"""One analysis, three faces: the page, the command and Python all call an `Analysis`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from platform import python_version
+from typing import Any, Generic, TypeVar
+
+import pandas as pd
+
+from prognos_core.analyses.result import Provenance, Result
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.settings import Settings, setting
+from prognos_core.data.source import Upload
+from prognos_core.validation.workers import computing, one_thread
+from prognos_core.version import __version__
+
+_LARGEST_KEPT_UPLOAD = 5_000_000
+
+
+class AnalysisSettings(Settings):
+    seed: int = setting(0, "Seed", "Fixes every random draw.", low=0, high=2**31 - 1)
+
+
+S = TypeVar("S", bound=AnalysisSettings)
+
+
+def clinical_columns(cohort: Cohort) -> list[str]:
+    return list(cohort.clinical.columns)
+
+
+def grouping_columns(cohort: Cohort) -> list[str]:
+    """Clinical columns with few enough values to be classes."""
+    return [name for name in cohort.clinical if 2 <= cohort.clinical[name].nunique() <= 20]
+
+
+@cache
+def versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "pandas", "scikit-learn")}
+    return {"prognos": __version__, "python": python_version(), **libraries}
+
+
+@dataclass(frozen=True)
+class Analysis(Generic[S]):
+    """A function (cohort, settings) -> Result, with what its three faces need.
+
+    Attributes:
+        name: Its subcommand.
+        seconds: Roughly how long a run takes on one core, if that can be long.
+    """
+
+    name: str
+    title: str
+    settings: type[S]
+    function: Callable[[Cohort, S], Result]
+    seconds: Callable[[Cohort, S], float] | None = None
+
+    def __call__(
+        self,
+        cohort: Cohort,
+        settings: S | None = None,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        **values: Any,
+    ) -> Result:
+        """Run it. Settings come as an object, as keywords, or both. `jobs` and `scheduler` change no number."""
+        settings = self.settings(**values) if settings is None else settings.replace(**values)
+        with one_thread, computing(jobs, scheduler):
+            result = self.function(cohort, settings)
+        result.title = result.title or self.title
+        if cohort.notes and "notes" not in result.tables:
+            result.add_table("data_notes", pd.DataFrame(cohort.notes), "How the files were read")
+        result.uploads = [
+            source
+            for source in settings.sources()
+            if isinstance(source, Upload) and len(source.content) <= _LARGEST_KEPT_UPLOAD
+        ]
+        result.provenance = Provenance(
+            analysis=self.name,
+            cohort=cohort.name,
+            cohort_digest=cohort.digest,
+            settings=settings.plain(),
+            arguments=(
+                self.name,
+                *cohort.origin.arguments,
+                *settings.arguments(),
+                "--out",
+                f"{self.name}-result",
+            ),
+            inputs={**cohort.origin.digests, **settings.digests()},
+            versions=versions(),
+            created=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        )
+        return result
+
+
+def analysis(
+    name: str, title: str, settings: type[S], seconds: Callable[[Cohort, S], float] | None = None
+) -> Callable[[Callable[[Cohort, S], Result]], Analysis[S]]:
+    return lambda function: Analysis(name, title, settings, function, seconds)

@@ -1,0 +1,20 @@
+"""The list of analyses. It imports none of them, so that `prognos --help` is instant."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from prognos_core.analyses.base import Analysis
+
+# Subcommand: ("module:analysis" under prognos_core.analyses, one line of help).
+ANALYSES = {
+    "inspect": ("inspect:inspect", "show how the files were understood, with quality checks"),
+    "ntp": ("subtypes:ntp", "predict subtypes from a signature (nearest template prediction)"),
+    "signature": ("derive_signature:derive_signature", "derive a signature from labelled samples"),
+    "validate": ("validate:validate", "estimate how well models predict patients they have not seen"),
+}
+
+
+def load_analysis(name: str) -> "Analysis[Any]":
+    module, attribute = ANALYSES[name][0].split(":")
+    return getattr(importlib.import_module(f"prognos_core.analyses.{module}"), attribute)

@@ -1,0 +1,127 @@
+"""Settings that every analysis with trained models shares, and the models and splits they describe."""
+
+import ast
+from collections.abc import Sequence
+from typing import Any
+
+from prognos_core.analyses.base import AnalysisSettings
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.settings import setting
+from prognos_core.data.source import Source
+from prognos_core.methods.base import RiskModel
+from prognos_core.methods.catalogue import MODELS, build_model
+from prognos_core.readers.network import NETWORKS, read_network
+from prognos_core.readers.signature import SIGNATURES, read_signature
+from prognos_core.validation.splits import Plan
+
+MODEL_LABELS = {name: f"{name}: {method.title}" for name, method in MODELS.items()}
+
+
+def model_names(cohort: Cohort) -> list[str]:
+    return list(MODELS)
+
+
+class SplitSettings(AnalysisSettings):
+    as_published: bool = setting(
+        False, "As published", "Follow the papers' recipes where the defaults depart from them."
+    )
+    folds: int = setting(5, "Folds", "Folds of cross-validation.", low=2, high=100)
+    repeats: int = setting(2, "Repeats", "How often cross-validation is repeated.", low=1, high=1000)
+    splits: int | None = setting(
+        None, "Random splits", "Use this many Monte Carlo splits instead of folds.", low=2, high=100_000
+    )
+    test_fraction: float = setting(0.2, "Test fraction", "The share held out in each random split.", low=0.01, high=0.9)
+    train_size: int | None = setting(
+        None, "Training size", "In random splits, train on only this many patients.", low=6
+    )
+    balanced: bool = setting(False, "Balanced test sets", "In random splits, test on as many poor as good outcomes.")
+    leave_one_out: bool = setting(
+        False,
+        "Leave one out",
+        "Predict each patient from all others. Metrics still come from folds, unless as published.",
+    )
+    permutations: int = setting(
+        0,
+        "Shuffles",
+        "Repeat everything this often with shuffled outcomes, for a p-value.",
+        low=0,
+        high=100_000,
+    )
+
+    def plan(self) -> Plan:
+        if self.leave_one_out and self.splits:
+            raise PrognosError("Choose either leave-one-out or a number of random splits, not both.")
+        if not self.splits and (self.train_size or self.balanced):
+            raise PrognosError("A training size or balanced test sets need a number of random splits (--splits).")
+        scheme: Any = "leave-one-out" if self.leave_one_out else "monte-carlo" if self.splits else "k-fold"
+        return Plan(
+            scheme,
+            self.folds,
+            self.repeats,
+            self.splits or 0,
+            self.test_fraction,
+            self.train_size,
+            self.balanced,
+            pooled=self.leave_one_out and self.as_published,
+            seed=self.seed,
+        )
+
+    def fits(self, cohort: Cohort) -> int:
+        """How often each model is fitted."""
+        folds = 0 if self.leave_one_out and self.as_published else self.folds * self.repeats
+        return (self.splits or folds + self.leave_one_out * len(cohort)) * (1 + self.permutations)
+
+
+class ModelSettings(SplitSettings):
+    signature: Source | None = setting(
+        None,
+        "Signature",
+        "For the model ntp; without one, it derives its own in each split.",
+        library=lambda: SIGNATURES,
+    )
+    network: Source = setting("string", "Network", "For the model netrank.", library=lambda: NETWORKS)
+    set: tuple[str, ...] = setting((), "Model parameters", "As MODEL.PARAMETER=VALUE, such as boost.n_genes=50.")
+
+
+def _overrides(pairs: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Any]]:
+    overrides: dict[str, dict[str, Any]] = {name: {} for name in names}
+    for pair in pairs:
+        key, _, text = pair.partition("=")
+        model, _, parameter = key.partition(".")
+        if model not in overrides or not text:
+            raise PrognosError(f"--set {pair} is not MODEL.PARAMETER=VALUE for one of {some(names, 20)}.")
+        try:
+            overrides[model][parameter] = ast.literal_eval(text[:200])
+        except (ValueError, SyntaxError):
+            overrides[model][parameter] = text
+    return overrides
+
+
+def build_models(cohort: Cohort, settings: ModelSettings, names: Sequence[str]) -> dict[str, RiskModel]:
+    """Unfitted models, each given the cohort's covariates and whichever files it takes."""
+    if not names:
+        raise PrognosError(f"Choose at least one model (--models): {some(MODELS, len(MODELS))}.")
+    models = {}
+    horizon = cohort.target().horizon
+    for name, overrides in _overrides(settings.set, names).items():
+        model = build_model(
+            name,
+            settings.as_published,
+            clinical=cohort.covariates,
+            horizon=horizon,
+            random_state=settings.seed,
+        )
+        if "network" in (accepted := model.get_params(deep=False)):
+            model.set_params(network=read_network(settings.network))
+        if "signature" in accepted and settings.signature is not None:
+            model.set_params(signature=read_signature(settings.signature))
+        models[name] = model.configured(overrides)
+    return models
+
+
+def fit_seconds(cohort: Cohort, names: Sequence[str]) -> float:
+    """Roughly how long one fit of each of these models takes on one core."""
+    patients = max(len(cohort), 50) / 125
+    each = sum(MODELS[name].seconds for name in names if name in MODELS) * patients**1.25
+    return each + len(names) * cohort.expression.size * 6e-9

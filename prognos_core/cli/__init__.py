@@ -1,0 +1,75 @@
+"""The `prognos` command: the dashboard, or one subcommand per analysis."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from prognos_core.analyses.catalogue import ANALYSES
+from prognos_core.data.errors import PrognosError
+from prognos_core.version import __version__
+
+
+def _add_compute_flags(parser: argparse.ArgumentParser) -> None:
+    def count(text: str) -> int:
+        if int(text) < 1 and int(text) != -1:
+            raise ValueError
+        return max(int(text), 0)
+
+    parser.add_argument(
+        "--jobs",
+        type=count,
+        metavar="N",
+        help="processes to use (default: one per core)",
+        default=argparse.SUPPRESS,
+    )
+    parser.add_argument(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="send the cohort to this Dask scheduler for long runs",
+        default=argparse.SUPPRESS,
+    )
+
+
+def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="prognos",
+        description="From gene expression and clinical data to an honestly validated prognosis. "
+        "Without a command, opens the dashboard.",
+        allow_abbrev=False,
+    )
+    parser.set_defaults(jobs=None, scheduler=None)
+    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501 or the next free one)")
+    parser.add_argument("--address", default="127.0.0.1", help="where it listens; beyond loopback needs sign-in")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    _add_compute_flags(parser)
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, (_, line) in ANALYSES.items():
+        command = commands.add_parser(name, help=line, description=line, allow_abbrev=False)
+        # Listing a command's flags imports its analysis, so only the one asked for is built.
+        if name in words:
+            from prognos_core.cli.run import add_analysis_flags
+
+            add_analysis_flags(command, name)
+            _add_compute_flags(command)
+    return parser
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    try:
+        arguments = _parser(words).parse_args(words)
+        if arguments.command is None:
+            from prognos_core.cli.dashboard import open_dashboard
+
+            open_dashboard(arguments)
+        else:
+            from prognos_core.cli.run import run_analysis
+
+            run_analysis(arguments)
+    except PrognosError as error:
+        print(f"prognos: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,46 @@
+"""Flags from declared settings, and settings from parsed flags."""
+
+import argparse
+from typing import Any, TypeVar
+
+from prognos_core.data.settings import Option, Settings, join_list, split_list
+from prognos_core.data.source import Upload
+
+S = TypeVar("S", bound=Settings)
+
+
+def _help(option: Option) -> str:
+    text = option.help
+    if option.choices or option.library:
+        names = option.choices or tuple(option.library() if option.library else ())
+        text += f" {'Choices' if option.choices else 'Bundled'}: {', '.join(map(str, names))}."
+    if option.default not in (None, ()) and option.kind is not bool:
+        text += f" Default: {join_list(option.default) if option.many else option.default}."
+    return text.replace("%", "%%")
+
+
+def add_flags(parser: argparse.ArgumentParser, title: str, settings: type[Settings]) -> None:
+    """Values stay text here: the settings check and convert them."""
+    group = parser.add_argument_group(title)
+    for option in settings.options().values():
+        how: dict[str, Any]
+        if option.kind is bool:
+            how = {"action": argparse.BooleanOptionalAction}
+        elif option.kind is Upload:
+            how = {"metavar": "FILE"} | ({"action": "extend", "nargs": "+"} if option.many else {})
+        elif option.many:
+            how = {"metavar": "A,B", "action": "append", "type": split_list}
+        else:
+            how = {"metavar": {int: "N", float: "X"}.get(option.kind, "TEXT")}
+        group.add_argument(option.flag, help=_help(option), default=argparse.SUPPRESS, **how)
+
+
+def read_flags(arguments: argparse.Namespace, settings: type[S]) -> S:
+    values = {}
+    for name, option in settings.options().items():
+        if name in arguments:
+            value = getattr(arguments, name)
+            if option.many:
+                value = tuple(value) if option.kind is Upload else sum(value, ())
+            values[name] = None if value == "" and option.optional else value
+    return settings(**values)

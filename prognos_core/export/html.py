@@ -1,0 +1,49 @@
+"""Self-contained HTML. Templates escape every value, and the page may load nothing from outside."""
+
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from prognos_core.analyses.result import Result
+from prognos_core.figures.theme import plot_config
+
+_MOST_ROWS, _MOST_COLUMNS = 40, 12
+
+
+def _figure_html(figure: go.Figure, name: str) -> Markup:
+    # Plotly's JSON encoder writes <, > and / as escapes, so no text can end the script.
+    return Markup(
+        figure.to_html(
+            include_plotlyjs=False,
+            full_html=False,
+            config=plot_config(name, "svg"),
+            default_height=f"{figure.layout.height or 450}px",
+        )
+    )
+
+
+def _table_html(table: pd.DataFrame, most_rows: int = _MOST_ROWS) -> Markup:
+    """A table that is too long to read is cut to a glimpse."""
+    shown = table.iloc[: len(table) if len(table) <= most_rows else 10, :_MOST_COLUMNS]
+    with pd.option_context("display.max_colwidth", None):
+        html = shown.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format, escape=True)
+    cut = f"The start of {len(table):,} rows and {table.shape[1]:,} columns; the TSV file has them all."
+    return Markup('<div class="scroll">{}</div><p class="small">{}</p>').format(
+        Markup(html), "" if shown.shape == table.shape else cut
+    )
+
+
+_templates = Environment(loader=PackageLoader("prognos_core.export"), autoescape=True, undefined=StrictUndefined)
+_templates.globals.update(figure_html=_figure_html, table_html=_table_html, plotly_js=lambda: Markup(get_plotlyjs()))
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(template).render(**values)
+
+
+def result_html(result: Result) -> str:
+    return render("result.html", title=result.title, result=result)

@@ -1,0 +1,165 @@
+"""The ordered heatmap, with tracks above it."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from prognos_core.figures.theme import DIVERGING, GREY, group_colours, new_figure, plain, plains
+
+MOST_CELLS = 250_000
+MOST_COLUMNS = 1000
+_TRACK_PIXELS = 17
+_MOST_TRACK_LEVELS = 10
+
+
+def _runs(groups: np.ndarray) -> np.ndarray:
+    """Where each run of equal values starts."""
+    return np.flatnonzero(np.r_[True, groups[1:] != groups[:-1]])
+
+
+def _bin_starts(size: int, width: int, breaks: Sequence[int] | np.ndarray) -> np.ndarray:
+    edges = np.unique(np.r_[0, breaks, size]).astype(int)
+    return np.concatenate([np.arange(start, end, width) for start, end in pairwise(edges)])
+
+
+def _bin_names(names: pd.Index, starts: np.ndarray) -> list[str]:
+    sizes = np.diff(starts, append=len(names))
+    labels = [
+        plain(names[start]) + (f" and {size - 1} more" if size > 1 else "")
+        for start, size in zip(starts, sizes, strict=True)
+    ]
+    # A category axis would merge two rows of one name, as for a gene that marks two classes.
+    repeats = pd.Series(labels).groupby(labels).cumcount()
+    return [label + " " * repeat for label, repeat in zip(labels, repeats, strict=True)]
+
+
+def _bin_means(values: np.ndarray, starts: np.ndarray, axis: int) -> np.ndarray:
+    if len(starts) == values.shape[axis]:
+        return values
+    with np.errstate(invalid="ignore"):
+        return np.add.reduceat(np.nan_to_num(values), starts, axis) / np.add.reduceat(
+            np.isfinite(values), starts, axis, dtype=int
+        )
+
+
+def _track(title: str, values: pd.Series, samples: list[str], row: int) -> list[Any]:
+    """A strip of colour, and its legend entries."""
+    common = {"x": samples, "y": [row], "yaxis": "y2", "showscale": False, "ygap": 2, "name": plain(title)}
+    hover = "%{x}<br>%{fullData.name}: %{text}<extra></extra>"
+    if pd.api.types.is_float_dtype(values) and values.nunique() > 5:
+        text = [[f"{value:.3g}" for value in values]]
+        scale = [[0, "#ECE7F2"], [1, "#4A1486"]]
+        return [go.Heatmap(z=[values.to_numpy()], text=text, colorscale=scale, hovertemplate=hover, **common)]
+    levels = values.astype("category")
+    names = [f"{level:g}" if isinstance(level, float) else str(level) for level in levels.cat.categories]
+    colours = group_colours(names)
+    codes = levels.cat.codes.to_numpy()
+    steps = [[(i + edge) / len(names), colours[name]] for i, name in enumerate(names) for edge in (0, 1)]
+    strip = go.Heatmap(
+        z=[np.where(codes < 0, np.nan, codes)],
+        text=[plains(np.array([*names, "missing"])[codes])],
+        zmin=-0.5,
+        zmax=len(names) - 0.5,
+        colorscale=steps or None,
+        hovertemplate=hover,
+        **common,
+    )
+    keys = [
+        go.Scatter(
+            x=[None],
+            y=[None],
+            mode="markers",
+            marker={"symbol": "square", "size": 11, "color": colours[name]},
+            name=plain(name),
+            legendgroup=plain(title),
+            legendgrouptitle={"text": plain(title)},
+        )
+        for name in (names if len(names) <= _MOST_TRACK_LEVELS else [])
+    ]
+    return [strip, *keys]
+
+
+def ordered_heatmap(
+    z: pd.DataFrame,
+    tracks: Mapping[str, pd.Series] | None = None,
+    gene_groups: Sequence[str] | None = None,
+    dividers: Sequence[int] = (),
+) -> go.Figure:
+    """Draw z-scores (samples by genes) in the order given.
+
+    Args:
+        tracks: Values indexed by sample, drawn as strips on top.
+        gene_groups: A label for each gene; runs of one label are marked at the side.
+        dividers: Sample positions before which a line is drawn.
+    """
+    tracks = tracks or {}
+    groups = np.asarray([""] * z.shape[1] if gene_groups is None else gene_groups, object)
+    column_width = -(-len(z) // MOST_COLUMNS)
+    columns = _bin_starts(len(z), column_width, list(dividers))
+    row_width = -(-z.shape[1] * len(columns) // MOST_CELLS)
+    rows = _bin_starts(z.shape[1], row_width, _runs(groups))
+    cells = _bin_means(_bin_means(z.to_numpy(float).T, rows, 0), columns, 1)
+    samples, genes = _bin_names(z.index, columns), _bin_names(z.columns, rows)
+    traces = [
+        go.Heatmap(
+            z=cells.astype(np.float32),
+            x=samples,
+            y=genes,
+            name="Expression",
+            zmin=-2.5,
+            zmax=2.5,
+            colorscale=DIVERGING,
+            colorbar={"title": {"text": "z", "side": "top"}, "orientation": "h", "thickness": 8, "len": 0.22}
+            | {
+                "x": 1,
+                "xanchor": "right",
+                "y": 0,
+                "yanchor": "top",
+                "tickvals": [-2, 0, 2],
+                "outlinewidth": 0,
+            },
+            hovertemplate="%{y} in %{x}<br>z = %{z:.2f}<extra></extra>",
+        )
+    ]
+    for row, (title, values) in enumerate(tracks.items()):
+        traces += _track(title, values.reindex(z.index).iloc[columns], samples, row)
+    named = len(genes) <= 40
+    body = int(np.clip(18 * len(genes), 120, 640 if named else 400))
+    strip = _TRACK_PIXELS * len(tracks)
+    starts = _runs(groups[rows])
+    middles = (starts + np.r_[starts[1:], len(rows)] - 1) / 2
+    line = {"type": "line", "line": {"color": "#222222", "width": 1.2}}
+    shapes = [{**line, "xref": "paper", "x0": 0, "x1": 1, "y0": at - 0.5, "y1": at - 0.5} for at in starts[1:]]
+    for at in np.searchsorted(columns, dividers) - 0.5:
+        shapes.append({**line, "yref": "paper", "y0": 0, "y1": 1, "x0": at, "x1": at})
+    binned = [f"{width} {what}" for width, what in ((row_width, "genes"), (column_width, "samples")) if width > 1]
+    side = {"tickvals": middles, "ticktext": plains(groups[rows][starts])} if gene_groups is not None else {}
+    return new_figure(
+        traces,
+        f"{len(z):,} samples" + (f"; each cell is the mean of up to {' and '.join(binned)}" if binned else ""),
+        "" if named else f"{z.shape[1]:,} genes",
+        body + strip + 110,
+        xaxis={
+            "type": "category",
+            "showticklabels": False,
+            "showgrid": False,
+            "range": [-0.5, len(samples) - 0.5],
+        },
+        yaxis={"type": "category", "showgrid": False, "range": [len(genes) - 0.5, -0.5]}
+        | {"domain": [0, body / (body + strip + 6)]}
+        | ({"dtick": 1} if named else side or {"showticklabels": False}),
+        yaxis2={"domain": [(body + 5) / (body + strip + 6), 1], "range": [len(tracks) - 0.5, -0.5]}
+        | {
+            "tickvals": list(range(len(tracks))),
+            "ticktext": plains(tracks),
+            "showgrid": False,
+            "zeroline": False,
+        },
+        shapes=shapes,
+        legend={"itemclick": False, "itemdoubleclick": False, "tracegroupgap": 4, "bordercolor": GREY},
+        showlegend=True,
+    )

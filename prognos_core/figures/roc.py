@@ -1,0 +1,103 @@
+"""ROC curves."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from prognos_core.figures.theme import band, guide, new_figure, plain
+
+READING = "A curve nearer the top left corner separates the outcomes better. The dotted diagonal is chance."
+
+
+def roc_figure(
+    curves: pd.DataFrame,
+    labels: Mapping[str, str],
+    colours: Mapping[str, str],
+    points: pd.DataFrame | None = None,
+) -> go.Figure:
+    """Overlaid curves.
+
+    Args:
+        curves: model, false_positive_rate, estimate, and perhaps low and high.
+        labels: The legend's text for each model.
+        points: model, threshold, sensitivity, specificity; adds a slider that moves a point on each curve.
+    """
+    traces = []
+    for model, curve in curves.groupby("model", sort=False):
+        rate, name = curve["false_positive_rate"], plain(model)
+        if "low" in curve:
+            traces += band(rate, curve["low"], curve["high"], colours[model], name)
+        traces.append(
+            go.Scatter(
+                x=[0, *rate],
+                y=[0, *curve["estimate"]],
+                name=plain(labels[model]),
+                meta=name,
+                legendgroup=name,
+                mode="lines",
+                line={"color": colours[model], "width": 2.5},
+                hovertemplate="Sensitivity %{y:.0%}<br>False positives %{x:.0%}<extra>%{meta}</extra>",
+            )
+        )
+    axis = {"range": [-0.01, 1.01], "tickformat": ".0%", "dtick": 0.2}
+    figure = new_figure(
+        traces,
+        "False positive rate (1 − specificity)",
+        "Sensitivity",
+        460,
+        xaxis=axis | {"domain": [0, 0.56]},
+        yaxis=axis,
+        legend={"x": 0.58, "y": 1, "tracegroupgap": 0},
+        shapes=[guide(0, 0, 1, 1)],
+        showlegend=True,
+    )
+    if points is not None and len(points):
+        _add_threshold(figure, points, colours)
+    return figure
+
+
+def _add_threshold(figure: go.Figure, points: pd.DataFrame, colours: Mapping[str, str]) -> None:
+    first = len(figure.data)
+    models = list(points["model"].unique())
+    steps: list[dict[str, Any]] = [
+        {
+            "label": f"{threshold:.0%}",
+            "method": "restyle",
+            "args": [
+                {
+                    "x": [[1 - value] for value in at["specificity"]],
+                    "y": [[value] for value in at["sensitivity"]],
+                    "name": [
+                        f"sensitivity {row.sensitivity:.0%}, specificity {row.specificity:.0%}"
+                        for row in at.itertuples()
+                    ],
+                },
+                list(range(first, first + len(models))),
+            ],
+        }
+        for threshold, at in points.groupby("threshold")
+    ]
+    # Start where the first model's two error rates are closest.
+    lead = points[points["model"] == models[0]]
+    active = int((lead["sensitivity"] - lead["specificity"]).abs().argmin())
+    start = steps[active]["args"][0]
+    for index, model in enumerate(models):
+        figure.add_scatter(
+            **{key: values[index] for key, values in start.items()},
+            legendgroup=plain(model),
+            mode="markers",
+            marker={"color": colours[model], "size": 11, "line": {"color": "white", "width": 1.5}},
+            hoverinfo="skip",
+        )
+    slider = {
+        "steps": steps,
+        "active": active,
+        "len": 0.56,
+        "pad": {"t": 50},
+        "ticklen": 0,
+        "minorticklen": 0,
+    }
+    prefix = {"prefix": "Call it high risk from a predicted probability of "}
+    figure.update_layout(sliders=[slider | {"currentvalue": prefix}], height=540)

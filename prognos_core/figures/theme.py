@@ -1,0 +1,147 @@
+"""One look for all figures. Text and background colours are left to the page, so both themes work."""
+
+import html
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+# Okabe and Ito's colour-blind-safe palette, then Tol's muted one.
+BLUE, RED, GREEN, ORANGE, PURPLE, SKY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+PALETTE = (BLUE, RED, GREEN, ORANGE, PURPLE, SKY, "#999933", "#AA4499", "#44AA99", "#8C6BD8", "#A6761D")
+GREY = "#8A8F98"
+FAINT = "rgba(138,143,152,0.22)"
+DIVERGING = [[0, "#2166AC"], [0.25, "#7FB3D5"], [0.5, "#F5F5F5"], [0.75, "#EE9A78"], [1, "#B2182B"]]
+
+_MEANINGS = (
+    (re.compile(r"(no confident call|missing|unknown)$", re.I), GREY),
+    (re.compile(r"(poor|high|above)(?![a-z])", re.I), RED),
+    (re.compile(r"(good|low|below)(?![a-z])", re.I), BLUE),
+)
+_MODEL_COLOURS = {
+    "clinical": GREY,
+    "consensus": RED,
+    "boost": GREEN,
+    "sum": ORANGE,
+    "prevalidated": BLUE,
+    "ridge": SKY,
+    "trees": PURPLE,
+    "netrank": PALETTE[9],
+    "ntp": PALETTE[6],
+    "random": PALETTE[10],
+}
+
+_AXIS = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 8}}
+_TEMPLATE = go.layout.Template(
+    layout={"font": {"size": 13}, "colorway": PALETTE, "xaxis": _AXIS, "yaxis": _AXIS, "hovermode": "closest"}
+)
+
+
+def plain(text: object) -> str:
+    """User text for Plotly, which would otherwise read tags, maths and %{templates} in it."""
+    return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
+
+
+def plains(texts: Iterable[object]) -> list[str]:
+    return [plain(text) for text in texts]
+
+
+def _filled(names: list[str], fixed: dict[str, str]) -> dict[str, str]:
+    free = [colour for colour in PALETTE if colour not in fixed.values()] or list(PALETTE)
+    rest = [name for name in names if name not in fixed]
+    return fixed | {name: free[index % len(free)] for index, name in enumerate(rest)}
+
+
+def group_colours(levels: Iterable[object]) -> dict[str, str]:
+    """A colour per level. Pass all of a variable's levels, used or not, so that each keeps its colour."""
+    names = [str(level) for level in levels]
+    fixed = {}
+    for pattern, colour in _MEANINGS:
+        if len(matches := [name for name in names if pattern.match(name)]) == 1:
+            fixed[matches[0]] = colour
+    return _filled(names, fixed)
+
+
+def model_colours(models: Iterable[str]) -> dict[str, str]:
+    names = list(models)
+    return _filled(names, {name: _MODEL_COLOURS[name] for name in names if name in _MODEL_COLOURS})
+
+
+def translucent(colour: str, opacity: float = 0.15) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def new_figure(traces: Iterable[Any] = (), x: str = "", y: str = "", height: int = 420, **layout: Any) -> go.Figure:
+    """A themed figure. The axis titles `x` and `y` are escaped here."""
+    figure = go.Figure(
+        list(traces),
+        layout={
+            "template": _TEMPLATE,
+            "height": height,
+            "margin": {"l": 10, "r": 10, "t": 34, "b": 10},
+            "xaxis": {"title": {"text": plain(x)}},
+            "yaxis": {"title": {"text": plain(y)}},
+        },
+    )
+    return figure.update_layout(**layout) if layout else figure
+
+
+def band(x: object, low: object, high: object, colour: str, group: str, shape: str = "linear") -> list[go.Scatter]:
+    """A shaded interval that hides with the legend entry of `group`."""
+    style = {"mode": "lines", "line": {"width": 0, "shape": shape}, "hoverinfo": "skip", "showlegend": False}
+    return [
+        go.Scatter(x=x, y=low, name=f"{group} (low)", legendgroup=group, **style),
+        go.Scatter(
+            x=x,
+            y=high,
+            name=f"{group} (high)",
+            legendgroup=group,
+            fill="tonexty",
+            fillcolor=translucent(colour, 0.13),
+            **style,
+        ),
+    ]
+
+
+def error_bars(estimate: object, low: object, high: object) -> dict[str, Any]:
+    middle = np.asarray(estimate, float)
+    return {
+        "array": np.asarray(high) - middle,
+        "arrayminus": middle - np.asarray(low),
+        "thickness": 1.5,
+        "width": 0,
+    }
+
+
+def guide(x0: float, y0: float, x1: float, y1: float, **references: str) -> dict[str, Any]:
+    """A dotted reference line, as a layout shape."""
+    line = {"color": GREY, "width": 1, "dash": "dot"}
+    return {
+        "type": "line",
+        "x0": x0,
+        "y0": y0,
+        "x1": x1,
+        "y1": y1,
+        "line": line,
+        "layer": "below",
+        **references,
+    }
+
+
+def plot_config(name: str, image_format: str = "png") -> dict[str, Any]:
+    """Plotly's toolbar: saving and zooming, and nothing that leaves the machine."""
+    return {
+        "displaylogo": False,
+        "displayModeBar": True,
+        "showSendToCloud": False,
+        "responsive": True,
+        "modeBarButtons": [["toImage"], ["zoom2d", "pan2d", "resetScale2d"]],
+        "toImageButtonOptions": {
+            "format": image_format,
+            "filename": name,
+            "scale": 3 if image_format == "png" else 1,
+        },
+    }

@@ -1,0 +1,212 @@
+"""What every model is: a scikit-learn estimator whose higher score means higher risk."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self, get_type_hints
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt, TypeAdapter, ValidationError
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Target
+from prognos_core.data.progress import checkpoint
+from prognos_core.methods.encoding import Design, Encoder, GeneScaler, gene_table
+from prognos_core.stats.intervals import Estimate
+from prognos_core.stats.metrics import c_index
+from prognos_core.stats.regression import Regression, regress
+from prognos_core.validation.loop import id_order
+from prognos_core.validation.splits import Split, k_fold
+
+INNER_FOLDS = 5
+_NOT_TYPED = ("clinical", "horizon", "network", "signature")
+
+
+class Prediction(NamedTuple):
+    """Per patient. `probability` is of the class or of an event by the horizon; NaN if uncalibrated."""
+
+    risk: np.ndarray
+    probability: np.ndarray
+    call: np.ndarray
+    high_risk: np.ndarray
+
+
+def calibrated(scores: np.ndarray, target: Target) -> Regression:
+    """Regression of the outcome on held-out scores. It never turns their order around."""
+    fit = regress(scores[:, None], target, penalty=0.25)
+    return fit if fit.coefficients[0] >= 0 else regress(np.zeros((len(scores), 1)), target)
+
+
+def labelled(design: Design, target: Target) -> tuple[Design, np.ndarray]:
+    """For a class method: the patients whose class is known, and that class."""
+    known = target.labelled
+    label = target.poor[known]
+    if min(label.sum(), (~label).sum()) < 2:
+        raise PrognosError(
+            f"A class method needs two patients of each outcome to train on, and has {label.sum()} poor and "
+            f"{(~label).sum()} good. Train on more patients, or choose another horizon."
+        )
+    return design if known.all() else design[known], label
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RiskModel(BaseEstimator):
+    """Base of all models. A subclass writes `fit_design` and `score_design`.
+
+    What is learned lives in attributes that end in an underscore and hold only numbers, text, arrays and
+    dataclasses of those, because a model file stores them. The exception is `trace_`, which is never saved: it
+    holds diagnostics and anything per patient, in id order.
+
+    Args:
+        clinical: The columns of X that are clinical variables. All others are genes.
+        horizon: For survival, the time that probabilities and classes refer to.
+        most_variable: Keep this many genes, by training SD; None keeps all.
+        calibrate: Learn probabilities from held-out scores. Without it, there are only scores and calls.
+    """
+
+    clinical: Sequence[str] = ()
+    horizon: float | None = None
+    most_variable: PositiveInt | None = 3000
+    calibrate: bool = True
+    random_state: int = 0
+
+    uses_clinical: ClassVar[bool] = True
+    needs_genes: ClassVar[bool] = True
+    # True if the model has a distribution of its own, and overrides `estimate_design`.
+    self_calibrated: ClassVar[bool] = False
+    # True if the fitted model keeps values of single patients, as support vectors do.
+    retains_patients: ClassVar[bool] = False
+
+    def fit_design(self, design: Design, target: Target) -> None:
+        raise NotImplementedError
+
+    def score_design(self, design: Design) -> np.ndarray:
+        raise NotImplementedError
+
+    def learn_genes(self, genes: pd.DataFrame) -> GeneScaler:
+        """Choose, without the outcome, which genes the design holds."""
+        return GeneScaler.learn(genes, self.most_variable)
+
+    def genes_used(self) -> pd.Index:
+        """The genes that a prediction depends on."""
+        return self.encoder_.genes.names
+
+    def inner_splits(self, target: Target) -> list[Split]:
+        return k_fold(target, INNER_FOLDS, seed=self.random_state)
+
+    def held_out_scores(self, design: Design, target: Target) -> np.ndarray:
+        """A score for each training patient from a fit without them. Called after `fit_design`."""
+        scores = np.zeros(len(design))
+        for split in self.inner_splits(target):
+            checkpoint()
+            inner = copy.copy(self)
+            inner.trace_ = {}
+            inner.fit_design(design[split.train], target[split.train])
+            scores[split.test] = inner.score_design(design[split.test])
+        return scores
+
+    def estimate_design(self, design: Design, times: np.ndarray, interval: bool) -> Estimate:
+        """Probability by each time, (patients, times). `interval` says whether low and high will be read."""
+        if self.calibration_ is None:
+            return Estimate(*np.full((3, len(design), len(times)), np.nan))
+        return self.calibration_.probability(self.score_design(design)[:, None], times)
+
+    def call_design(self, risk: np.ndarray, probability: np.ndarray) -> np.ndarray:
+        """True for the class, or an event by the horizon."""
+        return np.where(np.isnan(probability), risk > self.cutoff_, probability >= 0.5)
+
+    def configured(self, values: Mapping[str, Any]) -> Self:
+        """`set_params` for values that a user typed: each is checked against its parameter's type."""
+        types = get_type_hints(type(self), include_extras=True)
+        known = [name for name in self.get_params(deep=False) if name not in _NOT_TYPED]
+        for name, value in values.items():
+            if name not in known:
+                raise PrognosError(f"The model has no parameter '{name}'. It has: {some(known, 30)}.")
+            try:
+                self.set_params(**{name: TypeAdapter(types[name]).validate_python(value)})
+            except ValidationError as error:
+                raise PrognosError(f"Parameter {name}={value}: {error.errors()[0]['msg']}.") from None
+        return self
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        """Learn everything from these patients: X is samples by features, y labels or (event, time)."""
+        X, target = self.begin_fit(X, y)
+        genes = self.learn_genes(gene_table(X, self.clinical))
+        if self.needs_genes and not len(genes.names):
+            raise PrognosError("No gene varies among the training patients. Load an expression matrix.")
+        self.encoder_ = Encoder.learn(genes, X[list(self.clinical) if self.uses_clinical else []])
+        design = self.encoder_.transform(X, self.clinical)
+        self.fit_design(design, target)
+        scores = self.score_design(design)
+        self.calibration_: Regression | None = None
+        if self.calibrate and not self.self_calibrated:
+            scores = self.trace_["held_out"] = self.held_out_scores(design, target)
+            self.calibration_ = calibrated(scores, target)
+        self.cutoff_ = float(np.median(scores))
+        return self
+
+    def begin_fit(self, X: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, Target]:
+        """Check the input, note the kind of outcome, and put the patients in id order."""
+        X, target = pd.DataFrame(X), Target.of(y, self.horizon)
+        if len(X) != len(target):
+            raise PrognosError(f"X has {len(X)} patients and y has {len(target)}. They must match row for row.")
+        if absent := [name for name in self.clinical if name not in X.columns]:
+            raise PrognosError(f"X lacks the clinical columns {some(absent)}.")
+        if not target.event.any() or (target.time is None and target.event.all()):
+            raise PrognosError("The training patients all have the same outcome, so nothing can be learned.")
+        self.horizon_ = target.horizon
+        self.classes_ = np.unique(np.asarray(y)) if target.time is None else np.array([False, True])
+        self.notes_: tuple[str, ...] = ()
+        self.trace_: dict[str, Any] = {}
+        if X.index.is_monotonic_increasing:
+            return X, target
+        order = id_order(X.index)
+        return X.take(order), target[order]
+
+    def encode(self, X: pd.DataFrame) -> Design:
+        X = pd.DataFrame(X)
+        used = self.genes_used()
+        if len(used) and (X.columns.get_indexer(used) >= 0).mean() < 0.5:
+            raise PrognosError(
+                f"Fewer than half of the model's genes ({some(used, 3)}) are in the data ({some(X.columns, 3)})."
+            )
+        return self.encoder_.transform(X, self.clinical)
+
+    def predict_risk(self, X: pd.DataFrame) -> np.ndarray:
+        return self.score_design(self.encode(X))
+
+    def predict_event(self, X: pd.DataFrame, times: Any = None, interval: bool = True) -> Estimate:
+        """Probability with a 95% interval, (patients, times): of the class, or of an event by each time."""
+        at = np.atleast_1d(np.asarray((self.horizon_ or 0) if times is None else times, float))
+        return self.estimate_design(self.encode(X), at, interval)
+
+    def predict_all(self, X: pd.DataFrame) -> Prediction:
+        design = self.encode(X)
+        risk = self.score_design(design)
+        probability = self.estimate_design(design, np.array([self.horizon_ or 0.0]), False).value[:, 0]
+        return Prediction(risk, probability, self.call_design(risk, probability), risk > self.cutoff_)
+
+    def decision_function(self, X: pd.DataFrame) -> np.ndarray:
+        return self.predict_risk(X)
+
+    def predict_proba(self, X: pd.DataFrame) -> np.ndarray:
+        probability = self.predict_all(X).probability
+        return np.column_stack([1 - probability, probability])
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        """Class labels; for survival the risk, as in scikit-survival."""
+        if self.horizon_ is not None:
+            return self.predict_risk(X)
+        return self.classes_[self.predict_all(X).call.astype(int)]
+
+    def score(self, X: pd.DataFrame, y: Any) -> float:
+        """Harrell's C, which for a class is the AUC."""
+        return float(c_index(self.predict_risk(X), Target.of(y, self.horizon_)))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.target_tags.required = True
+        return tags

@@ -1,0 +1,56 @@
+"""The list of models. Adding one takes its file and a line here."""
+
+import importlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from prognos_core.data.errors import PrognosError, some
+
+if TYPE_CHECKING:
+    from prognos_core.methods.base import RiskModel
+
+
+@dataclass(frozen=True)
+class Method:
+    """A model's record.
+
+    Attributes:
+        estimator: "module:Class" under prognos_core.methods, imported when first needed.
+        published: The parameters that follow the paper where the defaults do not.
+        seconds: About how long one fit takes on one core, at 100 patients and 3,000 genes.
+    """
+
+    title: str
+    estimator: str
+    seconds: float
+    citation: str = ""
+    published: Mapping[str, Any] = field(default_factory=dict)
+
+    def load(self) -> type["RiskModel"]:
+        module, name = self.estimator.split(":")
+        return getattr(importlib.import_module(f"prognos_core.methods.{module}"), name)
+
+
+HOSHIDA = "Hoshida Y (2010). Nearest template prediction. PLoS ONE 5(11): e15543."
+WINTER = "Winter C et al. (2012). Google goes cancer. PLoS Computational Biology 8(5): e1002511."
+PITTMAN = (
+    "Pittman J et al. (2004). Integrated modeling of clinical and gene expression information for "
+    "personalized prediction of disease outcomes. PNAS 101(22): 8431-8436."
+)
+SILHAVA = (
+    "Šilhavá J, Smrž P (2010). Improved disease outcome prediction based on microarray and clinical data "
+    "combination and pre-validation. Proc. First International Conference on Bioinformatics: 108-113."
+)
+
+MODELS: dict[str, Method] = {
+    "clinical": Method("Clinical only", "clinical:ClinicalModel", 0.01, published={"penalty": 0.0}),
+}
+
+
+def build_model(name: str, as_published: bool = False, **parameters: Any) -> "RiskModel":
+    """An unfitted model by its name in `MODELS`."""
+    if name not in MODELS:
+        raise PrognosError(f"There is no model '{name}'. Choose from {some(MODELS, len(MODELS))}.", "models")
+    method = MODELS[name]
+    return method.load()(**{**(method.published if as_published else {}), **parameters})

@@ -1,0 +1,192 @@
+"""Preprocessing that is learned from training patients and then applied to anyone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.stats.screens import top
+
+MOST_GAPS = 0.5
+MOST_LEVELS = 50
+
+
+def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Per column: mean, SD (n - 1) and count of the values present. The SD of a constant is exactly 0."""
+    mean, sd, count = (np.zeros(values.shape[1]) for _ in range(3))
+    width = max(100_000 // max(len(values), 1), 64)
+    for start in range(0, values.shape[1], width):
+        columns = slice(start, start + width)
+        block = values[:, columns]
+        total = block.sum(axis=0)
+        gaps = np.isnan(block) if np.isnan(total).any() else None
+        count[columns] = len(block) if gaps is None else len(block) - gaps.sum(axis=0)
+        mean[columns] = (total if gaps is None else np.nansum(block, axis=0)) / np.maximum(count[columns], 1)
+        centred = block - mean[columns]
+        if gaps is not None:
+            centred[gaps] = 0
+        sd[columns] = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(count[columns] - 1, 1))
+    sd[sd <= 1e-12 * np.abs(mean)] = 0
+    return mean, sd, count
+
+
+def gene_table(X: pd.DataFrame, clinical: Sequence[str]) -> pd.DataFrame:
+    """The columns that are not clinical; a view where the clinical ones come last."""
+    count = X.shape[1] - len(clinical)
+    return X.iloc[:, :count] if set(X.columns[count:]) == set(clinical) else X.drop(columns=list(clinical))
+
+
+def as_numbers(table: pd.DataFrame) -> np.ndarray:
+    try:
+        return table.to_numpy(dtype=float)
+    except (TypeError, ValueError):
+        words = table.select_dtypes(exclude="number").columns
+        raise PrognosError(f"These columns are not numbers: {some(words)}. Name them in `clinical`.") from None
+
+
+@dataclass(frozen=True, eq=False)
+class GeneScaler:
+    """The genes that are kept, in name order, with their training means and SDs."""
+
+    names: pd.Index
+    mean: np.ndarray
+    sd: np.ndarray
+
+    @classmethod
+    def learn(cls, genes: pd.DataFrame, most_variable: int | None = None) -> "GeneScaler":
+        """Drops constant genes and those missing in over half of the patients."""
+        mean, sd, count = gene_moments(as_numbers(genes))
+        keep = np.flatnonzero((sd > 0) & (count >= len(genes) * (1 - MOST_GAPS)))
+        if not genes.columns.is_monotonic_increasing:
+            keep = keep[genes.columns[keep].argsort()]
+        if most_variable is not None:
+            keep = keep[np.sort(top(sd[keep].astype(np.float32), most_variable))]
+        return cls(genes.columns[keep], mean[keep], sd[keep])
+
+    def take(self, positions: np.ndarray) -> "GeneScaler":
+        return GeneScaler(self.names[positions], self.mean[positions], self.sd[positions])
+
+    def z_scores(self, genes: pd.DataFrame) -> np.ndarray:
+        """Patients by kept genes, with NaN for gaps and for genes that are absent."""
+        if genes.shape[1] == 0:
+            return np.full((len(genes), len(self.names)), np.nan)
+        positions = genes.columns.get_indexer(self.names)
+        values = as_numbers(genes)[:, positions]
+        values[:, positions < 0] = np.nan
+        values -= self.mean
+        values /= self.sd
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A clinical variable as seen in training. It is a number if it has no levels."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    low: float = 0.0
+    high: float = 0.0
+
+    @classmethod
+    def learn(cls, values: pd.Series) -> "Variable":
+        name = str(values.name)
+        if pd.api.types.is_numeric_dtype(values):
+            seen = values.dropna().to_numpy(float)
+            return cls(name, low=float(seen.min()), high=float(seen.max())) if seen.size else cls(name)
+        levels = pd.Categorical(values).remove_unused_categories()
+        if len(levels.categories) > MOST_LEVELS:
+            raise PrognosError(
+                f"The covariate '{name}' has {len(levels.categories)} levels, and at most {MOST_LEVELS} can be "
+                "modelled. Group its levels, or leave it out of the covariates."
+            )
+        return cls(name, tuple(map(str, levels.categories)) or ("",), bool(levels.ordered))
+
+    def codes(self, values: pd.Series) -> np.ndarray:
+        """The number, or the level's position. NaN for a gap or a level that training did not have."""
+        if not self.levels:
+            return as_numbers(values.to_frame())[:, 0]
+        position = {level: float(index) for index, level in enumerate(self.levels)}
+        return np.array([position.get(str(value), np.nan) for value in values])
+
+    def columns(self, codes: np.ndarray, ordinal_scores: bool = True) -> dict[str, np.ndarray]:
+        """Regression columns: the number, a score for ordered levels, or contrasts with the first level."""
+        if not self.levels or (self.ordered and ordinal_scores and len(self.levels) > 2):
+            return {self.name + (" (per level)" if self.levels else ""): codes}
+        return {
+            f"{self.name}: {level} vs {self.levels[0]}": np.where(np.isnan(codes), np.nan, codes == index)
+            for index, level in enumerate(self.levels)
+            if index
+        }
+
+
+def clinical_terms(table: pd.DataFrame) -> pd.DataFrame:
+    """Columns for a table of ratios: one contrast per level, natural units, gaps kept."""
+    terms: dict[str, np.ndarray] = {}
+    for name in table:
+        variable = Variable.learn(table[name])
+        terms |= variable.columns(variable.codes(table[name]), ordinal_scores=False)
+    return pd.DataFrame(terms, index=table.index)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Patients as numbers.
+
+    Attributes:
+        genes: z-scores, with the training mean (0) in gaps.
+        clinical: Regression columns, standardised and filled likewise.
+        codes: One column per clinical variable, as `Variable.codes` gives it, with NaN in gaps.
+    """
+
+    genes: np.ndarray
+    clinical: np.ndarray
+    codes: np.ndarray
+    encoder: "Encoder"
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    def __getitem__(self, rows: np.ndarray) -> "Design":
+        return Design(self.genes[rows], self.clinical[rows], self.codes[rows], self.encoder)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """Turns a table of genes and clinical columns into a `Design`."""
+
+    genes: GeneScaler
+    variables: tuple[Variable, ...]
+    terms: tuple[str, ...]
+    term_mean: np.ndarray
+    term_sd: np.ndarray
+
+    @classmethod
+    def learn(cls, genes: GeneScaler, clinical: pd.DataFrame) -> "Encoder":
+        variables = tuple(Variable.learn(clinical[name]) for name in clinical)
+        unscaled = cls(genes, variables, (), np.zeros(0), np.ones(0))
+        terms, values = unscaled._terms(unscaled._codes(clinical))
+        mean, sd, _ = gene_moments(values)
+        return replace(unscaled, terms=terms, term_mean=mean, term_sd=np.where(sd > 0, sd, np.inf))
+
+    def transform(self, X: pd.DataFrame, clinical: Sequence[str]) -> Design:
+        present = [name for name in clinical if name in X.columns]
+        genes = self.genes.z_scores(gene_table(X, present)) if len(self.genes.names) else np.empty((len(X), 0))
+        genes[np.isnan(genes)] = 0
+        codes = self._codes(X)
+        terms = np.nan_to_num((self._terms(codes)[1] - self.term_mean) / self.term_sd)
+        return Design(genes, terms, codes, self)
+
+    def _codes(self, table: pd.DataFrame) -> np.ndarray:
+        if absent := [variable.name for variable in self.variables if variable.name not in table.columns]:
+            raise PrognosError(f"The model needs the clinical columns {some(absent)}. Add them to the table.")
+        codes = [variable.codes(table[variable.name]) for variable in self.variables]
+        return np.array(codes).reshape(len(codes), len(table)).T
+
+    def _terms(self, codes: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+        terms: dict[str, np.ndarray] = {}
+        for variable, values in zip(self.variables, codes.T, strict=True):
+            terms |= variable.columns(values)
+        return tuple(terms), np.array(list(terms.values())).reshape(len(terms), len(codes)).T

@@ -1,0 +1,40 @@
+"""Estimates with 95% intervals, and how they are put into words."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+Z95 = 1.959963984540054
+
+
+class Estimate(NamedTuple):
+    value: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def mean_over_splits(values: np.ndarray, test_share: float, level: float = 0.95) -> Estimate:
+    """The mean along the first axis, with Nadeau and Bengio's interval for overlapping splits.
+
+    NaN marks a split without a value. `test_share` is the part of the cohort in each test set.
+    """
+    seen = ~np.isnan(values)
+    count = seen.sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = np.where(seen, values, 0).sum(axis=0) / count
+        variance = np.where(seen, (values - mean) ** 2, 0).sum(axis=0) / (count - 1)
+        error = np.sqrt(variance * (1 / count + test_share / (1 - test_share)))
+    margin = stdtrit(np.maximum(count - 1, 1), (1 + level) / 2) * error
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def interval_text(value: float, low: float, high: float, form: str = ".2f") -> str:
+    """As in '0.71 (95% CI 0.64 to 0.78)'."""
+    if np.isnan(low) or np.isnan(high):
+        return f"{value:{form}}"
+    return f"{value:{form}} (95% CI {low:{form}} to {high:{form}})"
+
+
+def p_text(p: float) -> str:
+    return "p not defined" if np.isnan(p) else "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"

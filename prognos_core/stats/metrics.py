@@ -1,0 +1,119 @@
+"""How well scores and probabilities match outcomes.
+
+Scores have patients on the last axis, and any leading axes (such as models) are kept.
+A metric that is undefined for the patients given is NaN.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognos_core.data.outcome import Target
+from prognos_core.stats.survival import censoring_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Outcomes with the weight that each patient's state at the horizon carries, given censoring."""
+
+    target: Target
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, target: Target) -> "Truth":
+        if target.time is None or target.horizon is None:
+            return cls(target, np.ones(len(target)))
+        return cls(target, censoring_weights(target.time, target.event, target.horizon))
+
+    def __getitem__(self, rows: np.ndarray) -> "Truth":
+        return Truth(self.target[rows], self.weight[rows])
+
+    @property
+    def cases(self) -> np.ndarray:
+        return self.weight * self.target.poor
+
+    @property
+    def controls(self) -> np.ndarray:
+        return self.weight * ~self.target.poor
+
+    @property
+    def rate(self) -> float:
+        return float(_share(self.target.poor, self.weight))
+
+
+def _share(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    total = weight.sum()
+    return values @ weight / (total if total > 0 else np.nan)
+
+
+def _ordered_pairs(risk: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted share of pairs (rows[i], j) in which the first has the higher risk; ties count half."""
+    total = weights.sum()
+    flat = risk.reshape(-1, risk.shape[-1])
+    lead = np.array([np.vdot(np.sign(scores[rows, None] - scores), weights) for scores in flat])
+    return (0.5 + lead / (2 * total if total > 0 else np.nan)).reshape(risk.shape[:-1])
+
+
+def c_index(risk: np.ndarray, target: Target, event_weight: np.ndarray | None = None) -> np.ndarray:
+    """Harrell's C. For a class it equals the AUC."""
+    rows = np.flatnonzero(target.event)
+    time = np.zeros(len(target)) if target.time is None else target.time
+    outlived = (time > time[rows, None]) | ((time == time[rows, None]) & ~target.event)
+    return _ordered_pairs(risk, rows, outlived * (1.0 if event_weight is None else event_weight[rows, None]))
+
+
+def uno_c(risk: np.ndarray, truth: Truth) -> np.ndarray:
+    """Uno's C over the events up to the horizon."""
+    return c_index(risk, truth.target, truth.cases**2)
+
+
+def auc(risk: np.ndarray, truth: Truth) -> np.ndarray:
+    """Area under the ROC curve; for survival, events by the horizon against survivors. Never flipped."""
+    rows = np.flatnonzero(truth.cases)
+    return _ordered_pairs(risk, rows, np.outer(truth.cases[rows], truth.controls))
+
+
+def brier(probability: np.ndarray, truth: Truth) -> np.ndarray:
+    return _share((probability - truth.target.poor) ** 2, truth.weight)
+
+
+def accuracy(call: np.ndarray, truth: Truth) -> np.ndarray:
+    return _share(np.where(truth.target.poor, call, 1 - call), truth.weight)
+
+
+def sensitivity(call: np.ndarray, truth: Truth) -> np.ndarray:
+    return _share(call, truth.cases)
+
+
+def specificity(call: np.ndarray, truth: Truth) -> np.ndarray:
+    return _share(1 - call, truth.controls)
+
+
+def calls_at(probability: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """1 where the probability reaches each threshold, NaN where there is none: (..., thresholds, patients)."""
+    return np.heaviside(probability[..., None, :] - thresholds[:, None], 1.0)
+
+
+def net_benefit(probability: np.ndarray, truth: Truth, thresholds: np.ndarray) -> np.ndarray:
+    """True positives less false positives at each threshold's odds, per patient: (..., thresholds)."""
+    worth = np.where(truth.target.poor, 1.0, -(thresholds / (1 - thresholds))[:, None])
+    return _share(calls_at(probability, thresholds) * worth, truth.weight)
+
+
+def roc_curve(risk: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """False and true positive rates of 'risk >= threshold', and the thresholds, for one score."""
+    thresholds, position = np.unique(-risk, return_inverse=True)
+    with np.errstate(invalid="ignore"):
+        false, true = (
+            np.r_[0, np.cumsum(np.bincount(position, weight))] / weight.sum()
+            for weight in (truth.controls, truth.cases)
+        )
+    return false, true, np.r_[np.inf, -thresholds]
+
+
+def auc_error(risk: np.ndarray, label: np.ndarray) -> float:
+    """DeLong's standard error of the AUC, for a score that was not fitted to these patients."""
+    if min(label.sum(), (~label).sum()) < 2:
+        return np.nan
+    wins = (np.sign(risk[label, None] - risk[~label]) + 1) / 2
+    return float(np.sqrt(sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))))

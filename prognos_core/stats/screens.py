@@ -1,0 +1,70 @@
+"""One statistic for every gene at once. Matrices are patients by genes, without gaps.
+
+A positive value means that high expression goes with the event or the class.
+"""
+
+import numpy as np
+
+from prognos_core.data.outcome import Target
+from prognos_core.stats.risk_sets import RiskSets
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 1e-12)
+
+
+def mean_difference(x: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean of the class less mean of the rest, and its pooled standard error."""
+    inside, outside = int(label.sum()), int((~label).sum())
+    means = np.array([label / max(inside, 1), ~label / max(outside, 1)]) @ x
+    within = np.einsum("ij,ij->j", x, x) - inside * means[0] ** 2 - outside * means[1] ** 2
+    factor = (1 / max(inside, 1) + 1 / max(outside, 1)) / max(len(x) - 2, 1)
+    return means[0] - means[1], np.sqrt(np.maximum(within, 0) * factor)
+
+
+def t_statistic(x: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """Student's t. A gene that separates the classes without any spread gets a very large value."""
+    difference, error = mean_difference(x, label)
+    return difference / np.maximum(error, 1e-7)
+
+
+def correlation(x: np.ndarray, values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean()
+    squares = np.maximum(np.einsum("ij,ij->j", x, x) - len(x) * x.mean(axis=0) ** 2, 0)
+    return _ratio(centred @ x, np.sqrt(squares * (centred @ centred)))
+
+
+def cox_score(x: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
+    """The z of each gene's Cox score test."""
+    sets = RiskSets(time, event)
+    at_risk = sets.at_risk(np.ones(len(x)))
+    expected = sets.accumulated(1 / at_risk)
+    scores = np.empty(x.shape[1])
+    for start in range(0, x.shape[1], 512):
+        block = x[:, start : start + 512]
+        means = sets.at_risk(block) / at_risk[:, None]
+        information = expected @ block**2 - np.einsum("ij,ij->j", means, means)
+        scores[start : start + 512] = _ratio((event - expected) @ block, np.sqrt(np.maximum(information, 0)))
+    return scores
+
+
+def association(x: np.ndarray, target: Target) -> np.ndarray:
+    """The Cox score for survival, Student's t for a class."""
+    return t_statistic(x, target.event) if target.time is None else cox_score(x, target.time, target.event)
+
+
+def top(scores: np.ndarray, count: int) -> np.ndarray:
+    """Positions of the highest scores, best first; ties go to the earlier position."""
+    if count >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    candidates = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]
+
+
+def false_discovery_rate(p: np.ndarray) -> np.ndarray:
+    """Benjamini-Hochberg. NaN stays NaN and is not counted as a test."""
+    from statsmodels.stats.multitest import fdrcorrection
+
+    adjusted = np.full(len(p), np.nan)
+    adjusted[~np.isnan(p)] = fdrcorrection(p[~np.isnan(p)])[1]
+    return adjusted

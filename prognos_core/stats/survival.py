@@ -1,0 +1,109 @@
+"""Kaplan-Meier curves, the log-rank test and censoring weights, as R's survival computes them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from prognos_core.stats.intervals import Z95
+
+
+@dataclass(frozen=True, eq=False)
+class KaplanMeier:
+    """One value for each distinct observed time. The band is R's default: Greenwood, on the log scale."""
+
+    time: np.ndarray
+    at_risk: np.ndarray
+    events: np.ndarray
+    censored: np.ndarray
+    survival: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def at(self, times: np.ndarray | float, curve: str = "survival") -> np.ndarray:
+        """The step function `curve` (survival, low or high) at any times."""
+        return np.r_[1.0, getattr(self, curve)][np.searchsorted(self.time, times, side="right")]
+
+    def still_at_risk(self, times: np.ndarray | float) -> np.ndarray:
+        return np.r_[self.at_risk, 0][np.searchsorted(self.time, times, side="left")]
+
+    def median(self, curve: str = "survival") -> float:
+        """NaN if not reached. Where the curve rests on one half, the middle of that stretch."""
+        values = getattr(self, curve)
+        reached, passed = self.time[values <= 0.5 + 1e-9], self.time[values < 0.5 - 1e-9]
+        if not reached.size:
+            return np.nan
+        return float((reached[0] + (passed[0] if passed.size else self.time[-1])) / 2)
+
+
+def kaplan_meier(time: np.ndarray, event: np.ndarray) -> KaplanMeier:
+    times, position, leaving = np.unique(time, return_inverse=True, return_counts=True)
+    events = np.bincount(position, weights=event).astype(int)
+    at_risk = np.cumsum(leaving[::-1])[::-1]
+    survival = np.cumprod(1 - events / at_risk)
+    survivors = np.where(at_risk > events, at_risk - events, np.nan)
+    spread = np.exp(Z95 * np.sqrt(np.cumsum(events / (at_risk * survivors))))
+    low, high = survival / spread, np.minimum(survival * spread, 1)
+    return KaplanMeier(times, at_risk, events, leaving - events, survival, low, high)
+
+
+def curves_by_group(time: np.ndarray, event: np.ndarray, groups: object) -> dict[str, KaplanMeier]:
+    """A curve for each group that has patients, in category order. Gaps belong to no group."""
+    levels = pd.Categorical(groups).remove_unused_categories()
+    return {
+        str(level): kaplan_meier(time[levels.codes == code], event[levels.codes == code])
+        for code, level in enumerate(levels.categories)
+    }
+
+
+def median_table(curves: dict[str, KaplanMeier]) -> pd.DataFrame:
+    rows = [
+        (name, curve.at_risk[0], curve.events.sum(), *map(curve.median, ("survival", "low", "high")))
+        for name, curve in curves.items()
+    ]
+    return pd.DataFrame(rows, columns=["group", "patients", "events", "median", "low", "high"])
+
+
+@dataclass(frozen=True, eq=False)
+class LogRank:
+    """`excess` is observed minus expected events per group, and `covariance` its covariance."""
+
+    statistic: float
+    df: int
+    p: float
+    excess: np.ndarray
+    covariance: np.ndarray
+
+
+def log_rank(time: np.ndarray, event: np.ndarray, groups: object) -> LogRank:
+    """Gaps in `groups` are left out. With nothing to compare, p is NaN."""
+    curves = list(curves_by_group(time, event, groups).values())
+    times = np.unique(np.concatenate([curve.time[curve.events > 0] for curve in curves] or [np.zeros(0)]))
+    at_risk = np.array([curve.still_at_risk(times) for curve in curves], float).reshape(len(curves), len(times))
+    deaths = np.zeros(len(times))
+    for curve in curves:
+        deaths[np.searchsorted(times, curve.time[curve.events > 0])] += curve.events[curve.events > 0]
+    everyone = at_risk.sum(axis=0)
+    share = at_risk / everyone
+    excess = np.array([curve.events.sum() for curve in curves]) - share @ deaths
+    spread = deaths * (everyone - deaths) / np.maximum(everyone - 1, 1)
+    covariance = np.diag(share @ spread) - (share * spread) @ share.T
+    df = int(np.linalg.matrix_rank(covariance, tol=1e-9)) if curves else 0
+    if not df:
+        return LogRank(0.0, 0, np.nan, excess, covariance)
+    statistic = float(excess @ np.linalg.pinv(covariance, rcond=1e-10, hermitian=True) @ excess)
+    return LogRank(statistic, df, float(chdtrc(df, statistic)), excess, covariance)
+
+
+def censoring_weights(time: np.ndarray, event: np.ndarray, horizon: float) -> np.ndarray:
+    """Inverse probability that a patient's state at the horizon was seen; 0 where it was not.
+
+    At a tied time, events come before censoring.
+    """
+    curve = kaplan_meier(time, event)
+    exposed = np.maximum(curve.at_risk - curve.events, 1)
+    uncensored = np.r_[1.0, np.cumprod(1 - curve.censored / exposed)]
+    case = event & (time <= horizon)
+    steps = np.where(case, np.searchsorted(curve.time, time), np.searchsorted(curve.time, horizon, "right"))
+    return np.divide(1, uncensored[steps], out=np.zeros(len(time)), where=case | (time > horizon))

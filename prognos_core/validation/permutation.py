@@ -1,0 +1,67 @@
+"""The permutation test: shuffle the outcomes and repeat everything, splits and tuning included."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.outcome import Target
+from prognos_core.stats.survival import log_rank
+from prognos_core.validation.held_out import HeldOut
+from prognos_core.validation.loop import HEAVY_CELLS, id_order, validate
+from prognos_core.validation.scoring import Scores
+from prognos_core.validation.splits import Plan
+from prognos_core.validation.workers import run_tasks
+
+
+@dataclass(frozen=True, eq=False)
+class _Procedure:
+    models: Mapping[str, Any]
+    features: pd.DataFrame
+    target: Target
+    plan: Plan
+
+
+def _statistics(held_out: HeldOut) -> dict[str, np.ndarray]:
+    scores, target = Scores(held_out), held_out.truth.target
+    statistics = {scores.primary: scores.metric()["estimate"].to_numpy()}
+    if target.time is not None:
+        tests = [log_rank(target.time, target.event, held_out.risk_groups(model)) for model in held_out.models]
+        # Signed, since high-risk patients who fare better are no evidence for a model.
+        statistics["log_rank"] = np.array([t.statistic * np.sign(t.excess[-1]) if t.df else 0 for t in tests])
+    return statistics
+
+
+def _shuffled(procedure: _Procedure, number: int) -> dict[str, np.ndarray]:
+    order = id_order(procedure.features.index)
+    rows = np.empty_like(order)
+    rows[order] = np.random.default_rng([procedure.plan.seed, number]).permutation(order)
+    shuffled = procedure.target[rows]
+    return _statistics(validate(procedure.models, procedure.features, shuffled, procedure.plan, stage=None))
+
+
+def permutation_test(
+    held_out: HeldOut,
+    models: Mapping[str, Any],
+    features: pd.DataFrame,
+    target: Target,
+    plan: Plan,
+    count: int,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tests (model, statistic, observed, shuffled_mean, p) and every shuffled value.
+
+    A shuffle in which a model failed counts against that model.
+    """
+    procedure = _Procedure(models, features, target, plan)
+    heavy = features.size * len(held_out.parts) > HEAVY_CELLS / 10
+    nulls = list(run_tasks(_shuffled, procedure, range(count), "Repeating with shuffled outcomes", heavy))
+    tests, values = [], []
+    for statistic, observed in _statistics(held_out).items():
+        null = pd.DataFrame([each[statistic] for each in nulls], columns=held_out.models)
+        p = np.where(np.isnan(observed), np.nan, (1 + (~(null < observed - 1e-12)).sum()) / (1 + count))
+        test = {"statistic": statistic, "observed": observed, "shuffled_mean": null.mean().to_numpy(), "p": p}
+        tests.append(pd.DataFrame({"model": held_out.models, **test}))
+        values.append(null.melt(var_name="model").assign(statistic=statistic))
+    return pd.concat(tests, ignore_index=True), pd.concat(values, ignore_index=True)

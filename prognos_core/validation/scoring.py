@@ -1,0 +1,180 @@
+"""Metric tables and curves from held-out predictions."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.outcome import Target
+from prognos_core.stats import metrics
+from prognos_core.stats.intervals import Z95, Estimate
+from prognos_core.stats.metrics import Truth
+from prognos_core.stats.regression import regress
+from prognos_core.stats.survival import kaplan_meier
+from prognos_core.validation.held_out import HeldOut, Part, Statistic
+
+METRIC_TITLES = {
+    "c_index": "Harrell's C",
+    "uno_c": "Uno's C",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "net_benefit": "Net benefit",
+    "calibration_gap": "Predicted less observed",
+    "calibration_slope": "Calibration slope",
+}
+_SIGNED = ("net_benefit", "calibration_gap")
+THRESHOLDS = np.arange(1, 50) / 50
+
+
+def _statistics(whole: Truth) -> dict[str, Statistic]:
+    cohort_rate = np.clip([whole.rate], 0.01, 0.99)
+    statistics: dict[str, Statistic] = {
+        "c_index": lambda part, truth: metrics.c_index(part.risk, truth.target),
+        "uno_c": lambda part, truth: metrics.uno_c(part.risk, truth),
+        "auc": lambda part, truth: metrics.auc(part.risk, truth),
+        "brier": lambda part, truth: metrics.brier(part.probability, truth),
+        "accuracy": lambda part, truth: metrics.accuracy(part.call, truth),
+        "balanced_accuracy": lambda part, truth: (
+            (metrics.sensitivity(part.call, truth) + metrics.specificity(part.call, truth)) / 2
+        ),
+        "sensitivity": lambda part, truth: metrics.sensitivity(part.call, truth),
+        "specificity": lambda part, truth: metrics.specificity(part.call, truth),
+        "net_benefit": lambda part, truth: metrics.net_benefit(part.probability, truth, cohort_rate)[:, 0],
+        "calibration_gap": lambda part, truth: part.probability.mean(axis=1) - truth.rate,
+    }
+    if whole.target.time is None:
+        del statistics["c_index"], statistics["uno_c"]
+    return statistics
+
+
+def _long(models: list[str], column: str, keys: object, estimate: Estimate) -> pd.DataFrame:
+    """An estimate of shape (models, keys) as a table."""
+    index = pd.MultiIndex.from_product([models, keys], names=["model", column])
+    values = {"estimate": estimate.value.ravel(), "low": estimate.low.ravel(), "high": estimate.high.ravel()}
+    return pd.DataFrame(values, index=index).reset_index()
+
+
+class Scores:
+    """Every metric of every model, computed within each split and averaged."""
+
+    def __init__(self, held_out: HeldOut) -> None:
+        self.held_out = held_out
+        self.models = held_out.models
+        self.primary = "auc" if held_out.truth.target.time is None else "c_index"
+        self._statistics = _statistics(held_out.truth)
+        self._values: dict[str, np.ndarray] = {}
+
+    def values(self, metric: str | None = None) -> np.ndarray:
+        """(splits, models) of one metric; by default Harrell's C for survival and the AUC for a class."""
+        metric = metric or self.primary
+        if metric not in self._values:
+            self._values[metric] = self.held_out.per_split(self._statistics[metric])
+        return self._values[metric]
+
+    def metric(self, metric: str | None = None) -> pd.DataFrame:
+        """Estimate, low and high, indexed by model."""
+        estimate = np.column_stack(self.held_out.summarise(self.values(metric)))
+        bounded = estimate if metric in _SIGNED else np.clip(estimate, 0, 1)
+        return pd.DataFrame(bounded, index=pd.Index(self.models, name="model"), columns=["estimate", "low", "high"])
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """Model, metric, estimate, low, high. Metrics that a model cannot have are left out."""
+        tables = {name: self.metric(name) for name in self._statistics}
+        slopes = [self._calibration_slope(model) for model in self.models]
+        tables["calibration_slope"] = self.metric().assign(**pd.DataFrame(slopes, self.models))
+        table = pd.concat(tables, names=["metric"]).swaplevel().loc[self.models]
+        return table.dropna(subset="estimate").reset_index()
+
+    def difference(self, reference: str, metric: str | None = None, level: float = 0.95) -> pd.DataFrame:
+        """Each model less the reference, paired by split; indexed by model."""
+        values = self.values(metric)
+        estimate = self.held_out.summarise(values - values[:, [self.models.index(reference)]], level)
+        table = pd.DataFrame(np.column_stack(estimate), self.metric().index, ["estimate", "low", "high"])
+        return table.drop(index=reference)
+
+    def differences(self) -> pd.DataFrame:
+        """All pairs of models, for the rank metrics and the Brier score."""
+        tables = {
+            (reference, metric): self.difference(reference, metric).iloc[position:]
+            for position, reference in enumerate(self.models)
+            for metric in dict.fromkeys([self.primary, "auc", "brier"])
+        }
+        table = pd.concat(tables, names=["less", "metric"]).reset_index().dropna(subset="estimate")
+        return table[["model", "less", "metric", "estimate", "low", "high"]]
+
+    def spread(self, metric: str | None = None) -> pd.DataFrame:
+        """One row per split, one column per model."""
+        names = [part.name for part in self.held_out.judged]
+        return pd.DataFrame(self.values(metric)[: len(names)], pd.Index(names, name="split"), self.models)
+
+    def roc(self) -> pd.DataFrame:
+        """Mean sensitivity over splits at each false positive rate."""
+        grid = np.linspace(0, 1, 101)
+
+        def curves(part: Part, truth: Truth) -> np.ndarray:
+            if not (truth.cases.any() and truth.controls.any()):
+                return np.full((len(self.models), len(grid)), np.nan)
+            rates = np.array([np.interp(grid, *metrics.roc_curve(risk, truth)[:2]) for risk in part.risk])
+            return np.where(np.isnan(part.risk[:, :1]), np.nan, rates)
+
+        estimate = Estimate(*np.clip(self.held_out.estimate(curves), 0, 1))
+        return _long(self.models, "false_positive_rate", grid, estimate)
+
+    def operating_points(self) -> pd.DataFrame:
+        """Sensitivity and specificity of 'predicted probability >= threshold'."""
+
+        def rates(part: Part, truth: Truth) -> np.ndarray:
+            calls = metrics.calls_at(part.probability, THRESHOLDS)
+            return np.array([metrics.sensitivity(calls, truth), metrics.specificity(calls, truth)])
+
+        sensitivity, specificity = self.held_out.estimate(rates).value
+        index = pd.MultiIndex.from_product([self.models, THRESHOLDS], names=["model", "threshold"])
+        table = pd.DataFrame({"sensitivity": sensitivity.ravel(), "specificity": specificity.ravel()}, index)
+        return table.dropna().reset_index()
+
+    def decision_curves(self) -> pd.DataFrame:
+        estimate = self.held_out.estimate(lambda part, truth: metrics.net_benefit(part.probability, truth, THRESHOLDS))
+        return _long(self.models, "threshold", THRESHOLDS, estimate).dropna(subset="estimate")
+
+    def calibration(self) -> pd.DataFrame:
+        """Predicted and observed risk in equal groups of patients; Kaplan-Meier under censoring."""
+        rows = []
+        for model in self.models:
+            probability, target = self._probabilities(model)
+            groups = int(np.clip(len(target) // 25, 2, 10)) if len(target) > 1 else 0
+            for members in np.array_split(np.argsort(probability, kind="stable"), groups) if groups else []:
+                rows.append((model, len(members), probability[members].mean(), *_observed(target[members])))
+        return pd.DataFrame(rows, columns=["model", "patients", "predicted", "observed", "low", "high"])
+
+    def _probabilities(self, model: str) -> tuple[np.ndarray, Target]:
+        probability = self.held_out.per_patient(model)["probability"].to_numpy()
+        known = ~np.isnan(probability)
+        return probability[known], self.held_out.truth.target[known]
+
+    def _calibration_slope(self, model: str) -> dict[str, float]:
+        probability, target = self._probabilities(model)
+        slope = error = np.nan
+        if len(target) and target.poor.any() and not target.poor.all():
+            chance = np.clip(probability, 1e-6, 1 - 1e-6)
+            link = np.log(chance / (1 - chance) if target.time is None else -np.log1p(-chance))
+            fit = regress(link[:, None], Target(target.poor, target.time, target.horizon))
+            if fit.errors[0] > 0 and not fit.separated[0]:
+                slope, error = fit.coefficients[0], fit.errors[0]
+        return {"estimate": slope, "low": slope - Z95 * error, "high": slope + Z95 * error}
+
+
+def _observed(target: Target) -> tuple[float, ...]:
+    from statsmodels.stats.proportion import proportion_confint
+
+    if target.time is not None and target.horizon is not None and target.poor.any():
+        curve = kaplan_meier(target.time, target.event)
+        observed, low, high = (1 - float(curve.at(target.horizon, name)) for name in ("survival", "high", "low"))
+        if observed < 1:
+            return observed, low, high
+    count, known = int(target.poor.sum()), int(target.labelled.sum())
+    return (count / known, *proportion_confint(count, known, method="wilson")) if known else (np.nan,) * 3

@@ -1,0 +1,131 @@
+"""Stratified splits, drawn once and shared by all models."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Row positions, ascending. `alone` marks a leave-one-out split."""
+
+    name: str
+    train: np.ndarray
+    test: np.ndarray
+    alone: bool = False
+
+
+def _strata(target: Target) -> np.ndarray:
+    # Events by the horizon first, later events next, so that both are spread evenly.
+    return 3 - (2 * target.event + (target.poor | ~target.labelled) * 1)
+
+
+def assign_folds(target: Target, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """A fold for each patient, dealt in turn within strata. Copes with strata smaller than `folds`."""
+    shuffled = rng.permutation(len(target))
+    fold = np.empty(len(target), int)
+    fold[shuffled[np.argsort(_strata(target)[shuffled], kind="stable")]] = np.arange(len(target)) % folds
+    return fold
+
+
+def k_fold(target: Target, folds: int, repeats: int = 1, seed: int = 0) -> list[Split]:
+    rng = np.random.default_rng(seed)
+    folds = min(folds, len(target))
+    return [
+        Split(f"{repeat + 1}.{k + 1}", np.flatnonzero(fold != k), np.flatnonzero(fold == k))
+        for repeat, fold in enumerate(assign_folds(target, folds, rng) for _ in range(repeats))
+        for k in range(folds)
+    ]
+
+
+def leave_one_out(size: int) -> list[Split]:
+    rows = np.arange(size)
+    return [Split(f"alone {row + 1}", np.delete(rows, row), rows[[row]], alone=True) for row in range(size)]
+
+
+def _stratified(rows: np.ndarray, strata: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """A systematic sample along the strata, which keeps each one's share to within a patient."""
+    shuffled = rng.permutation(rows)
+    ordered = shuffled[np.argsort(strata[shuffled], kind="stable")]
+    return np.sort(ordered[((np.arange(count) + rng.random()) * len(rows) / count).astype(int)])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to split.
+
+    Attributes:
+        train_size: Monte Carlo only: train on this many of the patients outside the test set.
+        balanced: Monte Carlo only: test on equal numbers of poor and good outcomes.
+        pooled: Leave-one-out only: rank the pooled scores, which is biased, and add no k-fold splits.
+    """
+
+    scheme: Literal["k-fold", "monte-carlo", "leave-one-out"] = "k-fold"
+    folds: int = 5
+    repeats: int = 2
+    splits: int = 100
+    test_fraction: float = 0.2
+    train_size: int | None = None
+    balanced: bool = False
+    pooled: bool = False
+    seed: int = 0
+
+    def describe(self) -> str:
+        folds = f"{self.folds}-fold cross-validation" + (f", {self.repeats} times" if self.repeats > 1 else "")
+        if self.scheme == "monte-carlo":
+            return f"{self.splits:,} random splits with {self.test_fraction:.0%} held out"
+        if self.scheme == "leave-one-out":
+            return "leave-one-out" + ("" if self.pooled else f", with metrics from {folds}")
+        return folds
+
+    def draw(self, target: Target) -> list[Split]:
+        self._check(target)
+        if self.scheme == "monte-carlo":
+            rng = np.random.default_rng(self.seed)
+            return [self._random_split(str(number + 1), target, rng) for number in range(self.splits)]
+        alone = leave_one_out(len(target)) if self.scheme == "leave-one-out" else []
+        return alone if alone and self.pooled else k_fold(target, self.folds, self.repeats, self.seed) + alone
+
+    def _check(self, target: Target) -> None:
+        events = int(target.event.sum())
+        rarer = events if target.time is not None else min(events, len(target) - events)
+        kind = "events" if target.time is not None else "patients in the smaller class"
+        if rarer < 4 or len(target) < 8:
+            raise PrognosError(
+                f"Validation needs at least 8 patients and 4 {kind}; this cohort has {len(target)} and {rarer}. "
+                "Add patients, or choose a more common outcome."
+            )
+        if target.time is not None and not (target.poor.any() and (target.labelled & ~target.poor).any()):
+            first, last = target.time[target.event].min(), target.time.max()
+            remedy = (
+                f"Choose a horizon from {first:.4g} to below {last:.4g} on the Data page or with --horizon."
+                if first < last
+                else "All events fall at the last time, so use the status as a class (--label) instead."
+            )
+            raise PrognosError(
+                f"At the horizon {target.horizon:.4g} there must be both earlier events and patients still "
+                f"followed. {remedy}"
+            )
+        if self.scheme != "monte-carlo" and not self.pooled and rarer < self.folds:
+            raise PrognosError(f"{rarer} {kind} cannot fill {self.folds} folds. Use --folds {rarer} or fewer.")
+        if self.scheme == "monte-carlo" and (self.train_size or 0) > len(target) - 2:
+            raise PrognosError(
+                f"A training size of {self.train_size} leaves too few of the {len(target)} patients to test on. "
+                f"Use {len(target) - 2} or fewer."
+            )
+
+    def _random_split(self, name: str, target: Target, rng: np.random.Generator) -> Split:
+        rows, strata = np.arange(len(target)), _strata(target)
+        size = min(max(round(self.test_fraction * len(rows)), 2), len(rows) - (self.train_size or 4))
+        if self.balanced:
+            sides = rows[target.poor], rows[target.labelled & ~target.poor]
+            each = max(min(size // 2, *(len(side) // 2 for side in sides)), 1)
+            test = np.sort(np.concatenate([rng.choice(side, each, replace=False) for side in sides]))
+        else:
+            test = _stratified(rows, strata, size, rng)
+        rest = np.setdiff1d(rows, test, assume_unique=True)
+        return Split(name, _stratified(rest, strata, self.train_size, rng) if self.train_size else rest, test)

@@ -1,0 +1,167 @@
+"""Run many independent tasks here, on this machine's cores, or on a Dask cluster."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
+from joblib.externals.loky import get_reusable_executor
+from threadpoolctl import ThreadpoolController
+
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.progress import checkpoint, current_watcher, report
+
+# Work that ends within this time is not worth starting other processes for.
+_HEAD_START_SECONDS = 0.4
+# How long one run keeps the workers while another is waiting for them.
+_TURN_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class _Compute:
+    jobs: int = 1
+    scheduler: str | None = None
+
+
+_ALONE = _Compute()
+_compute: ContextVar[_Compute] = ContextVar("compute", default=_ALONE)
+
+
+@contextmanager
+def computing(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Let the work inside use this many processes (None: one per core), or a Dask scheduler."""
+    token = _compute.set(_Compute(min(jobs or effective_n_jobs(-1), effective_n_jobs(-1)), scheduler))
+    try:
+        yield
+    finally:
+        _compute.reset(token)
+
+
+class _OneThread:
+    """Holds numerical libraries to one thread while any task runs, so that sums never depend on the count."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+        self._controller: ThreadpoolController | None = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._controller = self._controller or ThreadpoolController()
+                self._limits = self._controller.limit(limits=1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limits.restore_original_limits()
+
+
+one_thread = _OneThread()
+
+
+class _Turns:
+    """First come, first served, for the one pool of worker processes."""
+
+    def __init__(self) -> None:
+        self.line: deque[object] = deque()
+        self._moved = threading.Condition()
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        ticket = object()
+        self.line.append(ticket)
+        try:
+            with self._moved:
+                while self.line[0] is not ticket:
+                    checkpoint()
+                    self._moved.wait(0.2)
+            yield
+        finally:
+            with self._moved:
+                self.line.remove(ticket)
+                self._moved.notify_all()
+
+
+_turns = _Turns()
+
+
+def stop_workers() -> None:
+    get_reusable_executor(reuse=True).shutdown(wait=False, kill_workers=True)
+
+
+def _call(function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
+    with one_thread, computing(jobs=1):
+        return function(shared, task)
+
+
+def _on_cores(function: Callable[..., Any], shared: Any, tasks: deque[Any], jobs: int) -> Iterator[Any]:
+    def this_turn() -> Iterator[Any]:
+        ends = time.monotonic() + _TURN_SECONDS
+        while tasks and (time.monotonic() < ends or len(_turns.line) == 1):
+            yield delayed(_call)(function, shared, tasks.popleft())
+
+    watcher = current_watcher()
+    while tasks:
+        with _turns.take(), parallel_config(backend="loky", inner_max_num_threads=1):
+            watcher.interrupt = stop_workers
+            try:
+                # joblib maps the large arrays in `shared` into the workers instead of copying them.
+                yield from Parallel(n_jobs=jobs, return_as="generator")(this_turn())
+            except Exception:
+                checkpoint()
+                raise
+            finally:
+                watcher.interrupt = None
+
+
+def _on_cluster(function: Callable[..., Any], shared: Any, tasks: deque[Any], address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise PrognosError("--scheduler needs Dask. Install Prognos with its 'cluster' extra.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError):
+        raise PrognosError(f"No Dask scheduler answers at {address}. Start one, or omit --scheduler.") from None
+    with client, parallel_config(backend="dask", client=client, scatter=[shared]):
+        calls = (delayed(_call)(function, shared, task) for task in tasks)
+        yield from Parallel(n_jobs=-1, return_as="generator")(calls)
+
+
+def _results(function: Callable[..., Any], shared: Any, tasks: deque[Any], heavy: bool) -> Iterator[Any]:
+    compute = _compute.get()
+    if compute.scheduler:
+        yield from _on_cluster(function, shared, tasks, compute.scheduler)
+        return
+    head_start_ends = time.monotonic() + (0 if heavy else _HEAD_START_SECONDS)
+    while tasks and (compute.jobs == 1 or time.monotonic() < head_start_ends):
+        yield _call(function, shared, tasks.popleft())
+    yield from _on_cores(function, shared, tasks, compute.jobs)
+
+
+def run_tasks(
+    function: Callable[[Any, Any], Any],
+    shared: Any,
+    tasks: Sequence[Any],
+    stage: str | None,
+    heavy: bool = False,
+) -> Iterator[Any]:
+    """Yield `function(shared, task)` for each task, in order, reporting progress under `stage`.
+
+    `heavy` says that a single task takes seconds, so that none should run in this process.
+    """
+    if stage:
+        report(stage, 0, len(tasks))
+    for done, result in enumerate(_results(function, shared, deque(tasks), heavy), 1):
+        checkpoint()
+        if stage:
+            report(stage, done, len(tasks))
+        yield result

@@ -1,0 +1,149 @@
+"""Start the dashboard as a user does, and work it through Playwright."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from types import SimpleNamespace
+
+from playwright.sync_api import expect
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for_port(port, process):
+    for _ in range(1200):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+            return
+        assert process.poll() is None, "the process ended before it listened"
+        time.sleep(0.05)
+    raise TimeoutError
+
+
+@contextmanager
+def serve(folder, *flags, port=None, command=(sys.executable, "-m", "prognos_core"), **environment):
+    port = port or free_port()
+    log = folder / "server.log"
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, "--no-browser", "--port", str(port), *flags],
+            cwd=folder,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            env=os.environ | environment,
+        )
+    try:
+        wait_for_port(port, process)
+        yield SimpleNamespace(url=f"http://127.0.0.1:{port}", port=port, process=process, log=log)
+    finally:
+        process.terminate()
+        process.wait(30)
+
+
+class Dashboard:
+    def __init__(self, browser, url, path="", **options):
+        self.url = url
+        self.context = browser.new_context(viewport={"width": 1280, "height": 720}, **options)
+        self.context.set_default_timeout(60_000)
+        self.requests = []
+        self.context.on("request", lambda request: self.requests.append(request.url))
+        self.page = self.context.new_page()
+        self.main = self.page.get_by_test_id("stMain")
+        self.page.goto(f"{url}/{path}")
+        self.settle()
+
+    def settle(self):
+        """Wait until the script has run and no progress bar is left."""
+        expect(self.page.locator("h1").first).to_be_visible()
+        busy = (
+            "[data-testid=stApp]:not([data-test-script-state=notRunning]), [data-testid=stProgress], [data-stale=true]"
+        )
+        for _ in range(2):
+            self.page.wait_for_timeout(150)
+            expect(self.page.locator(busy)).to_have_count(0, timeout=180_000)
+
+    def go(self, title):
+        self.page.get_by_test_id("stSidebarNavLink").filter(has=self.page.get_by_text(title, exact=True)).click()
+        self.settle()
+
+    def example(self, name):
+        """Click an example on the Start page."""
+        self.page.locator(f".st-key-example-{name} button").click()
+        expect(self.main.get_by_role("tab", name="Download")).to_be_visible()
+        self.settle()
+
+    def button(self, label):
+        return self.page.get_by_role("button", name=re.compile(rf"^(\w+ )?{re.escape(label)}")).first
+
+    def click(self, label):
+        self.button(label).click()
+        self.settle()
+
+    def tab(self, title):
+        self.main.get_by_role("tab", name=title, exact=True).click()
+        self.settle()
+
+    def unfold(self, title="More settings"):
+        self.main.locator("summary").filter(has_text=title).first.click()
+        self.page.wait_for_timeout(400)
+
+    def choose(self, label, option):
+        """Pick from a select box, or add to a multiselect."""
+        box = self.page.get_by_role("combobox", name=label).first
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def fill(self, label, value):
+        field = self.page.get_by_label(label, exact=True).first
+        field.fill(str(value))
+        field.press("Tab")
+        self.settle()
+
+    def upload(self, label, *paths):
+        uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=label).first
+        with self.page.expect_response(lambda response: "upload_file" in response.url):
+            uploader.locator("input[type=file]").set_input_files(list(paths))
+        self.page.wait_for_timeout(400)
+        self.settle()
+
+    def download(self, label):
+        with self.page.expect_download() as pending:
+            self.button(label).click()
+        return pending.value.path().read_bytes()
+
+    def traces(self, index=0):
+        """What the figure on the page draws: each trace's type, name and coordinates."""
+        plot = self.main.locator(".js-plotly-plot").nth(index)
+        expect(plot.locator(".main-svg").first).to_be_visible()
+        return plot.evaluate(
+            """plot => plot._fullData.map(t => ({type: t.type, name: t.name, x: Array.from(t.x ?? []),
+               y: Array.from(t.y ?? []), z: Array.from(t.z ?? [], row => Array.from(row))}))"""
+        )
+
+    def expect_text(self, text):
+        expect(self.main).to_contain_text(text)
+
+    def screenshot(self, path, height=720):
+        """A taller window shows more of the page."""
+        self.page.set_viewport_size({"width": 1280, "height": height})
+        self.page.wait_for_timeout(900)
+        self.page.screenshot(path=path)
+        self.page.set_viewport_size({"width": 1280, "height": 720})
+
+    def check_and_close(self):
+        try:
+            text = self.page.locator("body").inner_text()
+            assert not re.search("Traceback|fault of its own|encountered an error", text)
+            assert [url for url in self.requests if not url.startswith((self.url, "data:", "blob:"))] == []
+        finally:
+            self.context.close()

@@ -1,0 +1,35 @@
+"""Small made-up cohorts for tests."""
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.outcome import Classes, Survival
+from prognos_core.readers.network import read_network
+
+
+def make_cohort(patients=80, genes=120, survival=True, gene_effect=1.0, clinical_effect=0.7, seed=0):
+    """The first ten genes share a factor that raises the risk, as age does. Genes have STRING's names."""
+    rng = np.random.default_rng(seed)
+    samples = pd.Index([f"P{number:04d}" for number in range(patients)], name="sample")
+    network = read_network("string")
+    hubs_first = network.genes[np.argsort(-network.adjacency.sum(axis=1), kind="stable")]
+    names = [*hubs_first[:genes], *(f"G{number}" for number in range(genes - len(hubs_first)))]
+    factor, age = rng.normal(size=(2, patients))
+    values = rng.normal(size=(patients, genes))
+    values[:, :10] += factor[:, None]
+    clinical = pd.DataFrame(
+        {
+            "age": np.round(60 + 10 * age),
+            "grade": pd.Categorical(rng.choice(["G1", "G2", "G3"], patients), ordered=True),
+            "site": pd.Categorical(rng.choice(["left", "right", "both"], patients)),
+        },
+        samples,
+    )
+    risk = gene_effect * factor + clinical_effect * age
+    if survival:
+        time, censoring = rng.exponential(40 * np.exp(-risk)), rng.uniform(20, 100, patients)
+        outcome = Survival(np.minimum(time, censoring), time <= censoring, "death", "months")
+    else:
+        outcome = Classes(np.where(1.5 * risk > rng.logistic(size=patients), "poor", "good"), "class", "poor")
+    return Cohort("made up", pd.DataFrame(values + 8, samples, names), clinical, outcome, tuple(clinical))
