@@ -1,0 +1,81 @@
+"""Metagenes: the first singular factor of each k-means cluster of genes (Pittman 2004)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.cluster import KMeans
+
+_ROUNDS = 15
+
+
+def _clusters(z: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Each gene's cluster, numbered from the largest to the smallest."""
+    profiles = np.ascontiguousarray(z.T, dtype=np.float32)
+    # Copies of one profile cannot fill two clusters; a random projection tells profiles apart cheaply.
+    direction = np.random.default_rng(seed).standard_normal(len(z))
+    count = min(count, len(np.unique((direction @ z).round(4))))
+    labels = KMeans(count, init="random", n_init=1, max_iter=_ROUNDS, random_state=seed).fit_predict(profiles)
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
+def _first_factor(block: np.ndarray) -> tuple[np.ndarray, float]:
+    """Unit loadings and the squared singular value, from the smaller of the two cross-products."""
+    wide = block.shape[1] > len(block)
+    product = block @ block.T if wide else block.T @ block
+    values, vectors = linalg.eigh(product, subset_by_index=[len(product) - 1] * 2, check_finite=False)
+    if values[0] <= 0:
+        return np.zeros(block.shape[1]), 0.0
+    loading = vectors[:, 0] @ block / np.sqrt(values[0]) if wide else vectors[:, 0]
+    # The solver's sign is arbitrary. If the loadings cancel, the first gene decides.
+    lean = loading.sum() if abs(loading.sum()) > 1e-9 else loading[np.abs(loading) > 1e-9][0]
+    return loading * np.sign(lean), float(values[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Metagenes:
+    """Metagenes from the largest cluster to the smallest. A high score means that the cluster's genes are high.
+
+    Attributes:
+        cluster: Per gene, the position of its metagene.
+        loading: Per gene, its weight in that metagene. A metagene's squared loadings add up to 1.
+        sd: Per metagene, the training SD of its factor, by which scores are divided.
+        explained: Per metagene, its share of the variance of its genes.
+    """
+
+    cluster: np.ndarray
+    loading: np.ndarray
+    sd: np.ndarray
+    explained: np.ndarray
+
+    @classmethod
+    def learn(cls, z: np.ndarray, count: int, seed: int = 0) -> "Metagenes":
+        """At most `count` metagenes from patients-by-genes z-scores without gaps."""
+        if not z.shape[1]:
+            return cls(np.zeros(0, int), np.zeros(0), np.zeros(0), np.zeros(0))
+        cluster = _clusters(z, count, seed)
+        loading, squares = np.zeros(len(cluster)), np.zeros(cluster.max() + 1)
+        for index in range(len(squares)):
+            genes = np.flatnonzero(cluster == index)
+            loading[genes], squares[index] = _first_factor(z[:, genes])
+        total = np.bincount(cluster, np.einsum("ij,ij->j", z, z))
+        sd = np.sqrt(squares / max(len(z) - 1, 1))
+        return cls(cluster, loading, np.where(sd > 0, sd, 1.0), squares / np.where(total > 0, total, 1.0))
+
+    def __len__(self) -> int:
+        return len(self.sd)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"Mg{index + 1}" for index in range(len(self))]
+
+    def members(self, index: int) -> np.ndarray:
+        """Positions of one metagene's genes, from the highest loading to the lowest."""
+        genes = np.flatnonzero(self.cluster == index)
+        return genes[np.argsort(-self.loading[genes], kind="stable")]
+
+    def scores(self, z: np.ndarray) -> np.ndarray:
+        """Patients by metagenes, with SD 1 in training. A patient's row depends on no other patient."""
+        places = (self.cluster, np.arange(len(self.cluster)))
+        weights = sparse.csr_array((self.loading, places), shape=(len(self), len(self.cluster)))
+        return (weights @ z.T).T / self.sd
