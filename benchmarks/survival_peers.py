@@ -34,7 +34,7 @@ class Forest(RiskModel):
     def estimate_design(self, design: Design, times: np.ndarray, interval: bool) -> Estimate:
         curves = self.peer_.predict_survival_function(_columns(design))
         risk = np.array([1 - curve(np.clip(times, *curve.domain)) for curve in curves])
-        return Estimate(risk, risk, risk)
+        return Estimate(*[risk.reshape(len(design), len(times))] * 3)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
