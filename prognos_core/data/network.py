@@ -39,6 +39,20 @@ class Network:
         one_way = sparse.coo_array((np.ones(len(self.edges)), tuple(self.edges.T)), shape=(size, size))
         return ((one_way + one_way.T) > 0).astype(float).tocsr()
 
+    @cached_property
+    def degree(self) -> np.ndarray:
+        return np.diff(self.adjacency.indptr)
+
+    @cached_property
+    def transition(self) -> sparse.csr_array:
+        """One step of a random walk: the adjacency with each column divided by its degree."""
+        return (self.adjacency @ sparse.diags_array(1 / np.maximum(self.degree, 1))).tocsr().sorted_indices()
+
+    @cached_property
+    def components(self) -> np.ndarray:
+        """For each gene, the number of its connected component."""
+        return sparse.csgraph.connected_components(self.adjacency, directed=False)[1]
+
     @property
     def regulators(self) -> pd.Index:
         return self.genes[np.unique(self.edges[:, 0])] if self.directed else self.genes[:0]

@@ -43,8 +43,33 @@ SILHAVA = (
     "combination and pre-validation. Proc. First International Conference on Bioinformatics: 108-113."
 )
 
+_PAPER_BOOSTING = {"stopping": "trace", "form": "class", "penalty": 0.0}
+
 MODELS: dict[str, Method] = {
     "clinical": Method("Clinical only", "clinical:ClinicalModel", 0.01, published={"penalty": 0.0}),
+    "netrank": Method(
+        "NetRank genes in an SVM",
+        "netrank:NetRank",
+        0.08,
+        WINTER,
+        {"damping": None, "tune_by": "accuracy", "start": "pearson", "paper_filter": True, "weighted": False},
+    ),
+    "svm": Method("Support vector machine", "svm:TopGenesSVM", 0.03, HOSHIDA, {"weighted": False}),
+    "ntp": Method("Nearest template", "ntp:TemplateModel", 0.06, HOSHIDA),
+    "boost": Method("Boosted genes", "boost:BoostModel", 0.15, SILHAVA, _PAPER_BOOSTING),
+    "sum": Method("Clinical plus boosted genes", "combination:SumModel", 0.15, SILHAVA, _PAPER_BOOSTING | {"gene_weight": 0.5}),
+    "prevalidated": Method(
+        "Clinical and boosted genes, weighted",
+        "combination:PrevalidatedModel",
+        0.15,
+        SILHAVA,
+        _PAPER_BOOSTING | {"prevalidation": "leave-one-out", "weighting": "absolute"},
+    ),
+    "ridge": Method("Ridge on clinical and all genes", "ridge:RidgeModel", 0.08),
+    "random": Method("Random genes", "ridge:RandomGenesModel", 0.03),
+    "cart": Method("Classification tree", "comparators:CartModel", 0.03, HOSHIDA),
+    "voting": Method("Weighted voting", "comparators:VotingModel", 0.03, HOSHIDA),
+    "knn": Method("Nearest neighbours", "comparators:NeighboursModel", 0.03, HOSHIDA),
 }
 
 
