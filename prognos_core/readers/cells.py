@@ -26,6 +26,8 @@ MISSING = frozenset(
     }
     | {"[discrepancy]", "[pending]", "[completed]"}
 )
+# Gene symbols include UNK and NAT, so fewer words mean "no id".
+NO_ID = frozenset({"", "-", "--", "---", ".", "?", "NA", "na", "N/A", "#N/A", "NaN", "nan", "null", "NULL"})
 # Among words these can be values: no treatment, a negative stain.
 MISSING_NUMBER = MISSING | {"none", "-", "nd", "n.d."}
 

@@ -64,9 +64,7 @@ class Records:
         if chosen:
             return find_column(self.frame, chosen, "id_column")
         if self.in_order:
-            raise PrognosError(
-                f"{self.name} has labels but no sample ids. Add its expression file (--expression)."
-            )
+            raise PrognosError(f"{self.name} has labels but no sample ids. Add its expression file (--expression).")
         candidates = self.id_candidates()
         if id_rank(candidates[0]) == 4 and names.sounds_clinical(candidates[0]):
             raise PrognosError(
@@ -99,9 +97,7 @@ def records_of(table: Table, words: pd.DataFrame | None = None) -> Records:
     for at, cells in words.items():
         name = " ".join(table.header[at].split()) or f"column {at + 1}"
         if name in columns and not cells.equals(columns[name]):
-            raise PrognosError(
-                f"{table.name}: two columns are named '{name}' but differ. Rename column {at + 1}."
-            )
+            raise PrognosError(f"{table.name}: two columns are named '{name}' but differ. Rename column {at + 1}.")
         if table.header[at] or any(cells):
             columns[name] = cells
     if words.empty or not columns:
@@ -136,9 +132,7 @@ def gct_parts(table: Table) -> tuple[Table, list[int], list[Records]]:
     sizes = [cell for row in table.above[1:2] for cell in row if cell]
     if len(sizes) < 2 or not all(re.fullmatch("[0-9]{1,9}", size) for size in sizes):
         raise PrognosError(f"{table.name}, line 2: a GCT file gives its numbers of rows and samples here.")
-    rows, samples, annotations, column_data = (
-        [*map(int, sizes), 1, 0][:4] if len(sizes) != 3 else (0, 0, 0, 0)
-    )
+    rows, samples, annotations, column_data = [*map(int, sizes), 1, 0][:4] if len(sizes) != 3 else (0, 0, 0, 0)
     header = table.header[1 + annotations :]
     data = list(islice(split_rows(table.text, table.delimiter, table.start), column_data))
     columns = {cells[0]: (cells[1 + annotations :] + [""] * len(header))[: len(header)] for _, cells in data}
@@ -156,16 +150,11 @@ def refuse_other_kinds(table: Table, wanted: str) -> None:
     keys = {name_key(name) for name in table.header}
     if re.search(r"\.cls(\.gz)?$", table.name, re.I):
         kind = "clinical"
-    elif (
-        re.search(r"\.sif(\.gz)?$", table.name, re.I)
-        or {"node1", "node2"} <= keys
-        or keys == {"source", "target"}
-    ):
+    elif re.search(r"\.sif(\.gz)?$", table.name, re.I) or {"node1", "node2"} <= keys or keys == {"source", "target"}:
         kind = "network"
     elif (
         re.search(r"\.gmt(\.gz)?$", table.name, re.I)
-        or ({"probeid", "gene_name"} <= keys
-        and len(keys) == 4)
+        or ({"probeid", "gene_name"} <= keys and len(keys) == 4)
         or {"gene", "class"} <= keys <= {"gene", "class", "weight"}
     ):
         kind = "signature"
@@ -176,9 +165,7 @@ def refuse_other_kinds(table: Table, wanted: str) -> None:
     else:
         return
     if kind != wanted:
-        raise PrognosError(
-            f"{table.name} holds no {wanted} data: it looks like a file for --{kind}. Give it there."
-        )
+        raise PrognosError(f"{table.name} holds no {wanted} data: it looks like a file for --{kind}. Give it there.")
 
 
 def _cls(text: Text) -> Records | None:
@@ -187,12 +174,8 @@ def _cls(text: Text) -> Records | None:
         return None
     classes, labels = lines[1][1:].split(), " ".join(lines[2:]).split()
     if lines[0] == "#numeric":
-        columns = {
-            name[1:].strip(): cells.split() for name, cells in zip(lines[1::2], lines[2::2], strict=False)
-        }
-        return Records(
-            text.name, pd.DataFrame({n: pd.Series(v) for n, v in columns.items()}).fillna(""), in_order=True
-        )
+        columns = {name[1:].strip(): cells.split() for name, cells in zip(lines[1::2], lines[2::2], strict=False)}
+        return Records(text.name, pd.DataFrame({n: pd.Series(v) for n, v in columns.items()}).fillna(""), in_order=True)
     if not (sizes := re.fullmatch(r"(\d{1,9})\s+\d+\s+1", lines[0])):
         return None
     seen = list(dict.fromkeys(labels))
@@ -205,11 +188,7 @@ def _cls(text: Text) -> Records | None:
         numbered = [str(number) for number in range(len(classes))]
         meaning = dict(
             zip(
-                numbered
-                if set(seen) <= set(numbered)
-                else sorted(seen)
-                if all(map(is_number, seen))
-                else seen,
+                numbered if set(seen) <= set(numbered) else sorted(seen) if all(map(is_number, seen)) else seen,
                 classes,
                 strict=False,
             )

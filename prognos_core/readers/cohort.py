@@ -87,9 +87,7 @@ def _simulated(settings: DataSettings) -> Cohort:
     assert isinstance(outcome, Classes)
     files = {
         "expression": Upload("expression.tsv", cohort.expression.T.to_csv(sep="\t").encode()),
-        "clinical": Upload(
-            "clinical.tsv", clinical.assign(**{outcome.name: outcome.labels}).to_csv(sep="\t").encode()
-        ),
+        "clinical": Upload("clinical.tsv", clinical.assign(**{outcome.name: outcome.labels}).to_csv(sep="\t").encode()),
     }
     defaults = {"label": outcome.name, "positive": outcome.positive, "covariates": cohort.covariates}
     settings = _with_defaults(settings, defaults).replace(**files)
@@ -144,5 +142,5 @@ def load_expression(source: Source, scale: str = "auto", like: Preparation | Non
     With `like`, rows become genes exactly as they did for that cohort. The result's
     `preparation.scale` is the new file's own, so that a caller can refuse another scale.
     """
-    settings = DataSettings(expression=source, scale=scale, strand=like.strand if like else "unstranded")
+    settings = DataSettings().replace(expression=source, scale=scale, strand=like.strand if like else "unstranded")
     return assemble(read_files(settings, like), settings)

@@ -20,15 +20,11 @@ _EVENTS |= {
 }
 _EVENTS |= {"metastasis", "uncensored"}
 _CENSORED = {"alive", "living", "censored", "censor", "diseasefree", "ned", "noevent", "losttofollowup"}
-_CENSORED |= {
-    f"{no}{word}" for no in ("no", "non") for word in ("recurrence", "relapse", "progression", "metastasis")
-}
+_CENSORED |= {f"{no}{word}" for no in ("no", "non") for word in ("recurrence", "relapse", "progression", "metastasis")}
 _CENSORED |= {f"{word}free" for word in ("event", "relapse", "recurrence", "progression")}
 _CENSORED |= {"notrecurred", "noevidenceofdisease"}
 _REVERSED = Names(r"cens|cnsr|censor(ed|ing|ship)?|alive|living|surviv(ed|or|ing)|free$|^survival$|^no|ned")
-_POSITIVE = (
-    _YES | _EVENTS | {"poor", "positive", "bad", "high", "highrisk", "case", "tumor", "tumour", "cancer"}
-)
+_POSITIVE = _YES | _EVENTS | {"poor", "positive", "bad", "high", "highrisk", "case", "tumor", "tumour", "cancer"}
 _POSITIVE |= {"responder", "resistant"}
 
 
@@ -39,9 +35,7 @@ def _word(level: str) -> str:
 def _proposed(column: str, levels: Sequence[str]) -> list[str]:
     """The levels, the likeliest to be the event first."""
     words = {_word(level) for level in levels}
-    likely = (
-        _NO if column in _REVERSED and words <= _YES | _NO else _YES if "0" in words else _YES - {"1"} | {"2"}
-    )
+    likely = _NO if column in _REVERSED and words <= _YES | _NO else _YES if "0" in words else _YES - {"1"} | {"2"}
 
     def rank(level: str) -> tuple[bool, bool, bool, str]:
         word = _word(level)
@@ -76,9 +70,7 @@ def event_levels(column: str, levels: Sequence[str], given: Sequence[str] = ()) 
             return [level for level, word in words.items() if word in _YES | _EVENTS]
         problem = f"Which value of '{column}' means that the event happened? It has {some(levels, 10)}."
     proposed = _proposed(column, levels)
-    raise PrognosError(
-        f"{problem} Say so with --event-value; the likeliest is {proposed[0]}.", "event_value", proposed
-    )
+    raise PrognosError(f"{problem} Say so with --event-value; the likeliest is {proposed[0]}.", "event_value", proposed)
 
 
 def positive_level(levels: Sequence[str]) -> str:
@@ -86,7 +78,6 @@ def positive_level(levels: Sequence[str]) -> str:
     likely = [
         level
         for level in levels
-        if _word(level) in _POSITIVE
-        or re.search(r"(^|[\W_])(poor|pos|positive|high)($|[\W_])|\+$", level, re.I)
+        if _word(level) in _POSITIVE or re.search(r"(^|[\W_])(poor|pos|positive|high)($|[\W_])|\+$", level, re.I)
     ]
     return likely[0] if len(likely) == 1 and {*levels} != {"1", "2"} else max(levels)

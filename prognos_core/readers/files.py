@@ -51,9 +51,7 @@ class Files:
         stray = column.stray
         if stray is None and numeric and column.values.dtype != float:
             words = column.values.dropna()
-            stray = (
-                pd.to_numeric(words.astype(object), errors="coerce").isna().idxmax() if len(words) else None
-            )
+            stray = pd.to_numeric(words.astype(object), errors="coerce").isna().idxmax() if len(words) else None
         if stray is not None:
             raise PrognosError(
                 f"{self.joined.place(name, stray)}: '{self.joined.frame.at[stray, name]}' is not a finite "
@@ -74,16 +72,12 @@ def _no_matrix(tables: list[Records], id_column: str | None) -> Matrix:
     records, column = max(own, key=lambda pair: "sample" in pair[1].lower())
     samples = [name for name in dict.fromkeys(records.frame[column]) if name]
     if not samples:
-        raise PrognosError(
-            f"{records.name}: the id column '{column}' is empty. Name another with --id-column."
-        )
+        raise PrognosError(f"{records.name}: the id column '{column}' is empty. Name another with --id-column.")
     return Matrix(records.name, [[]], samples, np.empty((0, len(samples))))
 
 
 def _matrices(settings: DataSettings, tables: list[Records]) -> Matrix:
-    known = {
-        name for records in tables for column in records.id_candidates()[:2] for name in records.frame[column]
-    }
+    known = {name for records in tables for column in records.id_candidates()[:2] for name in records.frame[column]}
     matrices: list[Matrix] = []
     for source in settings.expression:
         matrix = read_matrix(source, settings, known)
@@ -91,11 +85,7 @@ def _matrices(settings: DataSettings, tables: list[Records]) -> Matrix:
             matrix.ids = matrices[0].ids  # thousands of files would each hold the same list
         matrices.append(matrix)
         check_shape("The set of expression files", len(matrix.values), sum(len(m.samples) for m in matrices))
-    scales = (
-        {recognise_scale(m): m.name for m in matrices}
-        if len(matrices) > 1 and settings.scale == "auto"
-        else {}
-    )
+    scales = {recognise_scale(m): m.name for m in matrices} if len(matrices) > 1 and settings.scale == "auto" else {}
     if len(scales) > 1:
         raise PrognosError(
             "The expression files seem to be on different scales ("
@@ -115,18 +105,8 @@ def read_files(settings: DataSettings, like: Preparation | None = None) -> Files
     markers = tuple(matrix.ids[0]) if matrix.transposed else ()
     expression, preparation = prepare(matrix, settings, like)
     # One table may have been given as both files; it counts once, without its markers.
-    embedded = (
-        {records.name for records in matrix.records}
-        if matrix.records
-        else {matrix.name}
-        if markers
-        else set()
-    )
-    tables = [
-        records
-        for records in tables
-        if records.name not in embedded or not set(markers) <= set(records.frame)
-    ]
+    embedded = {records.name for records in matrix.records} if matrix.records else {matrix.name} if markers else set()
+    tables = [records for records in tables if records.name not in embedded or not set(markers) <= set(records.frame)]
     joined = join_records(matrix.samples, [*tables, *matrix.records], settings.id_column)
     columns = {
         name: read_column(cells, joined.origin[name].decimal, f"{joined.origin[name].name}, column '{name}'")
@@ -136,9 +116,7 @@ def read_files(settings: DataSettings, like: Preparation | None = None) -> Files
     for name, column in columns.items():
         notes += [Note("Clinical", f"In '{name}', {repair}.", count) for repair, count in column.repairs]
         if column.stray is not None:
-            message = (
-                f"{joined.place(name, column.stray)} has a word among numbers, so the column is read as text."
-            )
+            message = f"{joined.place(name, column.stray)} has a word among numbers, so the column is read as text."
             notes.append(Note("Clinical", message, 1))
     name = file_stem((settings.expression or settings.clinical)[0])
     return Files(name, expression, preparation, joined, columns, tuple(notes), matrix.transposed, markers)

@@ -11,6 +11,7 @@ from pyarrow import csv, string
 
 from prognos_core.data.errors import some
 from prognos_core.data.paths import ASSETS
+from prognos_core.readers.cells import NO_ID
 
 _ENSEMBL = re.compile(r"(ENS(?:MUS|RNO)?G\d{11})(?:\.\d+)?(?:_\d+)?(?:_PAR_Y)?", re.I)
 _ENTREZ = re.compile(r"(\d+)(?:\.0)?")
@@ -64,9 +65,10 @@ def _entrez() -> dict[str, str]:
 
 @cache
 def _ensembl() -> dict[str, str]:
-    # Where genes share an id, the one with the fewest ids wins, then the oldest record.
-    pairs = sorted(zip(_human()[2], _human()[0], strict=True), key=lambda pair: len(pair[0]))[::-1]
-    return {one: symbol for ids, symbol in pairs if ids for one in ids.split("|")}
+    # Where genes share an id, the one with the fewest ids and the shortest name wins over a read-through.
+    pairs = [pair for pair in zip(_human()[2], _human()[0], strict=True) if pair[0]]
+    pairs.sort(key=lambda pair: (len(pair[0]), len(pair[1]), pair[1]), reverse=True)
+    return {one: symbol for ids, symbol in pairs for one in ids.split("|")}
 
 
 @cache
@@ -90,12 +92,7 @@ def _orthologs() -> dict[str, str]:
         age=-pd.to_numeric(table["human_entrez"], errors="coerce"),
         human=table["human_entrez"].map(_entrez()).fillna(table["human_symbol"]),
     ).sort_values(["support", "namesake", "age"], na_position="first")
-    return {
-        key: human
-        for name in names[:3]
-        for key, human in zip(table[name], table["human"], strict=True)
-        if key
-    }
+    return {key: human for name in names[:3] for key, human in zip(table[name], table["human"], strict=True) if key}
 
 
 def _undo_date(name: str) -> tuple[str, str] | None:
@@ -119,6 +116,8 @@ def _resolve(name: str, entrez: bool = True) -> tuple[str, str]:
     """The symbol, or nothing, and the kind of id."""
     if name in _current():
         return name, CURRENT
+    if name in NO_ID:  # NA is also an alias of XK
+        return "", UNKNOWN
     if match := _ENSEMBL.fullmatch(name) or _ENTREZ.fullmatch(name):
         key = match[1].upper()
         table, kind = (_entrez, "Entrez ids") if key.isdigit() else (_ensembl, "Ensembl ids")
@@ -157,10 +156,7 @@ def _could_be_entrez(ids: list[str]) -> bool:
     if len(numbers) > 0.9 * (max(numbers) - min(numbers) + 1):
         return False
     sample = sorted(numbers)[:: len(numbers) // 500 + 1]
-    return any(
-        sum(str(number) in table() for number in sample) > 0.5 * len(sample)
-        for table in (_entrez, _orthologs)
-    )
+    return any(sum(str(number) in table() for number in sample) > 0.5 * len(sample) for table in (_entrez, _orthologs))
 
 
 @dataclass(frozen=True)

@@ -70,18 +70,11 @@ class Joined:
             )
         reached = set(ids[match.rows[match.rows >= 0]])
         if repeats := records.distinct(column, reached):
-            self.notes.append(
-                Note("Samples", f"Rows that {records.name} repeats were counted once.", repeats)
-            )
+            self.notes.append(Note("Samples", f"Rows that {records.name} repeats were counted once.", repeats))
         for mask, how in ((match.loose, "despite another spelling"), (match.by_patient, "by barcode")):
             if mask.any():
-                pairs = (
-                    f"{sample} to {ids[row]}"
-                    for sample, row in zip(samples[mask], match.rows[mask], strict=True)
-                )
-                self.notes.append(
-                    Note("Samples", f"Ids were matched {how}: {some(pairs, 3)}.", int(mask.sum()))
-                )
+                pairs = (f"{sample} to {ids[row]}" for sample, row in zip(samples[mask], match.rows[mask], strict=True))
+                self.notes.append(Note("Samples", f"Ids were matched {how}: {some(pairs, 3)}.", int(mask.sum())))
         if unused := [name or "(no id)" for name in ids if name not in reached]:
             message = f"Rows of {records.name} that match no sample were left out: {some(unused)}."
             self.notes.append(Note("Samples", message, len(unused)))
@@ -105,9 +98,7 @@ class Joined:
                 if (gaps | cells.str.lower().isin(MISSING) | (columns[name] == cells)).all():
                     columns[name] = columns[name].mask(gaps, cells)
                     continue
-                message = (
-                    f"The files disagree on '{name}'. The later one's column is '{name} ({records.name})'."
-                )
+                message = f"The files disagree on '{name}'. The later one's column is '{name} ({records.name})'."
                 self.notes.append(Note("Clinical", message))
                 name = f"{name} ({records.name})"
             columns[name], self.origin[name], self.lines[name] = cells, records, lines

@@ -5,18 +5,15 @@ from collections.abc import Collection, Sequence
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers import vocabulary as names
-from prognos_core.readers.cells import is_number
 from prognos_core.readers.clinical import find_column
 from prognos_core.readers.genes import ALIAS, CURRENT, translate
 from prognos_core.readers.samples import sample_key
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.table import Table
 
-_PROBE = re.compile(
-    r".*_at|ILMN_\d+|A_\d\d_P\d+|ENS[A-Z]*[GT]\d+.*|[NX][MR]_\d+.*|(?i:(gene|probe)_?\d+|hsa-.*)"
-)
+_PROBE = re.compile(r".*_at|ILMN_\d+|A_\d\d_P\d+|ENS[A-Z]*[GT]\d+.*|[NX][MR]_\d+.*|(?i:(gene|probe)_?\d+|hsa-.*)")
 _SERIAL = re.compile(r"[A-Za-z]\d+")
-_MANY_COLUMNS = 50
+_RECEPTORS = names.Names("her2|er|pr", whole=True)
 
 
 def _gene_share(ids: Sequence[str]) -> float:
@@ -50,9 +47,7 @@ def samples_in_rows(table: Table, settings: DataSettings, known_samples: Collect
         return True
     sides = [table.column(at) for at in range(min(3, len(table.header))) if at == 0 or table.holds_words(at)]
     if known := {sample_key(name) for name in known_samples}:
-        across, *down = (
-            sum(sample_key(name) in known for name in ids) / max(len(ids), 1) for ids in (header, *sides)
-        )
+        across, *down = (sum(sample_key(name) in known for name in ids) / max(len(ids), 1) for ids in (header, *sides))
         if abs(across - max(down)) > 0.5:
             return across < max(down)
     genes_down = max(map(_gene_share, sides))
@@ -70,23 +65,28 @@ def marker_columns(table: Table, settings: DataSettings) -> list[int]:
         return [at for at, name in enumerate(header) if at and name in chosen]
     named = _named_columns(settings) | {(settings.id_column or "").casefold()}
     found = translate(header)
+    known = found.known
+
+    def is_clinical(at: int) -> bool:
+        name = header[at]
+        if found.kinds[at] == CURRENT or _SERIAL.fullmatch(name) or not names.sounds_clinical(name):
+            return False
+        # HER2 is a gene where it has fractions, and a staining score where it has none.
+        measured = any(re.search(r"[.,]\d*[1-9]", cell) for cell in table.column(at))
+        return not (known[at] and name in _RECEPTORS and (measured or settings.clinical))
+
     numeric = [
         at
         for at, name in enumerate(header)
-        if at
-        and name
-        and name.casefold() not in named
-        and (found.kinds[at] == CURRENT or _SERIAL.fullmatch(name) or not names.sounds_clinical(name))
-        and not table.holds_words(at)
-        and (len(header) > _MANY_COLUMNS or any(map(is_number, table.column(at))))
+        if at and name and name.casefold() not in named and not is_clinical(at) and not table.holds_words(at)
     ]
-    known = found.known
-    genes = [at for at in numeric if known[at] or _PROBE.fullmatch(header[at])]
-    if len(numeric) > _MANY_COLUMNS and genes:
-        # Among thousands of genes some are unknown, but clinical columns are written in lower case.
-        return [at for at in numeric if known[at] or not re.fullmatch(r"[A-Z]?[a-z_ ]+", header[at])]
-    if not numeric and settings.clinical:
+    if settings.clinical and not numeric:
         raise PrognosError(
-            f"{table.name} has no column of marker values. Name them with --markers, or give the file as --clinical."
+            f"{table.name} has no column of marker values, so it looks like a file for --clinical. "
+            "Give it there, or name its markers with --markers."
         )
-    return genes if 2 * len(genes) > len(numeric) else numeric
+    separate = settings.clinical and not set(settings.clinical) & set(settings.expression)
+    if separate or not any(known[at] for at in numeric):
+        return numeric
+    # Some genes are unknown, but unlike clinical columns they are not plain words.
+    return [at for at in numeric if known[at] or not re.fullmatch(r"[A-Z]?[a-z_ ().%/]+", header[at])]

@@ -70,9 +70,7 @@ def _categories(cells: pd.Series) -> tuple[pd.Series, tuple[tuple[str, int], ...
     if unassessed := sorted(text for text, key in keys.items() if _UNASSESSED.fullmatch(key)):
         if any(_rank(key) for key in keys.values()):
             keys = {text: key for text, key in keys.items() if text not in unassessed}
-            repairs.append(
-                (f"{some(unassessed)} (not assessed) is missing", sum(counts[t] for t in unassessed))
-            )
+            repairs.append((f"{some(unassessed)} (not assessed) is missing", sum(counts[t] for t in unassessed)))
     spelling: dict[str, str] = {}
     for text in sorted(keys, key=lambda text: (-counts[text], text)):
         spelling.setdefault(keys[text], " ".join(text.split()))
@@ -82,9 +80,9 @@ def _categories(cells: pd.Series) -> tuple[pd.Series, tuple[tuple[str, int], ...
     order = _plain_order(list(spelling)) if len(spelling) > 1 else None
     levels = [spelling[key] for key in order] if order else sorted(spelling.values())
     values = cells.map({text: spelling[key] for text, key in keys.items()})
-    return values.astype(object).astype(
-        pd.CategoricalDtype(pd.Index(levels, dtype=object), bool(order))
-    ), tuple(repairs)
+    return values.astype(object).astype(pd.CategoricalDtype(pd.Index(levels, dtype=object), bool(order))), tuple(
+        repairs
+    )
 
 
 def read_column(cells: pd.Series, decimal: str, place: str) -> Column:

@@ -28,9 +28,7 @@ from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.table import Table, read_table
 from prognos_core.readers.text import file_name, file_stem
 
-_SUMMARY = re.compile(
-    r"N_(unmapped|multimapping|noFeature|ambiguous)|__[a-z_]+|(?i:(grand )?total|sum|mean|average)"
-)
+_SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)|__[a-z_]+|(?i:(grand )?total|sum|mean|average)")
 _COUNTS_SUFFIX = re.compile(
     r"[._-]?(ReadsPerGene\.out|(rna_seq\.augmented_)?star_gene_counts|htseq([._-]counts?)?|\.counts?|quant\.sf)$"
 )
@@ -71,9 +69,7 @@ def _check_samples(name: str, samples: Sequence[str], places: Sequence[int], uni
     seen: dict[str, int] = {}
     for sample, place in zip(samples, places, strict=True):
         if not sample:
-            raise PrognosError(
-                f"{name}: {unit} {place} holds values but has no sample id. Name it or delete it."
-            )
+            raise PrognosError(f"{name}: {unit} {place} holds values but has no sample id. Name it or delete it.")
         if sample in seen:
             raise PrognosError(
                 f"{name}: {unit}s {seen[sample]} and {place} have the same sample id, '{sample}'. "
@@ -121,9 +117,7 @@ def _genes_in_rows(table: Table, source: Source, settings: DataSettings) -> Matr
     else:
         described = (names.GENE_ID, names.PROBE_ID, names.GENE_ANNOTATION)
         numbers = [
-            at
-            for at in used[1:]
-            if not (any(header[at] in kind for kind in described) or table.holds_words(at))
+            at for at in used[1:] if not (any(header[at] in kind for kind in described) or table.holds_words(at))
         ]
     if not numbers:
         raise PrognosError(
@@ -134,9 +128,7 @@ def _genes_in_rows(table: Table, source: Source, settings: DataSettings) -> Matr
     samples = [_sample_of_file(source)] if one_sample else [header[at] for at in numbers]
     _check_samples(table.name, samples, [at + 1 for at in numbers], "column")
     id_columns = [
-        at
-        for at in others
-        if at == used[0] or header[at] in names.GENE_ID or at < min(numbers[0], used[0] + 3)
+        at for at in others if at == used[0] or header[at] in names.GENE_ID or at < min(numbers[0], used[0] + 3)
     ]
     id_columns = [at for at in id_columns if keys[at] not in ("chr", "start", "end", "strand", "length")]
     words, values = table.read(id_columns or used[:1], numbers)
@@ -146,18 +138,14 @@ def _genes_in_rows(table: Table, source: Source, settings: DataSettings) -> Matr
             f"{len(values):,} and {len(samples):,}. It may be cut short; if you edited it, correct line 2."
         )
     ids = [words[at].tolist() for at in words]
-    if len(ids) > 1 and ids[0][:50] in (
-        [str(n + first) for n in range(len(ids[0][:50]))] for first in (0, 1)
-    ):
+    if len(ids) > 1 and ids[0][:50] in ([str(n + first) for n in range(len(ids[0][:50]))] for first in (0, 1)):
         ids = ids if header[used[0]] in names.PROBE_ID or header[used[0]] in names.GENE_ID else ids[1:]
     counts = bool(one_sample) or {"geneid", "chr", "length"} <= set(keys)
     matrix = Matrix(table.name, ids, samples, values, records, counts=counts)
     if one_sample:
         matrix.notes.append(Note("Layout", f"Counts were taken from the column '{header[numbers[0]]}'."))
     elif aside := [header[at] or f"column {at + 1}" for at in others[1:]]:
-        matrix.notes.append(
-            Note("Layout", f"Columns taken as annotation, not samples: {some(aside)}.", len(aside))
-        )
+        matrix.notes.append(Note("Layout", f"Columns taken as annotation, not samples: {some(aside)}.", len(aside)))
     return matrix
 
 
@@ -228,9 +216,7 @@ def read_matrix(source: Source, settings: DataSettings, known_samples: Collectio
         matrix.notes.append(Note("Genes", "Rows without a gene id were left out.", int((~named).sum())))
     matrix.keep_rows(named & ~pd.Index(matrix.ids[0]).isin(summary))
     if not matrix.samples or not (len(matrix.values) or matrix.transposed):
-        raise PrognosError(
-            f"{file_name(source)} holds no expression values. Check that it was saved in full."
-        )
+        raise PrognosError(f"{file_name(source)} holds no expression values. Check that it was saved in full.")
     return matrix
 
 
@@ -270,14 +256,10 @@ def side_by_side(matrices: list[Matrix]) -> Matrix:
                     f"{some(own, 3)}). Files that are joined need ids of one kind."
                 )
         depth = min(len(matrix.ids) for matrix in matrices)
-        labels = pd.concat(
-            pd.DataFrame(m.ids[:depth], columns=k).T for m, k in zip(matrices, keys, strict=True)
-        )
+        labels = pd.concat(pd.DataFrame(m.ids[:depth], columns=k).T for m, k in zip(matrices, keys, strict=True))
         labels = labels[~labels.index.duplicated()]
         ids = [labels[column].tolist() for column in labels]
-        parts = [
-            pd.DataFrame(m.values, index=k).reindex(labels.index) for m, k in zip(matrices, keys, strict=True)
-        ]
+        parts = [pd.DataFrame(m.values, index=k).reindex(labels.index) for m, k in zip(matrices, keys, strict=True)]
         values = np.ascontiguousarray(np.hstack(parts))
     records = [records for matrix in matrices for records in matrix.records]
     return Matrix(first.name, ids, samples, values, records, notes, first.counts, first.transposed)

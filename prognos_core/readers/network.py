@@ -10,7 +10,7 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.network import Network
 from prognos_core.data.paths import ASSETS
 from prognos_core.data.source import Source
-from prognos_core.readers.cells import MISSING, is_number
+from prognos_core.readers.cells import NO_ID
 from prognos_core.readers.containers import open_text
 from prognos_core.readers.genes import translate
 from prognos_core.readers.limits import check_limit
@@ -71,28 +71,17 @@ def _graphml(text: Text) -> Links:
 def _sif(text: Text) -> Links | None:
     """A gene, a kind of link, then any number of partners."""
     delimiter = find_delimiter(text)
-    first = [
-        cells
-        for _, cells in islice(split_rows(text, delimiter), 50)
-        if not is_comment(cells) and any(cells[1:])
-    ]
-    by_content = first and all(
-        len(cells) > 2 and _RELATION.fullmatch(cells[1]) for cells in first[len(first) > 1 :]
-    )
+    first = [cells for _, cells in islice(split_rows(text, delimiter), 50) if not is_comment(cells) and any(cells[1:])]
+    by_content = first and all(len(cells) > 2 and _RELATION.fullmatch(cells[1]) for cells in first[len(first) > 1 :])
     if not by_content and not re.search(r"\.sif(\.gz)?$", text.name, re.I):
         return None
-    sources, targets, kinds = [], [], set()
+    sources: list[str] = []
+    targets, kinds = [], set()
     for line, cells in split_rows(text, delimiter):
-        if (
-            is_comment(cells)
-            or not any(cells[1:])
-            or (not sources and any(cells[0] in pair[0] for pair in _ENDS))
-        ):
+        if is_comment(cells) or not any(cells[1:]) or (not sources and any(cells[0] in pair[0] for pair in _ENDS)):
             continue
         if not (partners := [cell for cell in cells[2:] if cell]):
-            raise PrognosError(
-                f"{text.name}, line {line}: a SIF line needs a gene, a kind of link and a partner."
-            )
+            raise PrognosError(f"{text.name}, line {line}: a SIF line needs a gene, a kind of link and a partner.")
         kinds.add(cells[1])
         sources += [cells[0]] * len(partners)
         targets += partners
@@ -103,29 +92,21 @@ def _sif(text: Text) -> Links | None:
 def _edge_list(text: Text) -> Links:
     table = read_table(text)
     header = table.header
-    named = (
-        [next((at for at, name in enumerate(header) if name in end), None) for end in pair] for pair in _ENDS
-    )
+    named = ([next((at for at, name in enumerate(header) if name in end), None) for end in pair] for pair in _ENDS)
     ends = next(([a, b] for a, b in named if a is not None and b is not None), None)
     directed = True if any(name in _REGULATORY for name in header) else None
     if ends is None:
         if len(header) < 2:
             raise PrognosError(f"{text.name} has one column. A network needs two genes on each line.")
         ends = [0, 1] if header[0] else [1, 2 % len(header)]
-        titled = any(
-            is_number(cell) and not is_number(name)
-            for name, cell in zip(header, [*table.head, []][0], strict=False)
-        )
-        titled |= (
-            not translate(header[at] for at in ends).share and translate(table.column(ends[0])).share > 0.8
-        )
+        scored = any(name.isalpha() and not table.holds_words(at) for at, name in enumerate(header))
+        unlike_genes = not translate(header[at] for at in ends).share
+        titled = bool(table.head) and unlike_genes and (scored or translate(table.column(ends[0])).share > 0.8)
         table = table if titled or not header[0] else table.headless(header)
         if len(header) > 2 and {cell.lower() for cell in table.column(2)} <= _MODES:
             directed = True  # TRRUST
         if any(re.fullmatch(r"-?\d+[.,]\d*[1-9]", cell) for at in ends for cell in table.column(at)):
-            raise PrognosError(
-                f"{text.name} has numbers where genes belong. A network needs two genes on each line."
-            )
+            raise PrognosError(f"{text.name} has numbers where genes belong. A network needs two genes on each line.")
     elif header[ends[0]] in _ENDS[2][0]:
         directed = bool(directed)
     cells = table.read(ends, ragged=True)[0]
@@ -142,9 +123,7 @@ def _looks_directed(name: str, links: pd.DataFrame) -> bool:
 
 def _read(source: Source) -> Network:
     text = open_text(source, about="edge|network|link|interaction")
-    is_xml = next((line.lstrip() for line in text.lines() if line.strip()), "").startswith(
-        ("<?xml", "<graphml")
-    )
+    is_xml = next((line.lstrip() for line in text.lines() if line.strip()), "").startswith(("<?xml", "<graphml"))
     sources, targets, directed = _graphml(text) if is_xml else _sif(text) or _edge_list(text)
     if any(re.match(r"\d+\.ENS[A-Z]*P\d", name) for name in sources[:10]):
         raise PrognosError(
@@ -152,7 +131,7 @@ def _read(source: Source) -> Network:
             "as TSV, which has symbols, or replace the ids from STRING's protein.info file."
         )
     links = pd.DataFrame({"source": sources, "target": targets}, dtype=object)
-    ids = [name for name in pd.unique(links.to_numpy().ravel()) if name.lower() not in MISSING]
+    ids = [name for name in pd.unique(links.to_numpy().ravel()) if name not in NO_ID]
     complete = links[links.isin(ids).all(axis=1)]
     if directed is None:
         directed = _looks_directed(text.name, complete)
@@ -164,15 +143,11 @@ def _read(source: Source) -> Network:
     ends = [complete[end].map(symbols).to_numpy(object) for end in complete]
     network = Network.from_pairs(file_stem(source), *ends, directed=directed)  # type: ignore[misc]
     if not len(network.edges):
-        raise PrognosError(
-            f"{text.name} has no link between two different genes ({some(ids) or 'no genes'})."
-        )
+        raise PrognosError(f"{text.name} has no link between two different genes ({some(ids) or 'no genes'}).")
     if dropped := len(complete) - len(network.edges):
         notes.append(f"Loops and repeated links were left out: {dropped:,}.")
     notes.append(
-        "The first gene of a link is taken to regulate the second."
-        if directed
-        else "Links have no direction."
+        "The first gene of a link is taken to regulate the second." if directed else "Links have no direction."
     )
     return Network(network.name, network.genes, network.edges, directed, tuple(notes))
 

@@ -55,9 +55,7 @@ def _censor_column(files: Files, time: str, censored: pd.Series, settings: DataS
         if values[censored & gaps].notna().any()
         and (holds_dates(files.joined.frame[name]) if dated else values.dtype == float)
     ]
-    likely = [
-        n for n in filling if n in names.LAST_SEEN and names.time_unit_of(n) == names.time_unit_of(time)
-    ]
+    likely = [n for n in filling if n in names.LAST_SEEN and names.time_unit_of(n) == names.time_unit_of(time)]
     if len(likely) == 1:
         return likely[0]
     if not likely and not gaps[censored].all():
@@ -82,9 +80,7 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
     events = event_levels(event_name, levels, settings.event_value)
     event = status.isin(events)
     others = [level for level in levels if level not in events]
-    meaning = (
-        f"In '{event_name}', the event is {some(events) or 'absent'}; censored is {some(others) or 'absent'}."
-    )
+    meaning = f"In '{event_name}', the event is {some(events) or 'absent'}; censored is {some(others) or 'absent'}."
     notes = [Note("Outcome", meaning)]
 
     ends = [time_name]
@@ -104,9 +100,7 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
     if fallback:
         time = time.where(time.notna() | event, times[1])
         filled = int((time.notna() & times[0].isna()).sum())
-        notes.append(
-            Note("Outcome", f"Patients without the event take their time from '{fallback}'.", filled)
-        )
+        notes.append(Note("Outcome", f"Patients without the event take their time from '{fallback}'.", filled))
     named_unit = names.time_unit_of(time_name) or names.time_unit_of(files.columns[time_name].unit)
     words = {"auto": named_unit, "unknown": ""}.get(unit, unit)
     if zeros := int((time == 0).sum()):
@@ -128,9 +122,7 @@ def _classes(files: Files, settings: DataSettings, name: str) -> Reading:
     positive, notes = None, []
     if settings.positive is not None:
         if (positive := find_level(levels, settings.positive)) is None:
-            message = (
-                f"Column '{name}' has no value '{settings.positive}' (--positive); it has {some(levels, 10)}."
-            )
+            message = f"Column '{name}' has no value '{settings.positive}' (--positive); it has {some(levels, 10)}."
             raise PrognosError(message, "positive", levels)
     elif len(levels) == 2:
         positive = positive_level(levels)
@@ -145,14 +137,10 @@ def read_outcome(files: Files, settings: DataSettings) -> Reading:
     if settings.label:
         return _classes(files, settings, files.find(settings.label, "label"))
     if settings.time and settings.event:
-        return _survival(
-            files, settings, files.find(settings.time, "time"), files.find(settings.event, "event")
-        )
+        return _survival(files, settings, files.find(settings.time, "time"), files.find(settings.event, "event"))
     if settings.time or settings.event:
         lacking = "event" if settings.time else "time"
-        message = (
-            f"Survival needs both --time and --event. Name the {lacking} column: {some(files.clinical, 12)}."
-        )
+        message = f"Survival needs both --time and --event. Name the {lacking} column: {some(files.clinical, 12)}."
         raise PrognosError(message, lacking, list(files.clinical))
     return Reading()
 
@@ -195,13 +183,7 @@ def _separation(values: pd.Series, event: np.ndarray, survival: bool) -> str | N
 def check_covariates(cohort: Cohort, outcome_columns: list[str]) -> list[Note]:
     """Refuse a covariate that is the outcome, and name those that separate it or say nothing."""
     notes, outcome = [], cohort.outcome
-    truths = (
-        [outcome.time, outcome.event]
-        if isinstance(outcome, Survival)
-        else [outcome.labels]
-        if outcome
-        else []
-    )
+    truths = [outcome.time, outcome.event] if isinstance(outcome, Survival) else [outcome.labels] if outcome else []
     for name in cohort.covariates:
         values = cohort.clinical[name]
         if name in outcome_columns or any(_same_information(values, truth) for truth in truths):
@@ -215,13 +197,9 @@ def check_covariates(cohort: Cohort, outcome_columns: list[str]) -> list[Note]:
                 "like an id or a date. Group its values, or leave it out of --covariates."
             )
         if values.nunique() < 2:
-            notes.append(
-                Note("Covariates", f"'{name}' is empty or the same for everyone, so it tells nothing.")
-            )
+            notes.append(Note("Covariates", f"'{name}' is empty or the same for everyone, so it tells nothing."))
         elif outcome and (isinstance(outcome, Survival) or outcome.positive is not None):
             if cause := _separation(values, cohort.target().event, isinstance(outcome, Survival)):
-                message = (
-                    f"'{name}' separates the outcome: {cause}. Its effect has no finite estimate of its own."
-                )
+                message = f"'{name}' separates the outcome: {cause}. Its effect has no finite estimate of its own."
                 notes.append(Note("Covariates", message))
     return notes

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Note, Preparation
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.readers.cells import MISSING
+from prognos_core.readers.cells import NO_ID
 from prognos_core.readers.genes import ALIAS, AMBIGUOUS_DATE, UNKNOWN, Translation, translate
 from prognos_core.readers.matrix import Matrix, row_keys
 from prognos_core.readers.probes import read_probe_map
@@ -82,19 +82,11 @@ def _best_ids(matrix: Matrix) -> Translation:
         column = next((c for c, is_known in zip(usable, known, strict=True) if is_known[row]), None)
         # An unknown symbol is still what a signature would call the row; a description is not.
         cell = usable[0].ids[row] if usable else ""
-        name = (
-            cell
-            if cell.lower() not in MISSING and " " not in cell and not cell.isdigit()
-            else next(filter(None, own))
-        )
+        name = cell if cell not in NO_ID and " " not in cell and not cell.isdigit() else next(filter(None, own))
         ids.append(column.ids[row] if column else name)
         symbols.append(column.symbols[row] if column else name)
         kinds.append(
-            column.kinds[row]
-            if column
-            else AMBIGUOUS_DATE
-            if columns[0].kinds[row] == AMBIGUOUS_DATE
-            else UNKNOWN
+            column.kinds[row] if column else AMBIGUOUS_DATE if columns[0].kinds[row] == AMBIGUOUS_DATE else UNKNOWN
         )
     return Translation(ids, symbols, kinds)
 
@@ -105,9 +97,7 @@ def _genes(matrix: Matrix, keys: list[str], settings: DataSettings) -> list[str]
     if settings.probe_map:
         mapping = read_probe_map(settings.probe_map, rows)
         genes = [mapping.get(probe, "") for probe in rows]
-        matrix.notes.append(
-            Note("Genes", "Probes were mapped to genes by the probe map.", sum(map(bool, genes)))
-        )
+        matrix.notes.append(Note("Genes", "Probes were mapped to genes by the probe map.", sum(map(bool, genes))))
         if lost := [probe for probe, gene in zip(rows, genes, strict=True) if not gene]:
             matrix.notes.append(
                 Note("Genes", f"Probes of no gene or of several were left out: {some(lost, 3)}.", len(lost))
@@ -128,8 +118,7 @@ def _genes(matrix: Matrix, keys: list[str], settings: DataSettings) -> list[str]
         # Aligners mask the Y copy, so its zeros would halve the median.
         on_x = {gene for gene, name in zip(genes, rows, strict=True) if not name.endswith("_PAR_Y")}
         genes = [
-            "" if name.endswith("_PAR_Y") and gene in on_x else gene
-            for gene, name in zip(genes, rows, strict=True)
+            "" if name.endswith("_PAR_Y") and gene in on_x else gene for gene, name in zip(genes, rows, strict=True)
         ]
         matrix.notes.append(Note("Genes", "_PAR_Y copies of genes on X were left out.", genes.count("")))
     matrix.notes += [Note("Genes", *note) for note in Translation(found.ids, genes, kinds).notes()]
@@ -170,9 +159,7 @@ def prepare(
     if like and settings.scale == "auto" and recognised == like.recognised:
         scale = like.scale  # the user's override for files of this kind still holds
     if len(matrix.values):
-        chosen = (
-            "were recognised as" if scale == recognised else f"look like '{recognised}' but were declared"
-        )
+        chosen = "were recognised as" if scale == recognised else f"look like '{recognised}' but were declared"
         matrix.notes.append(Note("Scale", f"The values {chosen} {SCALES[scale]} (--scale {scale})."))
     _to_log(matrix, scale)
 
@@ -182,20 +169,14 @@ def prepare(
         genes = [like.probe_genes[name] if name in like.probe_genes else next(rest) for name in rows]
     else:
         genes = _genes(matrix, keys, settings)
-    genes = (
-        [like.probe_genes.get(key, gene) for key, gene in zip(keys, genes, strict=True)] if like else genes
-    )
+    genes = [like.probe_genes.get(key, gene) for key, gene in zip(keys, genes, strict=True)] if like else genes
     renamed = {key: gene for key, name, gene in zip(keys, rows, genes, strict=True) if gene != name}
 
     collapse = like.collapse if like else settings.collapse
     if repeated := [gene for gene, count in Counter(genes).items() if gene and count > 1]:
         how = "their median" if collapse == "median" else "the row with the highest mean"
-        matrix.notes.append(
-            Note("Genes", f"Genes with several rows take {how}: {some(repeated)}.", len(repeated))
-        )
-    chosen_rows = (
-        like.chosen_rows if like else _highest_means(matrix, keys, genes) if collapse != "median" else {}
-    )
+        matrix.notes.append(Note("Genes", f"Genes with several rows take {how}: {some(repeated)}.", len(repeated)))
+    chosen_rows = like.chosen_rows if like else _highest_means(matrix, keys, genes) if collapse != "median" else {}
     present = set(keys) if chosen_rows else set()
     genes = [
         "" if chosen_rows.get(gene) in present and chosen_rows[gene] != key else gene

@@ -3,7 +3,7 @@
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.source import Source
 from prognos_core.readers import vocabulary as names
-from prognos_core.readers.cells import MISSING, name_key
+from prognos_core.readers.cells import NO_ID, name_key
 from prognos_core.readers.containers import open_text
 from prognos_core.readers.genes import translate
 from prognos_core.readers.table import read_table
@@ -14,7 +14,7 @@ def _genes_of(cell: str, assignment: bool) -> str:
     if assignment:
         transcripts = [part.split("//") for part in cell.split("///")]
         return " /// ".join(dict.fromkeys(fields[1].strip() for fields in transcripts if len(fields) > 1))
-    return "" if cell.lower() in MISSING else cell
+    return "" if cell in NO_ID else cell
 
 
 def read_probe_map(source: Source, probes: list[str]) -> dict[str, str]:

@@ -10,9 +10,7 @@ from prognos_core.readers.files import Files
 
 _DEATH = names.Names("os|overall|vital|death|dead|died|survival")
 _NOT_FOLLOW_UP = names.Names("age|birth|dob|smok[a-z]*|pack|dx|diagnosis|collection|surgery|form|stage")
-_LATER_NEWS = names.Names(
-    "cause|reason|new|after|recurrence|relapse|response|outcome|last|days|year|started|stopped"
-)
+_LATER_NEWS = names.Names("cause|reason|new|after|recurrence|relapse|response|outcome|last|days|year|started|stopped")
 
 
 def _words(name: str) -> set[str]:
@@ -26,11 +24,12 @@ def _times(files: Files) -> list[str]:
         if name not in _NOT_FOLLOW_UP
         and values.nunique() > 1
         and (
-            (holds_dates(files.joined.frame[name])
-            and name not in names.START)
-            or ((name in names.TIME or name in names.ENDPOINT)
-            and (values.dtype == float or files.columns[name].stray is not None or files.columns[name].fault)
-            and not set(values.dropna()) <= {0, 1, 2})
+            (holds_dates(files.joined.frame[name]) and name not in names.START)
+            or (
+                (name in names.TIME or name in names.ENDPOINT)
+                and (values.dtype == float or files.columns[name].stray is not None or files.columns[name].fault)
+                and not set(values.dropna()) <= {0, 1, 2}
+            )
         )
     ]
 
@@ -39,9 +38,7 @@ def _events(files: Files) -> list[str]:
     return [
         name
         for name, values in files.clinical.items()
-        if (name in names.EVENT or name in names.ENDPOINT)
-        and name not in names.BASELINE
-        and 1 <= values.nunique() <= 4
+        if (name in names.EVENT or name in names.ENDPOINT) and name not in names.BASELINE and 1 <= values.nunique() <= 4
     ]
 
 
@@ -61,9 +58,7 @@ def propose_outcome(files: Files) -> dict[str, Any]:
     events = _events(files)
     if pairs := [(time, event) for time in _times(files) for event in events if time != event]:
         return dict(zip(("time", "event"), max(pairs, key=fit), strict=True))
-    classes = [
-        name for name, values in files.clinical.items() if name in names.CLASS and 2 <= values.nunique() <= 10
-    ]
+    classes = [name for name, values in files.clinical.items() if name in names.CLASS and 2 <= values.nunique() <= 10]
     return {"label": classes[0]} if classes else {}
 
 

@@ -30,6 +30,11 @@ def _barcode(name: str) -> tuple[str, str]:
     return (match[1], match[2] or "") if match else ("", "")
 
 
+def tcga_patient(name: str) -> str:
+    """The patient's part of a barcode; empty for any other id."""
+    return _barcode(name)[0]
+
+
 @dataclass(frozen=True)
 class Match:
     """For each sample its row, or -1. `loose` and `by_patient` mark those that did not match letter for letter."""
@@ -59,7 +64,7 @@ def match_samples(samples: Sequence[str], ids: Sequence[str]) -> Match:
         lookup = {key: first_row[name] for name, key in keys.items() if key and uses[key] == 1}
         own_keys = {name: own(name) for name in samples}
         own_uses = Counter(own_keys.values())
-        for at in np.flatnonzero(rows < 0):
+        for at in np.flatnonzero(rows < 0).tolist():
             if (key := own_keys[samples[at]]) in lookup and (own_uses[key] == 1 or not one_to_one):
                 rows[at] = lookup[key]
 
@@ -67,12 +72,15 @@ def match_samples(samples: Sequence[str], ids: Sequence[str]) -> Match:
         patient, kind = _barcode(name)
         return kind and f"{patient}-{kind}"
 
+    def bare_patient(name: str) -> str:
+        return "" if vial(name) else tcga_patient(name)
+
     fill(sample_key, sample_key, True)
     spelled = rows >= 0
-    if any(_barcode(name)[0] for name in samples[:50]):
+    if any(map(tcga_patient, samples)):
         fill(vial, vial, False)
-        fill(lambda name: _barcode(name)[0], lambda name: "" if vial(name) else _barcode(name)[0], False)
-        fill(lambda name: "" if vial(name) else _barcode(name)[0], _tumour_patient, True)
+        fill(tcga_patient, bare_patient, False)
+        fill(bare_patient, _tumour_patient, True)
     return Match(rows, spelled & ~exact, (rows >= 0) & ~spelled)
 
 
@@ -95,12 +103,10 @@ def describe_samples(samples: Sequence[str], patients: Sequence[str], types: Seq
                 for code, given, name in zip(barcodes, patients, samples, strict=True)
             ],
             "normal": [
-                _is_normal(kind) or "normal" in text.lower()
-                for (_, kind), text in zip(barcodes, types, strict=True)
+                _is_normal(kind) or "normal" in text.lower() for (_, kind), text in zip(barcodes, types, strict=True)
             ],
             "primary": [
-                kind in _PRIMARY or "primary" in text.lower()
-                for (_, kind), text in zip(barcodes, types, strict=True)
+                kind in _PRIMARY or "primary" in text.lower() for (_, kind), text in zip(barcodes, types, strict=True)
             ],
         },
         index=samples,

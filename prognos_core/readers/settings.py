@@ -63,9 +63,7 @@ class DataSettings(Settings):
     markers: tuple[str, ...] | None = setting(
         None, "Marker columns", "In one table of markers and clinical data, the columns that are markers."
     )
-    probe_map: Source | None = setting(
-        None, "Probe map", "A table of probe and gene, or a GEO platform table."
-    )
+    probe_map: Source | None = setting(None, "Probe map", "A table of probe and gene, or a GEO platform table.")
     collapse: Literal["median", "highest-mean"] = setting(
         "median",
         "Several rows for one gene",
@@ -82,9 +80,7 @@ class DataSettings(Settings):
         (), "Sheet", "The sheet to read in a workbook; two names for expression, then clinical data."
     )
 
-    @field_validator(
-        "expression", "clinical", "covariates", "event_value", "where", "markers", "sheet", mode="before"
-    )
+    @field_validator("expression", "clinical", "covariates", "event_value", "where", "markers", "sheet", mode="before")
     @classmethod
     def _one_or_many(cls, value: Any, info: Any) -> Any:
         if value is None:

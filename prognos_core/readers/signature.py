@@ -13,7 +13,7 @@ from prognos_core.data.paths import ASSETS
 from prognos_core.data.signature import Signature
 from prognos_core.data.source import Source
 from prognos_core.readers import vocabulary as names
-from prognos_core.readers.cells import MISSING, clean, is_number, to_numbers
+from prognos_core.readers.cells import NO_ID, clean, is_number, to_numbers
 from prognos_core.readers.containers import open_text
 from prognos_core.readers.genes import translate
 from prognos_core.readers.levels import as_text, read_column
@@ -42,12 +42,10 @@ def _is_gmt(text: Text) -> bool:
     """A set's name, a description, then genes. No other format has a run of genes in one row."""
     if re.search(r"\.gmt(\.gz)?$", text.name, re.I):
         return True
-    rows = [
-        cells for _, cells in islice(split_rows(text, text.delimiter or "\t"), 5) if not is_comment(cells)
-    ]
+    rows = [cells for _, cells in islice(split_rows(text, text.delimiter or "\t"), 5) if not is_comment(cells)]
     return bool(rows) and all(
         len(row) > 3
-        and not translate(row[:2]).share == 1
+        and translate(row[:2]).share < 1
         and translate(filter(None, row[2:50])).share > 0.6
         and not any(map(is_number, row[1:2]))
         and not (translate(row[:1]).share and any(map(is_number, row[2:4])))
@@ -80,9 +78,7 @@ def _lists(text: Text) -> pd.DataFrame:
         if not line.startswith("#"):
             line = re.sub(r"^c\((.*)\)$|^\[(.*)\]$", r"\1\2", line)  # copied from R or Python
             words = (clean(word).strip("\"'“”") for word in re.split(r"[\s,;]+", line))
-            pairs += [
-                (word, label) for word in words if word and word.lower() not in ("gene", "genes", "symbol")
-            ]
+            pairs += [(word, label) for word in words if word and word.lower() not in ("gene", "genes", "symbol")]
         check_limit(text.name, "rows", len(pairs))
     return pd.DataFrame(pairs, columns=["gene", "class"])
 
@@ -105,20 +101,12 @@ def _roles(table: Table, named: bool) -> tuple[list[int], int | None, int | None
 
         def few(at: int) -> bool:
             cells = table.column(at)
-            return all(c.isdigit() or not is_number(c) for c in cells) and len(set(cells)) <= max(
-                len(cells) / 2, 2
-            )
+            return all(c.isdigit() or not is_number(c) for c in cells) and len(set(cells)) <= max(len(cells) / 2, 2)
 
-        label = next(
-            filter(few, unclaimed[::-1] if len(header) == 3 and table.holds_words(2) else unclaimed), None
-        )
+        label = next(filter(few, unclaimed[::-1] if len(header) == 3 and table.holds_words(2) else unclaimed), None)
         if len(header) == 4 and few(2) and not table.holds_words(2) and not table.holds_words(3):
             return [0, 1], 2, 3  # GenePattern's four columns, whatever their names
-        if (
-            label is None
-            and table.holds_words(unclaimed[0])
-            and translate(table.column(unclaimed[0])).share < 0.5
-        ):
+        if label is None and table.holds_words(unclaimed[0]) and translate(table.column(unclaimed[0])).share < 0.5:
             label = unclaimed[0] if len(table.head) < 10 else None
     rest = [at for at in unclaimed if at != label]
     if weight is None and len(rest) == 1 and not table.holds_words(rest[0]) and not named:
@@ -131,7 +119,7 @@ def _columns(table: Table, named: bool) -> pd.DataFrame:
     cells = table.read(sorted({*ids, *(at for at in (label, weight) if at is not None)}), ragged=True)[0]
     cells = cells[(cells[ids] != "").any(axis=1)]
     best = max(ids[::-1], key=lambda at: round(translate(cells[at]).share, 1))
-    frame = pd.DataFrame({"gene": cells[best].mask(cells[best].str.lower().isin(MISSING), cells[ids[0]])})
+    frame = pd.DataFrame({"gene": cells[best].mask(cells[best].isin(NO_ID), cells[ids[0]])})
     if best != ids[0]:
         frame["probe"] = cells[ids[0]]
         if not translate(cells[best]).share:
@@ -176,16 +164,12 @@ def _markers(text: Text) -> pd.DataFrame:
         translate(c for c in table.column(at) if c and not (at and is_number(c) and len(c) < 3)).share
         for at in range(width)
     ]
-    repeats = len(set(table.column(1))) <= len(table.head) / 2 + 1 < len(table.head) or header[
-        1
-    ] in table.column(1)
+    repeats = len(set(table.column(1))) <= len(table.head) / 2 + 1 < len(table.head) or header[1] in table.column(1)
     if min(shares) > 0.5 and not repeats:
         if translate(header).share > 0.5:
             return _lists(text)
         cells = table.read(range(width), ragged=True)[0]  # one column for each class
-        return pd.DataFrame(
-            [(g, header[at]) for at in cells for g in cells[at] if g], columns=["gene", "class"]
-        )
+        return pd.DataFrame([(g, header[at]) for at in cells for g in cells[at] if g], columns=["gene", "class"])
     titled = any(not table.holds_words(at) and not is_number(header[at]) for at in range(width) if header[at])
     titled |= shares[0] > 0.5 and not translate(header[:1]).share and header[1] not in table.column(1)
     return _columns(table if titled else table.headless([""] * width), False)
@@ -195,9 +179,7 @@ def _read(source: Source) -> Signature:
     text = open_text(source, about="signature|marker|gene")
     table = _markers(text)
     if table.empty:
-        raise PrognosError(
-            f"{text.name} lists no genes. Give a gene and its class on each line, or a list of genes."
-        )
+        raise PrognosError(f"{text.name} lists no genes. Give a gene and its class on each line, or a list of genes.")
     found = translate(table["gene"])
     notes = [note for note, _ in found.notes()]
     if "probe" not in table and table["gene"].str.isdigit().all():

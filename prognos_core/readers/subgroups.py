@@ -32,9 +32,7 @@ def _meets(clinical: pd.DataFrame, rule: str) -> np.ndarray:
 
     def level(value: str) -> str:
         if (found := find_level(levels, value.strip())) is None:
-            raise PrognosError(
-                f"The filter '{rule}': '{name}' has no value '{value}'; it has {some(levels, 10)}."
-            )
+            raise PrognosError(f"The filter '{rule}': '{name}' has no value '{value}'; it has {some(levels, 10)}.")
         return found
 
     if compare := _COMPARE.get(sign[0]):
@@ -62,9 +60,7 @@ def exclude(cohort: Cohort, reasons: dict[str, np.ndarray]) -> Cohort:
         raise PrognosError(f"No patient is left ({steps}). Check the outcome columns and any filter.")
     if not keep.all():
         cohort = cohort.take(keep)
-        tidy = {
-            n: v.cat.remove_unused_categories() for n, v in cohort.clinical.items() if v.dtype == "category"
-        }
+        tidy = {n: v.cat.remove_unused_categories() for n, v in cohort.clinical.items() if v.dtype == "category"}
         cohort = replace(cohort, clinical=pd.DataFrame(dict(cohort.clinical.items()) | tidy, cohort.samples))
     return replace(cohort, flow=tuple(flow), notes=tuple(notes))
 

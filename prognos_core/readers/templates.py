@@ -1,9 +1,7 @@
 """Small made-up files that show the expected layout. They load together."""
 
 TEMPLATES = {
-    "expression.csv": (
-        "gene,P01,P02,P03,P04\nESR1,11.2,6.4,10.8,7.1\nERBB2,9.5,13.6,9.1,8.8\nMKI67,7.3,10.2,6.9,NA\n"
-    ),
+    "expression.csv": ("gene,P01,P02,P03,P04\nESR1,11.2,6.4,10.8,7.1\nERBB2,9.5,13.6,9.1,8.8\nMKI67,7.3,10.2,6.9,NA\n"),
     "clinical.csv": (
         "sample,months,event,age,stage,er\n"
         "P01,84.5,0,61,I,positive\n"

@@ -19,6 +19,8 @@ from prognos_core.data.source import Source, Upload, source_name
 from prognos_core.readers.limits import check_limit, check_unpacked
 
 _CHUNK = 1 << 20
+# In order of preference: the ranking by language would take a table of UTF-8 numbers for cp1252.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SUFFIXES = re.compile(r"(\.(gz|tsv|csv|txt|tab|gct|gmt|grp|sif|graphml|xlsx?|parquet|h5ad|sav|dta))+$", re.I)
 
 
@@ -110,10 +112,10 @@ def _survey(source: Source) -> tuple[int, bytes]:
 def read_text(source: Source) -> Text:
     """A text file, gzipped or not."""
     most_lines, telling = _survey(source)
-    match = from_bytes(telling, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+    readable = {match.encoding for match in from_bytes(telling, cp_isolation=_ENCODINGS, threshold=1.0)}
+    if not readable:
         raise _not_text(source)
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    encoding = min(readable, key=_ENCODINGS.index).replace("utf_8", "utf_8_sig")
 
     def lines() -> Iterator[str]:
         with _unpacked(source) as file, io.TextIOWrapper(file, encoding) as stream:

@@ -25,9 +25,7 @@ GENE_ANNOTATION = Names(
     r"base_mean|(row_?)?(mean|average|median|sum|total|sd)|notes?|comments?|remarks?|row|index|unnamed_\d+",
     whole=True,
 )
-SAMPLE_ID = Names(
-    r"(samples?|specimen|array)_?(id|ids|identifier|names?|no)?|geo_accession|barcode", whole=True
-)
+SAMPLE_ID = Names(r"(samples?|specimen|array)_?(id|ids|identifier|names?|no)?|geo_accession|barcode", whole=True)
 PATIENT_ID = Names(
     r"(patient|pat|subject|case|donor|participant)_?(id|identifier|no|number)?|bcr_patient_barcode|"
     r"(case_)?submitter_id",
@@ -35,17 +33,13 @@ PATIENT_ID = Names(
 )
 ANY_ID = Names(r"id|ids|identifier|barcode|uuid|accession|title|name|mrn")
 ENDPOINT = Names(r"os|dfs|rfs|pfs|dss|dfi|pfi|dmfs|mfs|efs|bcss|ttp|ttr")
-TIME = Names(
-    r"time|futime|days?|weeks?|months?|mo|years?|yrs?|survival|surv|follow_?up|fu|duration|survtime|t"
-)
+TIME = Names(r"time|futime|days?|weeks?|months?|mo|years?|yrs?|survival|surv|follow_?up|fu|duration|survtime|t")
 EVENT = Names(
     r"event|status|fustat|vital|dead|death|died|deceased|alive|cens|censor|censored|censoring|relapsed?|"
     r"recurrence|recurred|progression|progressed|outcome|e"
 )
 LAST_SEEN = Names(r"last_?(follow_?up|fu|contact|known_alive|seen|visit|alive)|follow_?up|censor(ed|ing)?")
-START = Names(
-    r"start|diagnosis|dx|surgery|operation|entry|enrol+(ment|ed)?|randomi[sz](ation|ed)|baseline|begin"
-)
+START = Names(r"start|diagnosis|dx|surgery|operation|entry|enrol+(ment|ed)?|randomi[sz](ation|ed)|baseline|begin")
 CLASS = Names(r"class|label|group|response|subtype|phenotype|prognosis")
 BASELINE = Names(
     r"age|sex|gender|grade|stage|t_?stage|n_?stage|p[tnm]|size|nodes?|nodal|er|pr|her2|histology|"

@@ -1,0 +1,79 @@
+"""Figures for the quality of samples. `table` has one row per sample, indexed by its id."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from prognos_core.figures.theme import BLUE, GREY, RED, group_colours, new_figure, plain, plains, translucent
+
+_MOST_LABELS = 8
+
+
+def distribution_figure(table: pd.DataFrame) -> go.Figure:
+    """A bar from the first to the third quartile of each sample, over a paler one from 5% to 95%."""
+    position, names = np.arange(1, len(table) + 1), plains(table.index)
+    colours = np.where(table["outlying"] != "", RED, BLUE)
+    bars = [
+        go.Bar(
+            x=position,
+            y=table[high] - table[low],
+            base=table[low],
+            name=name,
+            marker={"color": [translucent(colour, opacity) for colour in colours], "line": {"width": 0}},
+            hoverinfo="skip",
+        )
+        for low, high, name, opacity in (("p5", "p95", "5% to 95%", 0.25), ("q1", "q3", "Quartiles", 0.55))
+    ]
+    medians = go.Scatter(
+        x=position,
+        y=table["median"],
+        text=names,
+        name="Median",
+        mode="markers",
+        marker={"color": colours, "size": 5 if len(table) < 300 else 2},
+        hovertemplate="%{text}<br>median %{y:.3g}<extra></extra>",
+    )
+    figure = new_figure(
+        [*bars, medians], "Samples, in the file's order", "Expression as analysed", barmode="overlay", hovermode="x"
+    )
+    if len(table) <= 40:
+        figure.update_xaxes(tickvals=position, ticktext=names)
+    return figure.update_layout(bargap=0.15 if len(table) < 300 else 0, legend={"orientation": "h", "y": 1.1})
+
+
+def _points(part: pd.DataFrame, name: str, marker: dict[str, object], **style: object) -> go.Scatter:
+    return go.Scatter(
+        x=part["pc1"],
+        y=part["pc2"],
+        text=plains(part.index),
+        name=plain(name),
+        mode="markers",
+        marker={"size": 8, "opacity": 0.85, **marker},
+        hovertemplate="%{text}<extra>%{fullData.name}</extra>",
+        **style,
+    )
+
+
+def pca_figure(table: pd.DataFrame, explained: np.ndarray, colour: pd.Series) -> go.Figure:
+    """The first two components, coloured by a categorical or numeric variable, with outlying samples ringed."""
+    title = {"text": plain(colour.name)}
+    if colour.dtype == "category":
+        colours = group_colours(colour.cat.categories)
+        traces = [_points(table[colour == level], level, {"color": colours[level]}) for level in colour.cat.categories]
+    else:
+        scale = {"color": colour.dropna(), "colorscale": "Viridis", "colorbar": {"title": title, "thickness": 12}}
+        traces, title = [_points(table[colour.notna()], str(colour.name), scale, showlegend=False)], {"text": ""}
+    if colour.isna().any():
+        traces.append(_points(table[colour.isna()], "missing", {"color": GREY}))
+    if len(outlying := table[table["outlying"] != ""]):
+        rings = _points(
+            outlying, "outlying", {"symbol": "circle-open", "size": 16, "color": GREY, "line": {"width": 2}}
+        )
+        labelled = len(outlying) <= _MOST_LABELS
+        traces.append(
+            rings.update(mode="markers+text" if labelled else "markers", textposition="top center", cliponaxis=False)
+        )
+    axes = [f"Component {number + 1} ({share:.0%} of the variance)" for number, share in enumerate(explained)]
+    return new_figure(
+        traces, axes[0], axes[1], legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "title": title}
+    )
