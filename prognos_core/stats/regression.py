@@ -17,8 +17,12 @@ from prognos_core.stats.risk_sets import RiskSets
 # Log-likelihood, gradient and information at given coefficients.
 Likelihood = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
 
-# A standard error this large, in log ratio per SD, comes only from a likelihood with no maximum.
-_RUNAWAY = 40.0
+# A variance that has grown this much since the start comes only from a likelihood with no maximum.
+RUNAWAY = 1e5
+# Hazards whose logs lie further apart than this do not fit in a float together.
+WIDEST_SCORES = 600.0
+SEPARATES = "separates the outcomes: no finite ratio"
+CONSTANT = "constant, or repeats other terms"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,11 @@ class Baseline:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """A fit on centred columns. A logistic fit has its intercept last in `parameters`."""
+    """A fit on centred columns. A logistic fit has its intercept last in `parameters`.
+
+    Attributes:
+        limit: If terms separate the outcomes, the coefficients and errors that maximum likelihood tends to.
+    """
 
     centre: np.ndarray
     parameters: np.ndarray
@@ -41,6 +49,12 @@ class Regression:
     log_likelihood: float
     baseline: Baseline | None
     separated: np.ndarray
+    limit: np.ndarray | None = None
+
+    @property
+    def estimates(self) -> np.ndarray:
+        """The coefficients and errors to report, (2, terms). A term that was left out has the error 0."""
+        return np.array([self.coefficients, self.errors]) if self.limit is None else self.limit
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -75,20 +89,19 @@ class Regression:
 
     def table(self, terms: Sequence[str]) -> pd.DataFrame:
         """Odds or hazard ratios with Wald intervals. A separating term has no finite ratio, and gets none."""
-        coefficient = np.where(self.separated, np.nan, self.coefficients)
-        error = np.where(self.errors > 0, self.errors, np.nan)
+        coefficient, error = np.where(self.separated | (self.estimates[1] == 0), np.nan, self.estimates)
         with np.errstate(over="ignore"):
             ratio, low, high = (np.exp(coefficient + z * error) for z in (0, -Z95, Z95))
         return pd.DataFrame(
             {
                 "term": list(terms),
-                "odds_ratio" if self.baseline is None else "hazard_ratio": np.where(error > 0, ratio, np.nan),
+                "odds_ratio" if self.baseline is None else "hazard_ratio": np.where(np.isnan(error), np.nan, ratio),
                 "low": low,
                 "high": high,
                 "p": 2 * ndtr(-np.abs(coefficient / error)),
                 "note": np.select(
-                    [self.separated, np.isnan(error)],
-                    ["separates the outcomes: no finite ratio", "constant, or repeats other terms"],
+                    [self.separated, self.estimates[1] == 0, np.isnan(error)],
+                    [SEPARATES, CONSTANT, "cannot be estimated beside a separating term"],
                     "",
                 ),
             }
@@ -108,7 +121,7 @@ def logistic_likelihood(x: np.ndarray, label: np.ndarray, offset: np.ndarray | f
 def cox_likelihood(x: np.ndarray, sets: RiskSets, offset: np.ndarray | float = 0.0) -> Likelihood:
     def evaluate(beta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         score = x @ beta + offset
-        score = np.maximum(score - score.max(), -600)
+        score = np.maximum(score - score.max(), -WIDEST_SCORES)
         weight = np.exp(score)
         total = sets.at_risk(weight)
         means = sets.at_risk(x * weight[:, None]) / total[:, None]
@@ -117,6 +130,15 @@ def cox_likelihood(x: np.ndarray, sets: RiskSets, offset: np.ndarray | float = 0
         return value, (sets.event - expected) @ x, (x.T * expected) @ x - means.T @ means
 
     return evaluate
+
+
+def outcome_likelihood(
+    x: np.ndarray, target: Target, penalty: np.ndarray, offset: np.ndarray | float = 0.0
+) -> tuple[Likelihood, np.ndarray]:
+    """The likelihood that suits the outcome, and the penalty for it: a class adds a free intercept, last."""
+    if target.time is None:
+        return logistic_likelihood(np.column_stack([x, np.ones(len(x))]), target.event, offset), np.r_[penalty, 0.0]
+    return cox_likelihood(x, RiskSets(target.time, target.event), offset), penalty
 
 
 def maximise(
@@ -142,15 +164,14 @@ def maximise(
     return beta, value, information + ridge
 
 
-def _independent(x: np.ndarray) -> np.ndarray:
-    """Which columns add something to the ones before them."""
-    basis = np.empty((len(x), 0))
-    keep = np.zeros(x.shape[1], bool)
-    for index, column in enumerate(x.T):
-        rest = column - basis @ (column @ basis)
-        keep[index] = rest @ rest > 1e-10 * len(x)
+def independent(information: np.ndarray, least: float) -> np.ndarray:
+    """Which terms add more than `least` information to the ones before them."""
+    rest = information.copy()
+    keep = np.zeros(len(rest), bool)
+    for index in range(len(rest)):
+        keep[index] = rest[index, index] > least
         if keep[index]:
-            basis = np.column_stack([basis, rest / np.linalg.norm(rest)])
+            rest -= np.outer(rest[index], rest[index] / rest[index, index])
     return keep
 
 
@@ -169,29 +190,43 @@ def regress(x: np.ndarray, target: Target, penalty: float | np.ndarray = 0.0) ->
     """Logistic regression for a class, Cox regression with Efron's ties for survival.
 
     `penalty` is the precision of a normal prior on each coefficient per SD of its column. Without one, this is
-    maximum likelihood, as in R; if that runs away, the terms are marked and the fit is made with a penalty of 1.
+    maximum likelihood, as in R. If that runs away, the terms are marked and predictions come from a fit with a
+    penalty of 1; the table and the log-likelihood remain those of maximum likelihood.
     """
     centre, spread = x.mean(axis=0), x.std(axis=0)
     keep = spread > 1e-12 * np.maximum(np.abs(centre), 1e-100)
     spread = np.where(keep, spread, 1.0)
     scaled = (x - centre) / spread
     penalties = np.broadcast_to(np.asarray(penalty, float), keep.shape)
-    if not penalties.all():
-        keep &= _independent(scaled) | (penalties > 0)
-    if target.time is None:
-        sets, used, unit = None, np.r_[keep, True], np.r_[spread, 1.0]
-        likelihood = logistic_likelihood(np.column_stack([scaled[:, keep], np.ones(len(x))]), target.event)
-        penalties = np.r_[penalties, 0.0]
+    sets = None if target.time is None else RiskSets(target.time, target.event)
+    free = keep & (penalties == 0)
+    most_variance = np.full(len(keep), np.inf)
+    if free.any():
+        columns = scaled[:, free]
+        at_zero = logistic_likelihood(columns, target.event) if sets is None else cox_likelihood(columns, sets)
+        information = at_zero(np.zeros(free.sum()))[2]
+        keep[free] = adds = independent(information, 1e-10 * len(x))
+        most_variance[free & keep] = RUNAWAY * np.diag(np.linalg.inv(information[np.ix_(adds, adds)]))
+    if sets is None:
+        used, unit = np.r_[keep, True], np.r_[spread, 1.0]
+        likelihood, penalties = outcome_likelihood(scaled[:, keep], target, penalties[keep])
     else:
-        sets, used, unit = RiskSets(target.time, target.event), keep, spread
-        likelihood = cox_likelihood(scaled[:, keep], sets)
-    beta, value, information = maximise(likelihood, penalties[used])
+        used, unit = keep, spread
+        likelihood, penalties = cox_likelihood(scaled[:, keep], sets), penalties[keep]
+    beta, value, information = maximise(likelihood, penalties)
     parameters, covariance = np.zeros(len(used)), np.zeros((len(used), len(used)))
     parameters[used], covariance[np.ix_(used, used)] = beta, np.linalg.inv(information)
-    variance = np.diag(covariance)
-    separated = ((variance > _RUNAWAY**2) | (variance < 0))[: len(keep)] & (penalties[: len(keep)] == 0)
+    coefficients, variance = parameters[: len(keep)], np.diag(covariance)[: len(keep)]
+    separated = free & ((variance > most_variance) | (variance < 0))
+    if sets is not None and free.any() and np.ptp(scaled @ coefficients) > WIDEST_SCORES / 2:
+        # The search ended at the edge of the floats and not at a maximum, so no variance means anything.
+        reach = np.abs(coefficients) * np.ptp(scaled, axis=0) * free
+        separated, variance = free & (reach >= reach.max() / 10), np.where(keep, np.nan, 0)
     if separated.any():
-        return replace(regress(x, target, np.maximum(penalty, 1.0)), separated=separated)
+        limit = np.array([coefficients, np.sqrt(np.abs(variance))]) / spread
+        return replace(
+            regress(x, target, np.maximum(penalty, 1.0)), log_likelihood=value, separated=separated, limit=limit
+        )
     parameters, covariance = parameters / unit, covariance / np.outer(unit, unit)
     baseline = None if sets is None else _baseline(x - centre, (x - centre) @ parameters, sets)
     return Regression(centre, parameters, covariance, value, baseline, separated)

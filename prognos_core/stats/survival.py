@@ -29,12 +29,12 @@ class KaplanMeier:
         return np.r_[self.at_risk, 0][np.searchsorted(self.time, times, side="left")]
 
     def median(self, curve: str = "survival") -> float:
-        """NaN if not reached. Where the curve rests on one half, the middle of that stretch."""
+        """NaN if not reached. Where the curve rests on one half before it falls further, the middle of that stretch."""
         values = getattr(self, curve)
         reached, passed = self.time[values <= 0.5 + 1e-9], self.time[values < 0.5 - 1e-9]
         if not reached.size:
             return np.nan
-        return float((reached[0] + (passed[0] if passed.size else self.time[-1])) / 2)
+        return float((reached[0] + (passed[0] if passed.size else reached[0])) / 2)
 
 
 def kaplan_meier(time: np.ndarray, event: np.ndarray) -> KaplanMeier:

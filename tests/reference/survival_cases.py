@@ -1,0 +1,27 @@
+"""What R gave for the made-up cohorts of survival_cases.R."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.outcome import Target
+
+BASICS = json.loads(Path(__file__).with_name("survival_basics.json").read_text())
+COHORTS = {name: pd.DataFrame(columns, dtype=float) for name, columns in BASICS["cohorts"].items()}
+COLUMNS = ["x", "age", "er", "grade"]
+
+
+def outcome(data):
+    return np.array(data["time"], float), np.array(data["event"], bool)
+
+
+def target(data, horizon=None):
+    time, event = outcome(data)
+    return Target(event, time, horizon)
+
+
+def agree(ours, theirs, tolerance=1e-8):
+    """R's NA must be our NaN."""
+    np.testing.assert_allclose(np.array(ours, float), np.array(theirs, float), rtol=tolerance, atol=1e-12)

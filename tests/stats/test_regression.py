@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from prognos_core.data.outcome import Target
+from prognos_core.stats.regression import regress
+from tests.reference.survival_cases import BASICS, COHORTS, COLUMNS, agree, target
+
+PATIENTS = pd.DataFrame(BASICS["patients"])[COLUMNS].to_numpy()
+KINDS = {"cox": target, "logistic": lambda data: Target(target(data).event)}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("case", COHORTS)
+def test_fit_and_predictions_agree_with_r(case, kind):
+    data, r = COHORTS[case], BASICS["regressions"][case][kind]
+    fit = regress(data[COLUMNS].to_numpy(), KINDS[kind](data))
+    for name in ("coefficients", "errors", "log_likelihood"):
+        agree(getattr(fit, name), r[name], 1e-6)
+    agree(np.squeeze(fit.probability(PATIENTS, np.array(BASICS["times"]))), r["risk"], 1e-6)
+
+
+@pytest.mark.parametrize("case", COHORTS)
+def test_table_and_ridge_agree_with_coxph(case):
+    data, r = COHORTS[case], BASICS["regressions"][case]
+    table = regress(data[COLUMNS].to_numpy(), target(data)).table(COLUMNS)
+    agree(table[["hazard_ratio", "low", "high", "p"]], r["cox"]["table"], 1e-7)
+    ridge = regress(data[["x"]].to_numpy(), target(data), penalty=4)
+    agree(ridge.coefficients * data["x"].std(ddof=0), r["ridge"], 1e-7)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("case", "note"),
+    [("collinear", "repeats"), ("constant", "constant"), ("no_events_in_level", "separates"), ("nearly_collinear", "")],
+)
+def test_an_awkward_term_is_named_and_the_others_agree_with_r(case, note, kind):
+    data, r = COHORTS["tied"], BASICS["awkward"][case]
+    fit = regress(np.column_stack([data[["x", "age"]], r["extra"]]), KINDS[kind](data))
+    table = fit.table(["x", "age", "extra"])
+    sound = 2 if note else 3
+    agree(np.log(table.iloc[:sound, 1]), r[kind]["coefficients"][:sound], 1e-5)
+    agree(np.log(table["high"] / table.iloc[:, 1])[:2] / 1.959964, r[kind]["errors"][:2], 1e-5)
+    agree(fit.log_likelihood, r[kind]["log_likelihood"])
+    assert (table["note"][:sound] == "").all()
+    assert note in table["note"][2]
+    assert table.iloc[sound:, 1:5].isna().all(axis=None)
+
+
+@pytest.mark.parametrize(("kind", "column"), [("cox", "time"), ("cox", "event"), ("logistic", "event")])
+@pytest.mark.parametrize("case", COHORTS)
+def test_the_outcome_as_a_covariate_gets_no_ratio_and_finite_predictions(case, kind, column):
+    x = COHORTS[case][[column]].to_numpy()
+    fit = regress(x, KINDS[kind](COHORTS[case]))
+    assert fit.separated.all()
+    assert fit.table([column]).iloc[0, 1:5].isna().all()
+    assert np.isfinite(fit.probability(x, np.array([20.0]))).all()
+
+
+@pytest.mark.parametrize("event", [[0, 0, 1, 1, 0, 1], [0] * 6])
+def test_a_term_that_no_event_sees_is_not_said_to_separate(event):
+    fit = regress(np.array([[1.0], [2], [0], [0], [0], [0]]), Target(np.array(event, bool), np.arange(6.0)))
+    assert "constant" in fit.table(["x"])["note"][0]

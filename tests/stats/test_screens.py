@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from prognos_core.stats import screens
+from tests.reference.survival_cases import BASICS, COHORTS, COLUMNS, agree, outcome
+
+
+@pytest.mark.parametrize("case", COHORTS)
+def test_gene_statistics_agree_with_r(case):
+    x, r = COHORTS[case][COLUMNS].to_numpy(), BASICS["screens"][case]
+    time, event = outcome(COHORTS[case])
+    agree(screens.cox_score(x, time, event), r["cox_score"])
+    agree(screens.t_statistic(x, event), r["t"])
+    agree(screens.correlation(x, time), r["correlation"])
+    agree(screens.false_discovery_rate(np.array(r["p"], float)), r["fdr"])
+
+
+def test_constant_genes_score_nothing():
+    time, event = outcome(COHORTS["tied"])
+    x = np.ones((len(time), 1)) * [0, 0.1, 7.3, 13.37, 1234.567]
+    for score in (screens.cox_score(x, time, event), screens.t_statistic(x, event), screens.correlation(x, time)):
+        assert np.abs(score).max() < 1e-4
+
+
+def test_top_breaks_ties_by_position():
+    scores = np.array([1.0, 3, 2, 3, 2])
+    assert screens.top(scores, 3).tolist() == [1, 3, 2]
+    assert screens.top(scores, 9).tolist() == [1, 3, 2, 4, 0]
+
+
+def test_false_discovery_rate_of_no_tests():
+    assert np.isnan(screens.false_discovery_rate(np.full(2, np.nan))).all()
