@@ -1,1 +1,32 @@
+"""All methods on the same splits, and two checks against fooling oneself."""
 
+from pages.widgets.analysis_page import analysis_page, need_cohort
+from pages.widgets.performance_views import performance_views
+from pages.widgets.result_view import lazy_tabs
+from pages.widgets.session import current_workspace
+from pages.widgets.shell import header
+from prognos_core.analyses.compare import COMPARATORS, CompareSettings, compare
+from prognos_core.analyses.overfitting import overfitting
+from prognos_core.analyses.random_signatures import random_signatures
+from prognos_core.data.outcome import Classes
+
+header(
+    "Compare",
+    "Every method on the same splits",
+    "Which model predicts best, and does any of them beat the clinical variables or random genes?",
+)
+cohort = need_cohort("genes", "outcome", example="breast_norway_gse4335")
+drafts = current_workspace().drafts
+if isinstance(cohort.outcome, Classes):
+    drafts.setdefault((cohort.name, compare.name), {"models": (*CompareSettings().models, *COMPARATORS)})
+signature = drafts.get((cohort.name, "ntp"), {}).get("signature")
+drafts.setdefault((cohort.name, random_signatures.name), {"signature": signature})
+
+task, tab = lazy_tabs(["Compare models", overfitting.title, random_signatures.title], "compare_task")
+with tab:
+    if task == overfitting.title:
+        analysis_page(overfitting, cohort, label="Check")
+    elif task == random_signatures.title:
+        analysis_page(random_signatures, cohort, label="Check")
+    else:
+        analysis_page(compare, cohort, performance_views(cohort))

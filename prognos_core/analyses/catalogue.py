@@ -12,6 +12,10 @@ ANALYSES = {
     "ntp": ("subtypes:ntp", "predict subtypes from a signature (nearest template prediction)"),
     "signature": ("derive_signature:derive_signature", "derive a signature from labelled samples"),
     "validate": ("validate:validate", "estimate how well models predict patients they have not seen"),
+    "added-value": ("added_value:added_value", "ask whether the genes add to the clinical variables"),
+    "compare": ("compare:compare", "compare models on shared splits, with a verdict"),
+    "overfitting": ("overfitting:overfitting", "show a model on training, held-out and shuffled outcomes"),
+    "random-signatures": ("random_signatures:random_signatures", "test a signature against random genes"),
 }
 
 

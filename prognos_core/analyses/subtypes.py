@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.base import AnalysisSettings, analysis, clinical_columns, grouping_columns
+from prognos_core.analyses.circularity import derived_from_note
 from prognos_core.analyses.group_survival import add_group_survival
 from prognos_core.analyses.known_labels import add_known_labels, label_column
 from prognos_core.analyses.result import Result
@@ -28,11 +29,6 @@ NO_CALL = "No confident call"
 FEWEST_TO_SCALE = 10
 # A typical |z| is 0.7. Beyond this, sample and reference cannot be on one scale.
 _FARTHEST_TYPICAL_Z = 3.0
-_DERIVED_FROM = {
-    "golub_all_aml": "leukemia_golub_train",
-    "vantveer_er": "breast_vantveer78",
-    "vantveer_metastasis": "breast_vantveer78",
-}
 
 
 class NtpSettings(AnalysisSettings):
@@ -190,9 +186,7 @@ def _cautions(cohort: Cohort, settings: NtpSettings, marker_share: float, unmeas
         notes.append("Most measured genes are markers, so the random sets are largely reshuffled markers.")
     if unmeasured:
         notes.append(f"{unmeasured} samples lack the markers needed for a call.")
-    if isinstance(settings.signature, str) and _DERIVED_FROM.get(settings.signature) in cohort.origin.arguments:
-        notes.append("This signature was derived from these very patients, so it looks better here than it is.")
-    return notes
+    return notes + derived_from_note(settings.signature, cohort)
 
 
 def _add_heatmap(result: Result, calls: pd.DataFrame, markers: pd.DataFrame, tracks: Sequence[pd.Series]) -> None:

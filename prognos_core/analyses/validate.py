@@ -1,6 +1,7 @@
 """How well do these models predict patients they have not seen?"""
 
 from prognos_core.analyses.base import analysis
+from prognos_core.analyses.clinical_ratios import add_clinical_ratios
 from prognos_core.analyses.modelling import (
     MODEL_LABELS,
     ModelSettings,
@@ -12,7 +13,7 @@ from prognos_core.analyses.performance import add_performance, metric_text, vali
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.settings import setting
-from prognos_core.methods.catalogue import MODELS
+from prognos_core.methods.catalogue import MODELS, citations
 from prognos_core.validation import loop
 from prognos_core.validation.scoring import Scores
 
@@ -42,7 +43,9 @@ def validate(cohort: Cohort, settings: ValidateSettings) -> Result:
         "On held-out patients: " + "; ".join(f"{model}, {metric_text(scores, model)}" for model in fitted) + ".",
         methods=f"The models were {', '.join(models)}{', as published' * settings.as_published}. "
         + validation_methods(cohort, settings),
-        citations=list(dict.fromkeys(MODELS[name].citation for name in models if MODELS[name].citation)),
+        citations=citations(models),
     )
     add_performance(result, cohort, scores, models, settings)
+    if "clinical" in models:
+        add_clinical_ratios(result, cohort)
     return result

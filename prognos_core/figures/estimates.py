@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.figures.theme import (
     BLUE,
+    GREY,
     RED,
     band,
     error_bars,
@@ -110,3 +112,13 @@ def spread_figure(
             go.Scatter(x=marks.to_numpy(), y=plains(marks.index), name="Observed", mode="markers", marker=diamond)
         )
     return new_figure(traces, title, "", 110 + 48 * table.shape[1], **_rows_layout(reference))
+
+
+def histogram_figure(values: np.ndarray, mark: float, title: str, name: str, mark_name: str) -> go.Figure:
+    """A null distribution, with a line at the observed value."""
+    counts, edges = np.histogram(values, bins=40)
+    bars = go.Bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, name=plain(name), marker={"color": GREY})
+    line = go.Scatter(
+        x=[mark, mark], y=[0, counts.max()], name=plain(mark_name), mode="lines", line={"color": RED, "width": 3}
+    )
+    return new_figure([bars, line], title, "Count", 360, bargap=0.05)

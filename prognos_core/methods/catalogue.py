@@ -1,7 +1,7 @@
 """The list of models. Adding one takes its file and a line here."""
 
 import importlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -57,7 +57,9 @@ MODELS: dict[str, Method] = {
     "svm": Method("Support vector machine", "svm:TopGenesSVM", 0.03, HOSHIDA, {"weighted": False}),
     "ntp": Method("Nearest template", "ntp:TemplateModel", 0.06, HOSHIDA),
     "boost": Method("Boosted genes", "boost:BoostModel", 0.15, SILHAVA, _PAPER_BOOSTING),
-    "sum": Method("Clinical plus boosted genes", "combination:SumModel", 0.15, SILHAVA, _PAPER_BOOSTING | {"gene_weight": 0.5}),
+    "sum": Method(
+        "Clinical plus boosted genes", "combination:SumModel", 0.15, SILHAVA, _PAPER_BOOSTING | {"gene_weight": 0.5}
+    ),
     "prevalidated": Method(
         "Clinical and boosted genes, weighted",
         "combination:PrevalidatedModel",
@@ -71,6 +73,10 @@ MODELS: dict[str, Method] = {
     "voting": Method("Weighted voting", "comparators:VotingModel", 0.03, HOSHIDA),
     "knn": Method("Nearest neighbours", "comparators:NeighboursModel", 0.03, HOSHIDA),
 }
+
+
+def citations(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(MODELS[name].citation for name in names if MODELS[name].citation))
 
 
 def build_model(name: str, as_published: bool = False, **parameters: Any) -> "RiskModel":

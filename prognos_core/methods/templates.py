@@ -67,7 +67,14 @@ class Templates:
         markers = np.arange(len(self.positions))[None]
         return _GeneSets(self, markers, markers.size, np.float64).similarity(z[:, self.positions])[0].T
 
-    def p_values(self, z: np.ndarray, draws: int = 1000, seed: int = 0, pooled: bool = False) -> np.ndarray:
+    def p_values(
+        self,
+        z: np.ndarray,
+        draws: int = 1000,
+        seed: int = 0,
+        pooled: bool = False,
+        stage: str | None = "Drawing random gene sets",
+    ) -> np.ndarray:
         """How often random genes come as near to their best template as the markers do to theirs.
 
         All samples share the draws, so a sample's p does not depend on the others. `pooled` compares with the
@@ -82,7 +89,8 @@ class Templates:
             count = min(at_once, draws - drawn)
             sets = _GeneSets(self, _draw(z.shape[1], len(genes), count, rng)[:, marker_gene], z.shape[1], np.float32)
             for start in range(0, len(z), _SAMPLES_AT_ONCE):
-                report("Drawing random gene sets", drawn * len(z) + start * count, draws * len(z))
+                if stage:
+                    report(stage, drawn * len(z) + start * count, draws * len(z))
                 block = slice(start, start + _SAMPLES_AT_ONCE)
                 near = sets.similarity(z[block]) >= best[block] - _TIE
                 as_near[block] += (near.mean(axis=1) if pooled else near.any(axis=1)).sum(axis=0)

@@ -62,6 +62,7 @@ def permutation_test(
         null = pd.DataFrame([each[statistic] for each in nulls], columns=held_out.models)
         p = np.where(np.isnan(observed), np.nan, (1 + (~(null < observed - 1e-12)).sum()) / (1 + count))
         test = {"statistic": statistic, "observed": observed, "shuffled_mean": null.mean().to_numpy(), "p": p}
+        test["shuffled_low"], test["shuffled_high"] = null.quantile([0.025, 0.975]).to_numpy()
         tests.append(pd.DataFrame({"model": held_out.models, **test}))
         values.append(null.melt(var_name="model").assign(statistic=statistic))
     return pd.concat(tests, ignore_index=True), pd.concat(values, ignore_index=True)

@@ -1,0 +1,90 @@
+"""Is my signature better than random genes? (Venet 2011)"""
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from prognos_core.analyses.base import AnalysisSettings, analysis
+from prognos_core.analyses.circularity import derived_from_note
+from prognos_core.analyses.result import Result
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.settings import setting
+from prognos_core.data.source import Source
+from prognos_core.figures.estimates import histogram_figure
+from prognos_core.methods.encoding import GeneScaler
+from prognos_core.readers.signature import SIGNATURES, read_signature
+from prognos_core.stats.intervals import Z95, p_text
+from prognos_core.stats.screens import association
+from prognos_core.validation.workers import run_tasks
+
+VENET = (
+    "Venet D, Dumont JE, Detours V (2011). Most random gene expression signatures are significantly associated "
+    "with breast cancer outcome. PLoS Computational Biology 7(10): e1002240."
+)
+
+
+class RandomSignatureSettings(AnalysisSettings):
+    signature: Source | None = setting(
+        None,
+        "Signature",
+        "A signature or a plain list of genes that was not derived from these patients.",
+        main=True,
+        library=lambda: SIGNATURES,
+        paste="MKI67\nAURKA\nBIRC5",
+    )
+    draws: int = setting(1000, "Random signatures", "How many to draw.", low=20, high=100_000, main=True)
+
+
+def _first_component(genes: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each patient's score on the first principal component of these rows of a genes-by-patients matrix."""
+    chosen = genes[rows]
+    few = len(chosen) < chosen.shape[1]
+    gram = chosen @ chosen.T if few else chosen.T @ chosen
+    vector = eigh(gram, subset_by_index=(len(gram) - 1,) * 2, check_finite=False)[1][:, 0]
+    return vector @ chosen if few else vector
+
+
+@analysis(
+    "random-signatures", "Better than random genes?", RandomSignatureSettings, lambda c, s: s.draws * len(c) * 1e-5
+)
+def random_signatures(cohort: Cohort, settings: RandomSignatureSettings) -> Result:
+    if settings.signature is None:
+        raise PrognosError(f"Choose a signature (--signature): a file, or one of {some(SIGNATURES, 10)}.")
+    target = cohort.target()
+    scaler = GeneScaler.learn(cohort.expression)
+    signature = read_signature(settings.signature).on(scaler.names)
+    own = scaler.names.get_indexer(signature.table["gene"].unique())
+    if len(own) > len(scaler.names) / 2 or target.event.sum() < 3:
+        raise PrognosError(
+            f"This check needs 3 events and a matrix of at least twice the signature's {len(own)} genes. "
+            f"The cohort has {target.event.sum()} and {len(scaler.names)}."
+        )
+    genes = np.ascontiguousarray(np.nan_to_num(scaler.z_scores(cohort.expression), copy=False).T)
+    rng = np.random.default_rng(settings.seed)
+    sets = [own, *(rng.choice(len(genes), len(own), replace=False) for _ in range(settings.draws))]
+    components = np.column_stack(list(run_tasks(_first_component, genes, sets, "Scoring random signatures")))
+    observed, *others = np.abs(association(components, target))
+    random = np.array(others)
+    p = (1 + (random >= observed - 1e-9).sum()) / (1 + len(random))
+    statistic = "|t|" if target.time is None else "|z| of the Cox score test"
+    result = Result(
+        f"{'Yes' if p <= 0.05 else 'No'}: the signature is more strongly tied to the outcome than "
+        f"{(random < observed).mean():.1%} of {len(random):,} random sets of {len(own):,} genes ({p_text(p)}). "
+        f"{(random > Z95).mean():.0%} of those random sets would themselves pass as significant.",
+        methods=f"The first principal component of the {len(own):,} measured genes of {signature.name} was related to "
+        f"the outcome ({statistic}), and compared with {len(random):,} random gene sets of that size.",
+        citations=[VENET],
+        notes=derived_from_note(settings.signature, cohort),
+    )
+    result.add_figure(
+        "random",
+        histogram_figure(
+            random, observed, f"Association with the outcome, {statistic}", "Random signatures", signature.name
+        ),
+        "The signature among random ones",
+        "Each set of genes is summed up by its first principal component. Further right is more prognostic.",
+    )
+    names = [signature.name, *(f"random {number + 1}" for number in range(len(random)))]
+    result.add_table("strengths", pd.DataFrame({"signature": names, "strength": [observed, *random]}), "Strengths")
+    return result

@@ -1,0 +1,38 @@
+"""The course of a boosting fit."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from prognos_core.figures.theme import BLUE, FAINT, PALETTE, guide, new_figure, plain
+
+_NAMED = 10
+
+
+def _stop(step: int) -> dict[str, object]:
+    label = {"text": f"stops at {step}", "x": step, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    return {"shapes": [guide(step, 0, step, 1, yref="paper")], "annotations": [label]}
+
+
+def stopping_figure(curve: np.ndarray, stop: int, criterion: str) -> go.Figure:
+    line = go.Scatter(x=np.arange(1, len(curve) + 1), y=curve, name=criterion, mode="lines", line={"color": BLUE})
+    return new_figure([line], "Boosting step", criterion, 340, **_stop(stop))
+
+
+def paths_figure(genes: np.ndarray, sizes: np.ndarray, stop: int) -> go.Figure:
+    """From each step's gene (None for the intercept) and change in coefficient. The first genes in are named."""
+    steps = pd.DataFrame({"step": np.arange(1, len(genes) + 1), "gene": genes, "size": sizes})
+    traces = []
+    for rank, (gene, moves) in enumerate(steps.groupby("gene", sort=False)):
+        path = moves["size"].cumsum().to_numpy()
+        traces.append(
+            go.Scatter(
+                x=np.r_[moves["step"].iloc[0] - 1, moves["step"], len(genes)],
+                y=np.r_[0, path, path[-1]],
+                name=plain(gene),
+                mode="lines",
+                line={"shape": "hv", "color": PALETTE[rank] if rank < _NAMED else FAINT, "width": 1.8},
+                showlegend=rank < _NAMED,
+            )
+        )
+    return new_figure(traces, "Boosting step", "Coefficient per SD", **_stop(stop))
