@@ -54,6 +54,13 @@ MODELS: dict[str, Method] = {
         WINTER,
         {"damping": None, "tune_by": "accuracy", "start": "pearson", "paper_filter": True, "weighted": False},
     ),
+    "trees": Method(
+        "Survival trees",
+        "trees.model:TreeModel",
+        0.1,
+        PITTMAN,
+        {"subsamples": 0, "split_prior": None, "min_bayes_factor": 9.0, "leaf_prior": 1.0},
+    ),
     "svm": Method("Support vector machine", "svm:TopGenesSVM", 0.03, HOSHIDA, {"weighted": False}),
     "ntp": Method("Nearest template", "ntp:TemplateModel", 0.06, HOSHIDA),
     "boost": Method("Boosted genes", "boost:BoostModel", 0.15, SILHAVA, _PAPER_BOOSTING),

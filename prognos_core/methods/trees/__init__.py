@@ -1,0 +1,1 @@
+"""Forests of Bayes-factor trees over metagenes and clinical variables (Pittman 2004)."""

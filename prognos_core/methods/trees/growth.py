@@ -1,0 +1,136 @@
+"""Grow many forests at once, a level at a time. All splits of all nodes are scored by one matrix product."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from prognos_core.data.outcome import Target
+from prognos_core.data.progress import checkpoint
+from prognos_core.methods.trees.forest import Forest
+from prognos_core.methods.trees.leaves import Leaves
+from prognos_core.methods.trees.splits import Splits
+
+SUBSAMPLE_SHARE = 0.632
+POWER = 1.0
+_CELLS_AT_ONCE = 40_000
+
+
+def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Subsamples by patients: True for those drawn. Each has the cohort's share of events."""
+    drawn = np.empty((count, len(event)), bool)
+    for stratum in (event, ~event):
+        ranks = rng.permuted(np.tile(np.arange(stratum.sum()), (count, 1)), axis=1)
+        drawn[:, stratum] = ranks + rng.random((count, 1)) < SUBSAMPLE_SHARE * stratum.sum()
+    return drawn
+
+
+@dataclass(frozen=True, eq=False)
+class Grower:
+    """The training patients, and the rules of growth.
+
+    Attributes:
+        right: Questions by patients, from `splits`.
+        split_prior: The prior probability that a node splits. None charges nothing, and always splits if it can.
+    """
+
+    target: Target
+    leaves: Leaves
+    splits: Splits
+    right: np.ndarray
+    depth: int
+    min_leaf: int
+    min_bayes_factor: float
+    split_prior: float | None
+
+    def best(self, branches: int) -> Forest:
+        """One forest on everyone. A node is copied for its best variables: `branches` at the root, fewer below."""
+        return self._grow(np.ones((1, len(self.target)), bool), branches, None)
+
+    def drawn(self, patients: np.ndarray, rng: np.random.Generator) -> Forest:
+        """A forest for each row of `patients`: a tree of splits drawn from their posterior, and its prunings."""
+        return self._grow(patients, 1, rng)
+
+    def _grow(self, inside: np.ndarray, branches: int, rng: np.random.Generator | None) -> Forest:
+        sums = np.array([np.ones(len(self.target)), self.target.event, self.leaves.exposure(self.target)])
+        answers = self.right.T.astype(float)
+        roots, first = len(inside), 0
+        totals = [sums @ inside.T]
+        forks = [np.zeros((5, 0))]
+        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), 8)
+        for level in range(self.depth if len(self.splits) else 0):
+            large = np.flatnonzero(totals[-1][0] >= 2 * self.min_leaf)
+            found = [np.zeros((5, 0))]
+            for nodes in np.split(large, np.arange(step, len(large), step)) if len(large) else []:
+                checkpoint()
+                log_bf = self._log_bayes_factors(sums[:, None] * inside[nodes], answers)
+                found.append(self._choose(nodes, inside, log_bf, max(branches >> level, min(branches, 2)), rng))
+            forks.append(np.hstack(found))
+            parent, split = forks[-1][:2].astype(int)
+            forks[-1][0] += first
+            first += len(inside)
+            sides = inside[parent] & ~self.right[split], inside[parent] & self.right[split]
+            inside = np.stack(sides, axis=1).reshape(-1, len(self.target))
+            totals.append(sums @ inside.T)
+        parent, split, log_bf, log_weight, log_stop = np.hstack(forks)
+        patients, events, exposure = np.hstack(totals)
+        stop = np.zeros(len(patients))
+        stop[parent.astype(int)] = log_stop
+        ends = np.cumsum([len(level[0]) for level in forks])
+        return Forest(
+            roots, ends, parent.astype(int), split.astype(int), log_bf, log_weight, stop, patients, events, exposure
+        )
+
+    def _log_bayes_factors(self, sums: np.ndarray, answers: np.ndarray) -> np.ndarray:
+        """Nodes by questions, from (count, event, exposure) by nodes by patients. -inf where a side is too small."""
+        whole = sums.sum(axis=2, keepdims=True)
+        right = (sums.reshape(-1, sums.shape[2]) @ answers).reshape(3, sums.shape[1], -1)
+        left = whole - right
+        marginal = self.leaves.log_marginal
+        log_bf = marginal(*left[1:]) + marginal(*right[1:]) - marginal(*whole[1:])
+        log_bf[np.minimum(left[0], right[0]) < self.min_leaf] = -np.inf
+        return log_bf
+
+    def _choose(
+        self, nodes: np.ndarray, inside: np.ndarray, log_bf: np.ndarray, count: int, rng: np.random.Generator | None
+    ) -> np.ndarray:
+        """A column per chosen split: its node, question, ln BF and log weight, and the log weight of stopping."""
+        prior = np.ones(len(self.splits)) if self.split_prior is None else self.splits.prior
+        possible = np.isfinite(log_bf) @ prior
+        if self.min_bayes_factor:
+            log_bf = np.where(log_bf > np.log(self.min_bayes_factor), log_bf, -np.inf)
+        top = log_bf.max(axis=1)
+        nodes, log_bf, possible, top = (each[np.isfinite(top)] for each in (nodes, log_bf, possible, top))
+        mass = np.exp(POWER * (log_bf - top[:, None])) * prior
+        if rng is None:
+            row, split, share = self._best_variables(inside[nodes], mass, count)
+        else:
+            running = mass.cumsum(axis=1)
+            row, share = np.arange(len(nodes)), np.ones(len(nodes))
+            split = (running > rng.random((len(nodes), 1)) * running[:, -1:]).argmax(axis=1)
+        chosen = log_bf[row, split]
+        if self.split_prior is None:
+            return np.array([nodes[row], split, chosen, chosen, np.full(len(row), -np.inf)])
+        # The chosen splits stand for all: together they carry the Bayes factor averaged over the prior.
+        weight = np.log(self.split_prior * share * (mass.sum(axis=1) / possible)[row]) + POWER * top[row]
+        return np.array([nodes[row], split, chosen, weight, np.full(len(row), np.log1p(-self.split_prior))])
+
+    def _best_variables(self, inside: np.ndarray, mass: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+        """Row, question and share of the mass, for the best question on each of a node's best variables."""
+        starts = np.flatnonzero(np.diff(self.splits.column, prepend=-1))
+        ends = np.r_[starts[1:], len(self.splits)]
+        # Rounded, so that the last bit does not decide between splits that are equally good.
+        mass = mass.astype(np.float32)
+        support = (np.maximum if self.split_prior is None else np.add).reduceat(mass, starts, axis=1).astype(float)
+        chosen = []
+        for row, members in enumerate(inside):
+            partitions: dict[bytes, tuple[int, float]] = {}
+            for variable in np.argsort(-support[row], kind="stable"):
+                if len(partitions) == count or not support[row, variable]:
+                    break
+                split = starts[variable] + mass[row, starts[variable] : ends[variable]].argmax()
+                sides = self.right[split, members]
+                partitions.setdefault((sides == sides[0]).tobytes(), (split, support[row, variable]))
+            total = sum(value for _, value in partitions.values())
+            chosen += [(row, split, value / total) for split, value in partitions.values()]
+        rows, splits, shares = np.array(chosen).reshape(-1, 3).T
+        return rows.astype(int), splits.astype(int), shares

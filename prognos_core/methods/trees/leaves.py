@@ -1,0 +1,131 @@
+"""What a leaf knows. Both kinds need only two sums over its patients: events and exposure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+from prognos_core.data.outcome import Target
+
+_SHAPES = (0.25, 5.0)
+
+
+def _positive(time: np.ndarray) -> np.ndarray:
+    """A time of zero counts as half of the shortest positive time."""
+    return np.where(time > 0, time, time[time > 0].min() / 2 if (time > 0).any() else 1.0)
+
+
+def weibull_shape(time: np.ndarray, event: np.ndarray) -> float:
+    """The maximum-likelihood shape, held within bounds because tied times would send it to infinity."""
+    logs = np.log(time / time.max())
+
+    def slope(shape: float) -> float:
+        return 1 / shape + logs[event].mean() - np.average(logs, weights=np.exp(shape * logs))
+
+    if slope(_SHAPES[0]) * slope(_SHAPES[1]) > 0:
+        return _SHAPES[int(slope(_SHAPES[1]) > 0)]
+    return float(optimize.brentq(slope, *_SHAPES))
+
+
+def _log_gamma_table(offset: float, counts: np.ndarray) -> np.ndarray:
+    """lnGamma(offset + counts) for whole counts, which a table gives several times faster."""
+    whole = np.asarray(counts).astype(np.intp)
+    return special.gammaln(offset + np.arange(whole.max(initial=0) + 1))[whole]
+
+
+@dataclass(frozen=True)
+class WeibullLeaves:
+    """S(t) = exp(-mu (t / unit)^shape), with mu ~ Gamma(a, rate b)."""
+
+    a: float
+    b: float
+    shape: float
+    unit: float = 1.0
+
+    @classmethod
+    def learn(cls, time: np.ndarray, event: np.ndarray, strength: float) -> "WeibullLeaves":
+        """A prior worth `strength` events, centred on the cohort's own rate."""
+        time = _positive(time)
+        shape, unit = weibull_shape(time, event), float(time.max())
+        return cls(strength, float(strength * ((time / unit) ** shape).sum() / event.sum()), shape, unit)
+
+    def exposure(self, target: Target) -> np.ndarray:
+        return self.clock(_positive(np.asarray(target.time)))
+
+    def log_marginal(self, events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+        """Without the factor of the event times, which all trees share."""
+        constant = self.a * np.log(self.b) - special.gammaln(self.a)
+        return constant + _log_gamma_table(self.a, events) - (self.a + events) * np.log(self.b + exposure)
+
+    def link(self, free: np.ndarray) -> np.ndarray:
+        """The log cumulative hazard."""
+        return np.log(-np.log(free))
+
+    def free(self, events: np.ndarray, exposure: np.ndarray, clock: np.ndarray) -> np.ndarray:
+        """The posterior mean probability of no event during this much further exposure."""
+        return np.exp(-(self.a + events) * np.log1p(clock / (self.b + exposure)))
+
+    def cdf(self, events: np.ndarray, exposure: np.ndarray, log_rate: np.ndarray) -> np.ndarray:
+        """The posterior probability that ln mu is at most `log_rate`."""
+        return special.gammainc(self.a + events, (self.b + exposure) * np.exp(log_rate))
+
+    def probability(self, log_rate: np.ndarray, clock: np.ndarray) -> np.ndarray:
+        """Of an event during this much exposure, at a known rate."""
+        return -np.expm1(-np.exp(log_rate) * clock)
+
+    def clock(self, time: np.ndarray | float) -> np.ndarray:
+        """The exposure of a patient who is followed for this time."""
+        return (np.maximum(time, 0) / self.unit) ** self.shape
+
+
+@dataclass(frozen=True)
+class BernoulliLeaves:
+    """The class has probability p ~ Beta(a, b). Each patient is one unit of exposure, and time plays no part."""
+
+    a: float
+    b: float
+
+    @classmethod
+    def learn(cls, event: np.ndarray, strength: float) -> "BernoulliLeaves":
+        """A prior worth `strength` patients of the rarer class, centred on the cohort's own rate."""
+        rate = float(event.mean())
+        size = strength / min(rate, 1 - rate)
+        return cls(size * rate, size * (1 - rate))
+
+    def exposure(self, target: Target) -> np.ndarray:
+        return np.ones(len(target))
+
+    def log_marginal(self, events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
+        return (
+            _log_gamma_table(self.a, events)
+            + _log_gamma_table(self.b, exposure - events)
+            - _log_gamma_table(self.a + self.b, exposure)
+            - special.betaln(self.a, self.b)
+        )
+
+    def link(self, free: np.ndarray) -> np.ndarray:
+        """The logit of the class."""
+        return -special.logit(free)
+
+    def free(self, events: np.ndarray, exposure: np.ndarray, clock: np.ndarray) -> np.ndarray:
+        """The posterior mean probability of the other class."""
+        return (self.b + exposure - events) / (self.a + self.b + exposure) + np.zeros_like(clock)
+
+    def cdf(self, events: np.ndarray, exposure: np.ndarray, log_rate: np.ndarray) -> np.ndarray:
+        """The posterior probability that logit p is at most `log_rate`."""
+        return special.betainc(self.a + events, self.b + exposure - events, special.expit(log_rate))
+
+    def probability(self, log_rate: np.ndarray, clock: np.ndarray) -> np.ndarray:
+        return special.expit(log_rate) + np.zeros_like(clock)
+
+    def clock(self, time: np.ndarray | float) -> np.ndarray:
+        return np.zeros_like(time, float)
+
+
+Leaves = WeibullLeaves | BernoulliLeaves
+
+
+def learn_leaves(target: Target, strength: float) -> Leaves:
+    if target.time is None:
+        return BernoulliLeaves.learn(target.event, strength)
+    return WeibullLeaves.learn(target.time, target.event, strength)

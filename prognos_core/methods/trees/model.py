@@ -1,0 +1,134 @@
+"""The model: metagenes, forests of Bayes-factor trees, and their average."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, NonNegativeFloat, PositiveInt
+
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Target
+from prognos_core.methods.base import RiskModel
+from prognos_core.methods.encoding import Design, GeneScaler, Variable
+from prognos_core.methods.metagenes import Metagenes
+from prognos_core.methods.trees.forest import tree_weights
+from prognos_core.methods.trees.growth import Grower, subsamples
+from prognos_core.methods.trees.leaves import learn_leaves
+from prognos_core.methods.trees.mixture import event_probability
+from prognos_core.methods.trees.splits import Splits
+from prognos_core.stats.intervals import Estimate
+
+TREES_KEPT = 300
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TreeModel(RiskModel):
+    """Bayesian trees with Weibull leaves, or Beta-Bernoulli leaves for a class.
+
+    The score is the log cumulative hazard (or the logit) less the cohort's. With subsamples, `trace_["held_out"]`
+    holds each training patient's score from the forests that did not see them.
+
+    Args:
+        predictors: Whether trees split on clinical variables, on metagenes, or on both.
+        n_metagenes: At most this many. With fewer genes than that, each is its own metagene.
+        subsamples: The number of forests, each grown on 63% of the patients. With 0, one is grown on everyone.
+        branches: In the forest on everyone, the root is copied for this many variables; the number halves per level.
+        depth: Levels of splits. None is 3, and one more from 256 and from 512 patients.
+        split_prior: The prior probability that a node splits. None weights trees by likelihood alone.
+        min_bayes_factor: A split must exceed it.
+        leaf_prior: How many events the prior of a leaf is worth.
+    """
+
+    predictors: Literal["combined", "genomic", "clinical"] = "combined"
+    n_metagenes: Annotated[int, Field(ge=1, le=2000)] = 200
+    subsamples: Annotated[int, Field(ge=0, le=2000)] = 100
+    branches: Annotated[int, Field(ge=1, le=12)] = 8
+    depth: Annotated[int, Field(ge=1, le=5)] | None = None
+    min_leaf: PositiveInt = 5
+    split_prior: Annotated[float, Field(gt=0, lt=1)] | None = 0.5
+    min_bayes_factor: NonNegativeFloat = 0.0
+    leaf_prior: Annotated[float, Field(ge=0.1, le=100)] = 2.0
+
+    needs_genes = False
+    self_calibrated = True
+
+    def learn_genes(self, genes: pd.DataFrame) -> GeneScaler:
+        return super().learn_genes(genes.iloc[:, :0] if self.predictors == "clinical" else genes)
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        super().fit(X, y)
+        if "held_out" in self.trace_:
+            self.cutoff_ = float(np.median(self.trace_["held_out"]))
+        return self
+
+    def fit_design(self, design: Design, target: Target) -> None:
+        self.variables_ = () if self.predictors == "genomic" else design.encoder.variables
+        if not design.genes.shape[1] and not self.variables_ and self.predictors != "clinical":
+            raise PrognosError("No gene varies among the training patients. Load an expression matrix.")
+        self.metagenes_ = Metagenes.learn(design.genes, self.n_metagenes, self.random_state)
+        self.leaves_ = learn_leaves(target, self.leaf_prior)
+        # Scores refer to a time that the data set, so that neither the unit nor a rounded horizon changes them.
+        typical = 0.0 if target.time is None else np.quantile(self.leaves_.exposure(target)[target.event], 0.7)
+        self.reference_ = float(typical)
+        self.splits_ = Splits.learn(self.values(design), self.variables_)
+        grower = self.grower(design, target)
+        if self.subsamples:
+            rng = np.random.default_rng(self.random_state)
+            seen = subsamples(target.event, self.subsamples, rng)
+            self.forest_ = grower.drawn(seen, rng)
+            self.weights_ = self.forest_.leaf_weights()
+            unseen = ~seen.T
+            inside = self.forest_.inside(grower.right) & unseen[:, self.forest_.root_of()]
+            self.trace_["held_out"] = self._score(inside, self.subsamples / np.maximum(unseen.sum(axis=1), 1))
+        else:
+            self.forest_ = grower.best(self.branches)
+            trees = self.forest_.best_trees(grower.right, TREES_KEPT)
+            self.weights_ = np.zeros(len(self.forest_))
+            for tree, weight in zip(trees, tree_weights(trees), strict=True):
+                self.weights_[list(tree.leaves)] += weight
+
+    def columns(self) -> list[Variable]:
+        """What the trees may split on: clinical variables, then metagenes."""
+        return [*self.variables_, *map(Variable, self.metagenes_.names)]
+
+    def values(self, design: Design) -> np.ndarray:
+        """Patients by `columns`."""
+        return np.hstack([design.codes[:, : len(self.variables_)], self.metagenes_.scores(design.genes)])
+
+    def grower(self, design: Design, target: Target) -> Grower:
+        depth = self.depth or 3 + (len(design) >= 256) + (len(design) >= 512)
+        rules = (depth, self.min_leaf, self.min_bayes_factor, self.split_prior)
+        return Grower(target, self.leaves_, self.splits_, self.splits_.right(self.values(design)), *rules)
+
+    def held_out_scores(self, design: Design, target: Target) -> np.ndarray:
+        return self.trace_["held_out"] if self.subsamples else super().held_out_scores(design, target)
+
+    def score_design(self, design: Design) -> np.ndarray:
+        return self._score(self._inside(design))
+
+    def estimate_design(
+        self, design: Design, times: np.ndarray, interval: bool, survived: np.ndarray | float = 0.0
+    ) -> Estimate:
+        weights = self._inside(design) * self.weights_
+        # A patient is in few of the nodes: gather those, padded with weights of zero.
+        held = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max(initial=1)]
+        events, exposure = self.forest_.events[held], self.forest_.exposure[held]
+        weights = np.take_along_axis(weights, held, axis=1)
+        return event_probability(self.leaves_, weights, events, exposure, times, survived, interval)
+
+    def predict_event_given(self, X: pd.DataFrame, times: Any, survived: Any) -> Estimate:
+        """As `predict_event`, for patients known to be event-free at `survived`: one time, or one for each."""
+        at = np.atleast_1d(np.asarray(times, float))
+        return self.estimate_design(self.encode(X), at, True, np.asarray(survived, float))
+
+    def _inside(self, design: Design) -> np.ndarray:
+        return self.forest_.inside(self.splits_.right(self.values(design)))
+
+    def _score(self, inside: np.ndarray, scale: np.ndarray | float = 1.0) -> np.ndarray:
+        forest = self.forest_
+        free = self.leaves_.free(forest.events, forest.exposure, np.array(self.reference_))
+        # Each forest is centred on its own root. Otherwise leaving a patient out would itself betray their outcome.
+        shift = (inside * (self.weights_ * (free - free[forest.root_of()]))).sum(axis=1) * scale
+        cohort = free[: forest.roots].mean()
+        return self.leaves_.link((cohort + shift).clip(max(free.min(), 1e-300), free.max())) - self.leaves_.link(cohort)
