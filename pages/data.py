@@ -1,1 +1,19 @@
+"""Upload cohorts, see what was understood, and form subgroups."""
 
+from pages.widgets.data_cohorts import cohort_list, overview, subgroup_form
+from pages.widgets.data_upload import upload_form
+from pages.widgets.result_view import lazy_tabs
+from pages.widgets.session import current_workspace
+from pages.widgets.shell import guarded, header
+
+header("Data", "Your files, and what Prognos understood of them")
+if (cohort := current_workspace().cohort) is None:
+    upload_form()
+else:
+    views = {"This cohort": overview, "Subgroup": subgroup_form, "All cohorts": cohort_list}
+    title, tab = lazy_tabs(["This cohort", "Add a cohort", "Subgroup", "All cohorts"], "data")
+    with tab, guarded():
+        if title in views:
+            views[title](cohort)
+        else:
+            upload_form()

@@ -32,7 +32,7 @@ NO_ID = frozenset({"", "-", "--", "---", ".", "?", "NA", "na", "N/A", "#N/A", "N
 MISSING_NUMBER = MISSING | {"none", "-", "nd", "n.d."}
 
 _PLAIN = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
-_NUMBER = re.compile(r"'?[+\-−]?(\d[\d.,'’\s]*|[.,]\d+)([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"'?[+\-−]?(\d[\d.,'’\s]*|[.,]\d+|(?i:inf(inity)?))([eE][+-]?\d+)?")
 _GUARDED = re.compile(r"""'(?='*[=+\-@])(.*)|="([^"]*)"\Z""", re.S)
 _INVISIBLE = " \t\n\r\xa0\u202f\u200b\ufeff"
 
@@ -68,7 +68,7 @@ def _matches(cells: pa.Array, pattern: str) -> pa.Array:
 
 def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """'point' or 'comma' by the numbers that can be read only one way; else 'auto', or 'unsure' of 1.234."""
-    sample = pa.array(list(cells), pa.string())
+    sample = pc.replace_substring_regex(pa.array(list(cells), pa.string()), r"[ '’\x{a0}\x{202f}]", "")
 
     def count(pattern: str) -> int:
         return pc.sum(_matches(sample, pattern)).as_py() or 0
@@ -93,7 +93,8 @@ def _respell(cells: pa.Array, mark: str, place: str) -> pa.Array:
     for separator, groups_thousands in ((",", mark == "point"), (".", mark == "comma")):
         other = "." if separator == "," else ","
         if mark == "unsure" or (mark == "auto" and separator == ","):
-            if len(doubtful := cells.filter(_matches(cells, _grouped(separator) + "$"))):
+            doubtful = cells.filter(_matches(cells, _grouped(separator) + "$"))
+            if len(doubtful):
                 raise PrognosError(
                     f"{place}: '{doubtful[0]}' could have a decimal mark or a thousands separator. "
                     "Say which mark is the decimal one: --decimal point or --decimal comma.",

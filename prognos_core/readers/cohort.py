@@ -18,6 +18,7 @@ from prognos_core.readers.files import Files, read_files
 from prognos_core.readers.outcomes import Reading, check_covariates, check_horizon, read_outcome
 from prognos_core.readers.samples import describe_samples, further_samples
 from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.simulation import simulate
 from prognos_core.readers.subgroups import exclude, filtered
 
 
@@ -76,24 +77,6 @@ def assemble(files: Files, settings: DataSettings, origin: Origin | None = None)
     return replace(cohort, notes=(*cohort.notes, *check_covariates(cohort, reading.columns)))
 
 
-def _simulated(settings: DataSettings) -> Cohort:
-    from prognos_core.readers.simulation import simulate
-
-    cohort = simulate(settings.example == "synthetic_redundant")
-    if settings.replace(example=None) == DataSettings():
-        return cohort
-    # Other settings apply just as they would to the same data in files.
-    clinical, outcome = cohort.clinical, cohort.outcome
-    assert isinstance(outcome, Classes)
-    files = {
-        "expression": Upload("expression.tsv", cohort.expression.T.to_csv(sep="\t").encode()),
-        "clinical": Upload("clinical.tsv", clinical.assign(**{outcome.name: outcome.labels}).to_csv(sep="\t").encode()),
-    }
-    defaults = {"label": outcome.name, "positive": outcome.positive, "covariates": cohort.covariates}
-    settings = _with_defaults(settings, defaults).replace(**files)
-    return assemble(read_files(settings), settings, Origin())
-
-
 def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSettings:
     """An example's own outcome gives way to one of the other kind, and is no covariate of itself."""
     chosen = settings.label not in (None, defaults.get("label")) or ("label" in defaults and settings.time)
@@ -102,6 +85,24 @@ def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSett
     outcome = {name_key(name) for name in (settings.label, settings.time, settings.event) if name}
     values["covariates"] = [name for name in values.get("covariates", ()) if name_key(name) not in outcome]
     return settings.replace(**{k: v for k, v in values.items() if getattr(settings, k) in (None, "auto")})
+
+
+def _simulated(name: str) -> Cohort:
+    return simulate(redundant=name == "synthetic_redundant")
+
+
+def example_as_files(settings: DataSettings) -> DataSettings:
+    """An example's files and defaults spelled out, so that other settings apply as they would to any data."""
+    name = str(settings.example)
+    if not EXAMPLES[name].synthetic:
+        files = {"expression": "expression.tsv.gz", "clinical": "clinical.tsv"}
+        paths = {role: ASSETS / "cohorts" / name / file for role, file in files.items()}
+        return _with_defaults(settings, EXAMPLES[name].defaults).replace(example=None, **paths)
+    cohort = _simulated(name)
+    tables = {"expression": cohort.expression.T, "clinical": cohort.clinical}
+    uploads = {role: Upload(role, table.to_parquet()) for role, table in tables.items()}
+    defaults = {"label": "class", "covariates": cohort.covariates}
+    return _with_defaults(settings, defaults).replace(example=None, **uploads)
 
 
 def _example(name: str, settings: DataSettings) -> Cohort:
@@ -113,12 +114,12 @@ def _example(name: str, settings: DataSettings) -> Cohort:
         raise PrognosError("Give either --example or your own files (--expression, --clinical), not both.")
     example = EXAMPLES[name]
     origin = Origin(tuple(settings.arguments()), settings.digests(), example.credit)
-    if example.synthetic:
-        return replace(_simulated(settings), name=example.title, origin=origin)
-    folder = ASSETS / "cohorts" / name
-    settings = _with_defaults(settings, example.defaults)
-    settings = settings.replace(expression=folder / "expression.tsv.gz", clinical=folder / "clinical.tsv")
-    cohort = assemble(read_files(settings), settings, origin)
+    if example.synthetic and settings == DataSettings(example=name):
+        cohort = _simulated(name)
+        cohort = replace(cohort, flow=(FlowStep("Simulated patients", 0, len(cohort)),), origin=origin)
+    else:
+        settings = example_as_files(settings)
+        cohort = assemble(read_files(settings), settings, origin)
     if isinstance(cohort.outcome, Survival) and cohort.outcome.name == "event":
         cohort = replace(cohort, outcome=replace(cohort.outcome, name=example.event_name))
     return replace(cohort, name=example.title)

@@ -7,10 +7,12 @@ import pandas as pd
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.cells import MISSING_NUMBER
 from prognos_core.readers.joining import Joined
+from prognos_core.readers.vocabulary import Names
 
 _CLOCK = re.compile(r"[ T]\d\d?:\d\d.*$")
 _NUMERIC = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
-_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?")
+_YEAR_FIRST = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d\d?|(19|20)\d\d[01]\d[0-3]\d")
+_SERIAL = re.compile(r"[2-5][0-9]{4}([.,]\d+)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _WORDED = re.compile(
     rf"(\d\d?(st|nd|rd|th)?[-/. ]*{_MONTH}[-/., ]*|{_MONTH} \d\d?(st|nd|rd|th)?,? )(\d{{4}}|\d\d)", re.I
@@ -27,7 +29,9 @@ def _is_date(cell: str) -> bool:
 
 def holds_dates(cells: pd.Series) -> bool:
     present = [cell for cell in cells if cell.lower() not in MISSING_NUMBER][:50]
-    return 2 * sum(map(_is_date, present)) > len(present)
+    # A spreadsheet's day numbers could be anything, unless the column's name says that they are dates.
+    serial = str(cells.name) in Names("date|dt")
+    return 2 * sum(_is_date(cell) or bool(serial and _SERIAL.fullmatch(cell)) for cell in present) > len(present)
 
 
 def _day_first(joined: Joined, columns: list[str], order: str) -> bool:
@@ -52,8 +56,11 @@ def _parse(cell: str, day_first: bool) -> pd.Timestamp:
     if match := _NUMERIC.fullmatch(day):
         pattern = ("%d %m " if day_first else "%m %d ") + ("%Y" if len(match[3]) == 4 else "%y")
         return pd.to_datetime(" ".join(match.groups()), format=pattern, errors="coerce")
+    if _SERIAL.fullmatch(day):
+        return pd.Timestamp("1899-12-30") + pd.Timedelta(days=int(day[:5]))
     if _YEAR_FIRST.fullmatch(day):
-        return pd.to_datetime(re.sub("[/.]", "-", day), format="%Y-%m-%d", errors="coerce")
+        pattern = "%Y%m%d" if day.isdigit() else "%Y-%m-%d"
+        return pd.to_datetime(re.sub("[/.]", "-", day), format=pattern, errors="coerce")
     return pd.to_datetime(day, format="mixed", dayfirst=True, errors="coerce") if _is_date(cell) else pd.NaT
 
 

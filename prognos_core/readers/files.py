@@ -8,11 +8,12 @@ import pandas as pd
 
 from prognos_core.data.cohort import Note, Preparation
 from prognos_core.data.errors import PrognosError
+from prognos_core.readers.batches import side_by_side
 from prognos_core.readers.clinical import Records, find_column, read_records
 from prognos_core.readers.joining import Joined, join_records
 from prognos_core.readers.levels import Column, as_text, read_column
 from prognos_core.readers.limits import check_shape
-from prognos_core.readers.matrix import Matrix, read_matrix, side_by_side
+from prognos_core.readers.matrix import SUMMARY, Matrix, read_matrix
 from prognos_core.readers.preparation import prepare, recognise_scale
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.text import file_stem
@@ -38,6 +39,11 @@ class Files:
 
     def find(self, name: str, setting: str) -> str:
         return find_column(self.columns, name, setting)
+
+    def table_columns(self) -> list[str]:
+        """Every column of the clinical files, their id columns too."""
+        tables = dict.fromkeys(self.joined.origin.values())
+        return list(dict.fromkeys([*self.joined.id_columns, *(name for table in tables for name in table.frame)]))
 
     def levels(self, name: str) -> list[str]:
         """A column's values as text, in their order."""
@@ -70,7 +76,7 @@ def _no_matrix(tables: list[Records], id_column: str | None) -> Matrix:
         for records in tables
     ]
     records, column = max(own, key=lambda pair: "sample" in pair[1].lower())
-    samples = [name for name in dict.fromkeys(records.frame[column]) if name]
+    samples = [name for name in dict.fromkeys(records.frame[column]) if name and not SUMMARY.fullmatch(name)]
     if not samples:
         raise PrognosError(f"{records.name}: the id column '{column}' is empty. Name another with --id-column.")
     return Matrix(records.name, [[]], samples, np.empty((0, len(samples))))

@@ -1,7 +1,7 @@
 """Clinical tables joined to the samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -61,6 +61,10 @@ class Joined:
 
     def matched_rows(self, records: Records, column: str, match: Match) -> np.ndarray:
         ids, samples = records.frame[column].to_numpy(), self.frame.index
+        if column in samples:
+            raise PrognosError(
+                f"{records.name} starts with the sample '{column}' instead of column names. Add a header row."
+            )
         if not match.score[0]:
             raise PrognosError(
                 f"No sample id matches between the files. The samples are {some(samples, 3)}; column '{column}' "
@@ -105,6 +109,18 @@ class Joined:
         self.frame = pd.DataFrame(columns, index=self.frame.index)
 
 
+def _upright(records: Records, samples: Sequence[str]) -> Records:
+    """A clinical table with a column for each sample, turned so that it has a row for each."""
+    frame = records.frame
+    across = match_samples(samples, list(frame.columns[1:])).score[0]
+    if across < max(2, (frame.shape[1] - 1) / 2) or not frame.iloc[:, 0].is_unique:
+        return records
+    turned = frame.set_index(frame.columns[0]).T.rename_axis(columns=None)
+    if "sample" in turned or "" in turned or match_samples(samples, frame.iloc[:, 0].tolist()).score[0] >= across:
+        return records
+    return replace(records, frame=turned.reset_index(names="sample"), id_column="sample")
+
+
 def join_records(samples: Sequence[str], tables: Sequence[Records], id_column: str | None) -> Joined:
     joined = Joined(pd.DataFrame(index=pd.Index(samples, dtype=object)), np.zeros(len(samples), bool))
     if id_column and tables:
@@ -117,7 +133,7 @@ def join_records(samples: Sequence[str], tables: Sequence[Records], id_column: s
                     "samples. A CLS file labels the samples in their order, so the two must agree."
                 )
             joined.add(records, None, np.arange(len(samples)))
-    waiting = [records for records in tables if not records.in_order]
+    waiting = [_upright(records, samples) for records in tables if not records.in_order]
     while waiting:
         # A patient file may be reachable only through the sample file, so the best match goes first.
         matches = [joined.best_match(records, id_column) for records in waiting]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -25,8 +26,13 @@ _WITH_UNIT = re.compile(r"([-+]?[\d.,]+)\s*(%|[cm]m|kg|y|yrs?|years?|mos?|months
 
 def level_key(text: str) -> str:
     """Equal for spellings of one meaning, such as 'Stage IIA', 'stage iia' and 'IIA', or 1 and 1.0."""
-    key = re.sub(r"[\s_]+", "", text.casefold()).replace("≤", "<=").replace("≥", ">=").replace("–", "-")
-    key = re.sub(r"^(stage|grade)(?=[\div])", "", key)
+    key = (
+        re.sub(r"[\s_]+", "", normalize("NFKC", text).casefold())
+        .replace("≤", "<=")
+        .replace("≥", ">=")
+        .replace("–", "-")
+    )
+    key = re.sub(r"^(stage|grade)(?=[\div])|(?<=[a-z])\.$", "", key)
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", _SYNONYMS.get(key, key))
 
 
@@ -67,10 +73,10 @@ def _categories(cells: pd.Series) -> tuple[pd.Series, tuple[tuple[str, int], ...
     if "positive" not in keys.values() and not any(text.endswith("+") for text in keys):
         keys.pop("-", None)
     repairs = []
-    if unassessed := sorted(text for text, key in keys.items() if _UNASSESSED.fullmatch(key)):
-        if any(_rank(key) for key in keys.values()):
-            keys = {text: key for text, key in keys.items() if text not in unassessed}
-            repairs.append((f"{some(unassessed)} (not assessed) is missing", sum(counts[t] for t in unassessed)))
+    unassessed = sorted(text for text, key in keys.items() if _UNASSESSED.fullmatch(key))
+    if unassessed and any(map(_rank, keys.values())):
+        keys = {text: key for text, key in keys.items() if text not in unassessed}
+        repairs.append((f"{some(unassessed)} (not assessed) is missing", sum(counts[t] for t in unassessed)))
     spelling: dict[str, str] = {}
     for text in sorted(keys, key=lambda text: (-counts[text], text)):
         spelling.setdefault(keys[text], " ".join(text.split()))

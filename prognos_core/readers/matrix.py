@@ -1,7 +1,6 @@
 """An expression file's numbers, with the ids of its rows and samples, before any change of scale."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,15 +22,17 @@ from prognos_core.readers.clinical import (
     series_records,
 )
 from prognos_core.readers.containers import is_h5ad, open_text, read_h5ad
+from prognos_core.readers.genes import translate
 from prognos_core.readers.layout import marker_columns, samples_in_rows
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.table import Table, read_table
 from prognos_core.readers.text import file_name, file_stem
 
-_SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)|__[a-z_]+|(?i:(grand )?total|sum|mean|average)")
+SUMMARY = re.compile(r"N_(unmapped|multimapping|noFeature|ambiguous)|__[a-z_]+|(?i:(grand )?total|sum|mean|average)")
 _COUNTS_SUFFIX = re.compile(
     r"[._-]?(ReadsPerGene\.out|(rna_seq\.augmented_)?star_gene_counts|htseq([._-]counts?)?|\.counts?|quant\.sf)$"
 )
+_ESTIMATED_COUNTS = ("num_reads", "est_counts", "expected_count")  # Salmon, kallisto, RSEM
 _STRANDS = {"unstranded": "unstranded", "forward": "stranded_first", "reverse": "stranded_second"}
 
 
@@ -65,7 +66,7 @@ class Matrix:
             self.ids = [[column[row] for row in rows] for column in self.ids]
 
 
-def _check_samples(name: str, samples: Sequence[str], places: Sequence[int], unit: str) -> None:
+def check_samples(name: str, samples: Sequence[str], places: Sequence[int], unit: str) -> None:
     seen: dict[str, int] = {}
     for sample, place in zip(samples, places, strict=True):
         if not sample:
@@ -100,6 +101,26 @@ def _with_header(table: Table, source: Source) -> Table:
     return table
 
 
+def _is_row_number(cells: list[str]) -> bool:
+    return any(cells[:50] == [str(first + n) for n in range(len(cells[:50]))] for first in (0, 1))
+
+
+def _sample_columns(table: Table, used: list[int]) -> list[int]:
+    """The columns that are not annotation. The ids come first, unless a later column is named for them."""
+    header, first = table.header, used[0]
+    described = (names.GENE_ID, names.PROBE_ID, names.GENE_ANNOTATION)
+    ids_later = header[first] and any(header[at] in names.GENE_ID for at in used[1:])
+    cells = table.column(first)
+    first_is_sample = ids_later and not _is_row_number(cells) and not translate(cells).share > 0.9
+    numbers: list[int] = []
+    for at in used if first_is_sample else used[1:]:
+        # Among the samples, a column with any number is one too, however many words spoil it.
+        spoiled = numbers and any(map(is_number, table.column(at)[:50]))
+        if not any(header[at] in kind for kind in described) and (spoiled or not table.holds_words(at)):
+            numbers.append(at)
+    return numbers
+
+
 def _genes_in_rows(table: Table, source: Source, settings: DataSettings) -> Matrix:
     declared: list[int] = []
     records = series_records(table)
@@ -107,44 +128,35 @@ def _genes_in_rows(table: Table, source: Source, settings: DataSettings) -> Matr
         table, declared, records = gct_parts(table)
     header, keys = table.header, [name_key(name) for name in table.header]
     used = [at for at, name in enumerate(header) if name or any(table.column(at))]
-    one_sample = [
-        key for key in (_STRANDS[settings.strand], "num_reads", "est_counts", "expected_count") if key in keys
-    ]
-    if declared:
-        numbers = [at for at in used if at > declared[2]]
-    elif one_sample:
-        numbers = [keys.index(one_sample[0])]
-    else:
-        described = (names.GENE_ID, names.PROBE_ID, names.GENE_ANNOTATION)
-        numbers = [
-            at for at in used[1:] if not (any(header[at] in kind for kind in described) or table.holds_words(at))
-        ]
-    if not numbers:
+    one_sample = [keys.index(key) for key in (_STRANDS[settings.strand], *_ESTIMATED_COUNTS) if key in keys][:1]
+    numbers = [at for at in used if at > declared[2]] if declared else one_sample or _sample_columns(table, used)
+    others = sorted({*used} - {*numbers})
+    if not numbers or not others:
         raise PrognosError(
             f"{table.name} has no column of expression values; its columns are {some(header)}. It needs gene "
             "ids in the first column and a column of numbers for each sample."
         )
-    others = sorted({*used} - {*numbers})
     samples = [_sample_of_file(source)] if one_sample else [header[at] for at in numbers]
-    _check_samples(table.name, samples, [at + 1 for at in numbers], "column")
+    check_samples(table.name, samples, [at + 1 for at in numbers], "column")
     id_columns = [
-        at for at in others if at == used[0] or header[at] in names.GENE_ID or at < min(numbers[0], used[0] + 3)
-    ]
-    id_columns = [at for at in id_columns if keys[at] not in ("chr", "start", "end", "strand", "length")]
-    words, values = table.read(id_columns or used[:1], numbers)
+        at
+        for rank, at in enumerate(others)
+        if header[at] in names.GENE_ID or (rank < 3 and keys[at] not in ("chr", "start", "end", "strand", "length"))
+    ] or others[:1]
+    first = id_columns[0]
+    if id_columns[1:] and _is_row_number(table.column(first)) and header[first] not in names.PROBE_ID:
+        id_columns = id_columns[1:]
+    words, values = table.read(id_columns, numbers)
     if declared and declared[:2] != list(values.shape):
         raise PrognosError(
             f"{table.name}, line 2 announces {declared[0]:,} rows and {declared[1]:,} samples, but the file has "
             f"{len(values):,} and {len(samples):,}. It may be cut short; if you edited it, correct line 2."
         )
-    ids = [words[at].tolist() for at in words]
-    if len(ids) > 1 and ids[0][:50] in ([str(n + first) for n in range(len(ids[0][:50]))] for first in (0, 1)):
-        ids = ids if header[used[0]] in names.PROBE_ID or header[used[0]] in names.GENE_ID else ids[1:]
     counts = bool(one_sample) or {"geneid", "chr", "length"} <= set(keys)
-    matrix = Matrix(table.name, ids, samples, values, records, counts=counts)
+    matrix = Matrix(table.name, [words[at].tolist() for at in words], samples, values, records, counts=counts)
     if one_sample:
         matrix.notes.append(Note("Layout", f"Counts were taken from the column '{header[numbers[0]]}'."))
-    elif aside := [header[at] or f"column {at + 1}" for at in others[1:]]:
+    elif aside := [header[at] or f"column {at + 1}" for at in others if at != id_columns[0]]:
         matrix.notes.append(Note("Layout", f"Columns taken as annotation, not samples: {some(aside)}.", len(aside)))
     return matrix
 
@@ -156,7 +168,7 @@ def _samples_in_rows(table: Table, settings: DataSettings) -> Matrix:
     records = records_of(table, words)
     id_column = records.own_ids(None if settings.clinical else settings.id_column)
     samples = records.frame[id_column].tolist()
-    _check_samples(table.name, samples, list(words.index), "line")
+    check_samples(table.name, samples, list(words.index), "line")
     genes = [table.header[at] for at in markers]
     message = f"Samples are in rows, with {len(genes):,} marker columns ({some(genes)})."
     if clinical := [name for name in records.frame if name != id_column]:
@@ -177,7 +189,7 @@ def _from_h5ad(source: Source) -> Matrix:
     table = read_table(text)
     records = records_of(table)
     samples = records.frame.iloc[:, 0].tolist()
-    _check_samples(text.name, samples, range(1, len(samples) + 1), "observation")
+    check_samples(text.name, samples, range(1, len(samples) + 1), "observation")
     if np.isinf(values).any():
         gene, sample = np.argwhere(np.isinf(values))[0]
         raise PrognosError(f"{text.name}: {genes.index[gene]} is infinite in {samples[sample]}. Make it NaN.")
@@ -208,7 +220,7 @@ def read_matrix(source: Source, settings: DataSettings, known_samples: Collectio
             matrix = _genes_in_rows(table, source, settings)
             if series_records(table) and not any("series_matrix_table_end" in line for line in text.lines()):
                 raise PrognosError(f"{table.name} is cut short: its last line is missing. Download it again.")
-    summary = [name for name in matrix.ids[0] if _SUMMARY.fullmatch(name)]
+    summary = [name for name in matrix.ids[0] if SUMMARY.fullmatch(name)]
     named = np.array([any(row) for row in zip(*matrix.ids, strict=True)], bool)
     if summary:
         matrix.notes.append(Note("Genes", f"Summary rows were left out: {some(summary)}.", len(summary)))
@@ -216,50 +228,7 @@ def read_matrix(source: Source, settings: DataSettings, known_samples: Collectio
         matrix.notes.append(Note("Genes", "Rows without a gene id were left out.", int((~named).sum())))
     matrix.keep_rows(named & ~pd.Index(matrix.ids[0]).isin(summary))
     if not matrix.samples or not (len(matrix.values) or matrix.transposed):
-        raise PrognosError(f"{file_name(source)} holds no expression values. Check that it was saved in full.")
+        raise PrognosError(
+            f"{file_name(source)} has no row with a gene id and values. Check that it was saved in full."
+        )
     return matrix
-
-
-def row_keys(ids: Sequence[str]) -> list[str]:
-    """The ids made distinct: a second row of TP53 is 'TP53 (2)'."""
-    if len(set(ids)) == len(ids):
-        return list(ids)
-    seen: Counter[str] = Counter()
-    keys = []
-    for name in ids:
-        seen[name] += 1
-        while (key := name if seen[name] == 1 else f"{name} ({seen[name]})") != name and seen[key]:
-            seen[name] += 1
-        seen[key] = seen[key] or 1
-        keys.append(key)
-    return keys
-
-
-def side_by_side(matrices: list[Matrix]) -> Matrix:
-    """Several files as one. A row that a file lacks is a gap in its samples."""
-    if len(matrices) == 1:
-        return matrices[0]
-    samples = [sample for matrix in matrices for sample in matrix.samples]
-    places = [number for number, matrix in enumerate(matrices, 1) for _ in matrix.samples]
-    _check_samples("Expression", samples, places, "file")
-    first = matrices[0]
-    notes = list(dict.fromkeys(note for matrix in matrices for note in matrix.notes))
-    notes.append(Note("Layout", "Expression files were joined side by side.", len(matrices)))
-    if all(matrix.ids[0] == first.ids[0] for matrix in matrices):
-        ids, values = first.ids, np.hstack([matrix.values for matrix in matrices])
-    else:
-        keys = [pd.Index(row_keys(matrix.ids[0])) for matrix in matrices]
-        for matrix, own in zip(matrices, keys, strict=True):
-            if not own.isin(keys[0]).any():
-                raise PrognosError(
-                    f"{first.name} and {matrix.name} share no row id ({some(keys[0], 3)} against "
-                    f"{some(own, 3)}). Files that are joined need ids of one kind."
-                )
-        depth = min(len(matrix.ids) for matrix in matrices)
-        labels = pd.concat(pd.DataFrame(m.ids[:depth], columns=k).T for m, k in zip(matrices, keys, strict=True))
-        labels = labels[~labels.index.duplicated()]
-        ids = [labels[column].tolist() for column in labels]
-        parts = [pd.DataFrame(m.values, index=k).reindex(labels.index) for m, k in zip(matrices, keys, strict=True)]
-        values = np.ascontiguousarray(np.hstack(parts))
-    records = [records for matrix in matrices for records in matrix.records]
-    return Matrix(first.name, ids, samples, values, records, notes, first.counts, first.transposed)

@@ -7,9 +7,10 @@ import pandas as pd
 
 from prognos_core.data.cohort import Note, Preparation
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.readers.batches import row_keys
 from prognos_core.readers.cells import NO_ID
 from prognos_core.readers.genes import ALIAS, AMBIGUOUS_DATE, UNKNOWN, Translation, translate
-from prognos_core.readers.matrix import Matrix, row_keys
+from prognos_core.readers.matrix import Matrix
 from prognos_core.readers.probes import read_probe_map
 from prognos_core.readers.settings import DataSettings
 

@@ -91,9 +91,12 @@ def _roles(table: Table, named: bool) -> tuple[list[int], int | None, int | None
     """The columns of ids, class and weight: by their names, else by what they hold."""
     header = table.header
     free = [at for at in range(len(header)) if any(table.column(at)) and (header[at] or not named)]
-    ids = [at for at in free if _names_genes(header[at])] or [0 if not header[0] and not named else free[0]]
+    unnamed = [at for at in free if header[at] not in _CLASS and header[at] not in _WEIGHT]
+    ids = [at for at in free if _names_genes(header[at])] or unnamed[:1]
     if named and not any(map(_names_genes, header)) and not header[0]:
         ids = [0]  # R's row names
+    if not ids:
+        raise PrognosError(f"{table.name} has no column of genes; its columns are {some(header)}. Add one.")
     weight = next((at for at in free if header[at] in _WEIGHT and at not in ids), None)
     label = next((at for at in free if header[at] in _CLASS and at not in (*ids, weight)), None)
     unclaimed = [at for at in free if at not in (*ids, weight, label)]
@@ -156,7 +159,7 @@ def _markers(text: Text) -> pd.DataFrame:
     named = any(_names_genes(name) or name in _CLASS or name in _WEIGHT for name in header) and not any(
         map(is_number, header)
     )
-    if named and table.head and width > 1 and ":" not in header[0]:
+    if named and width > 1 and ":" not in header[0] and (table.head or not translate(header).share):
         return _columns(table, True)
     if width < 2 or not table.head or _HEADING.fullmatch(first):
         return _lists(text)

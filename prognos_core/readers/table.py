@@ -21,7 +21,7 @@ from prognos_core.readers.text import Text
 
 Row = tuple[int, list[str]]  # the line's number and its cells
 
-_COMMENT = re.compile(r'\s*"?(#(?!N/A)|[!^][A-Za-z])')
+_COMMENT = re.compile(r'\s*"?(#(?!N/A)|[!^][A-Za-z]|```)')
 _BLANK = ' \t\n,;"\xa0\x1a'
 _FIRST_CELLS = re.compile(r'(?:(?:"[^"]*"|[^\t;,\n])*+[\t;,]?){0,40}')
 _BLOCK_CHARACTERS = 2_000_000
@@ -147,7 +147,7 @@ class Table:
         lines, done, width = islice(self.text.lines(), self.start, None), self.start, len(self.header)
         while block := _take(lines, _BLOCK_CHARACTERS, 1 + 1_000_000 // width):
             report(f"Reading {self.name}", done, self.text.most_lines)
-            if width > 1 and self.delimiter != " " and not any('"' in s or s[0] in "#!^" + _BLANK for s in block):
+            if width > 1 and self.delimiter != " " and not any('"' in s or s[0] in "#!^`" + _BLANK for s in block):
                 rows = pc.split_pattern(pc.ascii_rtrim(pa.array(block, pa.string()), "\n"), self.delimiter)
                 if (pc.list_value_length(rows).to_numpy() == width).all():
                     yield range(done + 1, (done := done + len(block)) + 1), rows.flatten()

@@ -160,7 +160,7 @@ def test_the_templates_load_together():
 def test_each_example_loads_with_an_outcome(name):
     cohort, example = load_cohort(example=name), EXAMPLES[name]
     assert cohort.origin.arguments == ("--example", name)
-    assert len(cohort.target()) == cohort.flow[-1].remaining if cohort.flow else example.synthetic
+    assert len(cohort.target()) == cohort.flow[-1].remaining
     assert example.truth is None or example.truth in cohort.clinical
     if example.signature:
         assert len(read_signature(example.signature).on(cohort.genes).table) > 20

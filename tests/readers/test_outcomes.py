@@ -92,12 +92,18 @@ def test_zero_and_tied_times_reach_the_risk_sets():
         ("1/2/20", "2/13/20"),
         ("02.01.2020", "13.02.2020"),
         ("2-Jan-2020", "Feb 13, 2020"),
+        ("20200102", "20200213"),
         ("2020-01-02 00:00:00", "2020/02/13"),
     ],
 )
 def test_follow_up_from_dates(start, end):
     outcome = survival(surgery_date=[start] * 2, time=[end, start], event=[1, 0]).outcome
     assert (outcome.time.tolist(), outcome.unit) == ([42, 0], "days")
+
+
+def test_a_spreadsheets_day_numbers_are_dates_and_not_follow_up():
+    text = table(surgery_date=[43832, 43832], last_date=[43874, 43833], event=[1, 0])
+    assert load(None, text, time="last_date", event="event").outcome.time.tolist() == [42, 1]
 
 
 def test_dates_that_could_be_read_either_way_are_asked_about():

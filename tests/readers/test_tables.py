@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 import zipfile
 
 import numpy as np
@@ -46,6 +47,8 @@ SPELLINGS = {
     "R's short header": lambda text: text.partition("\t")[2],
     "R's empty corner": lambda text: '""\t' + text.partition("\t")[2],
     "row numbers": lambda text: "".join(f"{n or ''}\t{line}\n" for n, line in enumerate(text.splitlines())),
+    "ids in the last column": lambda text: re.sub(r"(?m)^(\w+)\t(.*)$", r"\2\t\1", text),
+    "code fence": lambda text: f"```\n{text}```\n",
     "typographic minus": lambda text: text.replace("-", "−"),
 }
 
@@ -93,6 +96,12 @@ def test_the_clinical_ids_settle_the_layout_when_the_genes_are_unknown():
     assert list(cohort.genes) == ["zq1", "zq2", "zq3"]
 
 
+def test_a_clinical_table_may_have_its_samples_in_columns_but_needs_a_header():
+    turned = pd.read_csv(io.StringIO(CLINICAL), sep="\t", index_col=0).T.to_csv()
+    assert load(EXPRESSION, turned, **SURVIVAL).outcome.time.tolist() == [5, 8, 12, 20]
+    assert "header" in str(refusal(EXPRESSION, "S1\ta\nS2\tb\nS3\tc\n"))
+
+
 def test_markers_and_clinical_columns_in_one_table():
     text = table(
         age=[50, 60, 70], ESR1=[1, 2, 3], stage=["I", "II", "I"], MKI67=[4, 5, 6], time=[3, 4, 5], event=[1, 0, 1]
@@ -118,6 +127,7 @@ def test_gaps_are_missing_and_never_zero(gap):
         (EXPRESSION.replace("6.5", "high"), ["line 3", "ESR1", "S2", "high"]),
         (EXPRESSION.replace("6.5", "-Inf"), ["line 3", "ESR1", "S2", "-Inf"]),
         (EXPRESSION.replace("6.5", "1e999"), ["line 3", "S2"]),
+        (EXPRESSION.replace("6.5", "<LOD").replace("2.25", "<LOD"), ["line 2", "S2", "<LOD"]),
         (EXPRESSION[:-7], ["line 4", "cut short"]),
         (EXPRESSION.replace("6.5", "6\t5"), ["line 3", "6 cells"]),
         (EXPRESSION.replace("ESR1", '"ESR1'), ["line 3", "quotation"]),

@@ -1,0 +1,154 @@
+"""The cohort being set up on the Data page: its settings so far, and widgets that show and change them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.session import current_workspace
+from pages.widgets.text import md, show_error
+from prognos_core.data.errors import PrognosError
+from prognos_core.readers.cohort import example_as_files
+from prognos_core.readers.files import Files, read_files
+from prognos_core.readers.proposals import propose_covariates, propose_outcome
+from prognos_core.readers.settings import DataSettings
+
+OPTIONS = DataSettings.options()
+# The settings that need the files read again.
+_READING = {"example", "expression", "clinical", "id_column", "scale", "layout", "markers", "probe_map"}
+_READING |= {"collapse", "strand", "decimal", "sheet"}
+_MOST_BUTTONS = 6
+
+
+@dataclass
+class Draft:
+    """Nothing here touches a loaded cohort until the user says so."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    name: str = ""
+    kind: str = "None"  # of outcome
+    proposed_for: list[str] | None = None  # the clinical columns for which proposals were made
+    read: tuple[DataSettings, Files | PrognosError] | None = None
+
+    def files(self) -> Files | PrognosError:
+        reading = DataSettings(**{name: value for name, value in self.values.items() if name in _READING})
+        if self.read is None or self.read[0] != reading:
+            self.read = None  # frees the earlier matrix first
+            try:
+                with st.spinner("Reading the files", show_time=True):
+                    self.read = reading, read_files(example_as_files(reading) if reading.example else reading)
+            except PrognosError as error:
+                self.read = reading, PrognosError(str(error), error.setting, error.choices)
+        return self.read[1]
+
+    def propose(self, files: Files) -> None:
+        """Once for each set of columns, so that corrections survive a change of scale or probe map."""
+        if self.proposed_for == list(files.columns):
+            return
+        self.proposed_for = list(files.columns)
+        self.values = {name: value for name, value in self.values.items() if name in _READING}
+        if self.values.get("example"):
+            defaults = example_as_files(DataSettings(**self.values))
+            outcome = {name: getattr(defaults, name) for name in ("time", "event", "label", "covariates")}
+        else:
+            outcome = propose_outcome(files)
+            outcome["covariates"] = propose_covariates(files, list(outcome.values()))
+        self.values |= outcome
+        self.kind = "Survival" if outcome.get("time") else "Class" if outcome.get("label") else "None"
+
+    def set(self, name: str, value: Any) -> None:
+        """Also forgets the answers that were about the earlier value."""
+        about = {
+            "event": ("event_value",),
+            "time": ("start", "censor_time", "date_order", "time_unit", "horizon"),
+            "label": ("positive",),
+            "layout": ("markers", "id_column"),
+            "expression": ("scale", "layout", "markers", "decimal", "sheet"),
+            "clinical": ("id_column", "decimal"),
+        }
+        for forgotten in about.get(name, ()):
+            self.values.pop(forgotten, None)
+        self.values[name] = value
+
+
+def current_draft() -> Draft:
+    return current_workspace().state.setdefault("data/draft", Draft())
+
+
+def controlled(
+    widget: Callable[..., Any], label: str, shown: Any, changed: Callable[[Any], None], **arguments: Any
+) -> Any:
+    """A widget that always shows `shown`, which may be a proposal, and reports only the user's changes."""
+    key = f"{current_workspace().generation}/data/{label}"
+    st.session_state[key] = shown
+    return widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **arguments)
+
+
+def setting_input(draft: Draft, name: str, understood: Any = None, **arguments: Any) -> None:
+    """The widget of a data setting. Until the user sets it, it shows what was `understood`."""
+    option = OPTIONS[name]
+    shown = draft.values.get(name, option.default)
+    if shown in (None, "auto", ()) and understood is not None:
+        shown = understood
+    if option.kind is float:
+        widget: Callable[..., Any] = st.number_input
+        arguments |= {"value": None, "min_value": 0.0, "step": 1.0, "format": "%g"}
+    else:
+        choices = list(arguments.get("options", option.choices))
+        arguments |= {"options": choices, "format_func": lambda choice: option.labels.get(choice, str(choice))}
+        if option.many:
+            widget, shown = st.multiselect, [each for each in shown or () if each in choices]
+        else:
+            widget, shown = st.selectbox, shown if shown in choices else None
+            arguments |= {"index": None} if name in ("start", "censor_time") else {}
+    help = page_words(option.help)
+    controlled(widget, option.title, shown, lambda value: draft.set(name, value), help=md(help), **arguments)
+
+
+def page_words(message: object) -> str:
+    """A message with the page's names for the settings in place of the command's flags."""
+
+    def title(flag: re.Match[str]) -> str:
+        option = OPTIONS.get(flag[1].replace("-", "_"))
+        return f"“{option.title}”" if option else flag[0]
+
+    return re.sub(r"(?<![\w'])--([a-z][a-z-]*)", title, str(message))
+
+
+def ask_or_refuse(draft: Draft, error: PrognosError) -> None:
+    """A question where one answer settles the matter, else the message."""
+    name = error.setting or ""
+    if name not in OPTIONS or not error.choices:
+        show_error(page_words(error))
+        return
+
+    def answer(choice: str) -> None:
+        earlier = draft.values.get(name, ()) if name == "sheet" else ()
+        draft.set(name, (*earlier, choice) if OPTIONS[name].many else choice)
+
+    # The buttons take the place of the sentence that names the flag.
+    question = re.sub(r"(?<=[.?)]) (Say|Pass|Name)\b[^.]*--.*$", "", str(error))
+    st.warning(md(page_words(question)), icon=":material/help:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{OPTIONS[name].title}:**", width="content")
+        for number, choice in enumerate(error.choices[:_MOST_BUTTONS]):
+            st.button(
+                md(choice),
+                f"answer/{number}",
+                type="secondary" if number else "primary",
+                on_click=answer,
+                args=(choice,),
+            )
+        if rest := error.choices[_MOST_BUTTONS:]:
+            controlled(
+                st.selectbox,
+                "Another answer",
+                None,
+                answer,
+                options=rest,
+                placeholder="Another",
+                label_visibility="collapsed",
+                width=220,
+            )
