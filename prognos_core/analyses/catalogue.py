@@ -16,6 +16,9 @@ ANALYSES = {
     "compare": ("compare:compare", "compare models on shared splits, with a verdict"),
     "overfitting": ("overfitting:overfitting", "show a model on training, held-out and shuffled outcomes"),
     "random-signatures": ("random_signatures:random_signatures", "test a signature against random genes"),
+    "fit": ("fit:fit", "freeze a model into one .prognos file"),
+    "external": ("external:external", "validate a frozen model on another cohort"),
+    "predict": ("predict:predict", "apply a frozen model to new samples"),
 }
 
 

@@ -3,14 +3,18 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.cli.flags import add_flags, read_flags
+from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.progress import Watcher, watching
-from prognos_core.export.folder import write_result
+from prognos_core.data.source import Upload
+from prognos_core.export.folder import write_atomically, write_result
+from prognos_core.frozen.archive import SUFFIX
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.settings import DataSettings
 
@@ -33,28 +37,55 @@ class _ProgressBar(Watcher):
 
 
 def add_analysis_flags(parser: argparse.ArgumentParser, name: str) -> None:
-    parser.add_argument("--out", type=Path, required=True, help="where the result goes")
-    add_flags(parser, "settings", load_analysis(name).settings)
+    settings = load_analysis(name).settings
+    if (model := settings.options().get("model")) and model.kind is Upload:
+        parser.add_argument("model_file", nargs="?", metavar=f"FILE{SUFFIX}", help="the model, unless --model names it")
+    where = f"FILE{SUFFIX} for the model alone, or a folder for it and its report" if name == "fit" else "a folder"
+    parser.add_argument("--out", type=Path, required=True, help=f"where the result goes: {where}")
+    add_flags(parser, "settings", settings)
     add_flags(parser, "data", DataSettings)
 
 
+def _read(command: str, data: DataSettings, settings: Any) -> tuple[Cohort, Any]:
+    if command != "predict":
+        return load_cohort(data), settings
+    from prognos_core.analyses.predict import read_samples
+
+    # New samples have no outcome that could carry the horizon.
+    if data.horizon is not None and not data.time and settings.at is None:
+        data, settings = data.replace(horizon=None), settings.replace(at=data.horizon)
+    return read_samples(settings.frozen(), data), settings
+
+
 def run_analysis(arguments: argparse.Namespace) -> None:
-    analysis = load_analysis(arguments.command)
+    analysis, out = load_analysis(arguments.command), arguments.out
+    if getattr(arguments, "model_file", None):
+        if "model" in arguments:
+            raise PrognosError("Name the model file once: either before the flags or with --model.")
+        arguments.model = arguments.model_file
     settings = read_flags(arguments, analysis.settings)
     data = read_flags(arguments, DataSettings)
-    if arguments.out.is_file():
-        raise PrognosError(f"--out {arguments.out} is a file. Name a folder.")
+    model_only = arguments.command == "fit" and out.suffix == SUFFIX
+    if out.is_dir() if model_only else out.is_file():
+        wanted = f"a new FILE{SUFFIX} or another folder" if arguments.command == "fit" else "a folder"
+        raise PrognosError(f"--out {out} is a {'folder' if model_only else 'file'}. Name {wanted}.")
     bar = _ProgressBar()
     try:
         with watching(bar):
-            cohort = load_cohort(data)
+            cohort, settings = _read(arguments.command, data, settings)
             result = analysis(cohort, settings, jobs=arguments.jobs, scheduler=arguments.scheduler)
     finally:
         bar.close()
-    write_result(result, arguments.out, keep=[Path(str(source)) for source in (*data.sources(), *settings.sources())])
+    if model_only:
+        write_atomically(out, *result.files.values())
+    else:
+        write_result(result, out, keep=[Path(str(source)) for source in (*data.sources(), *settings.sources())])
     # Notes on reading name patients, so they go to the result folder and not to what may be a log.
     excluded = sum(step.excluded for step in cohort.flow)
-    print(f"Read {cohort.describe()}; {excluded} excluded. report.html lists every repair.", file=sys.stderr)
+    listing = (
+        "'prognos inspect'" if model_only else "data_notes.tsv" if "data_notes" in result.tables else "report.html"
+    )
+    print(f"Read {cohort.describe()}; {excluded} excluded. {listing} lists every repair.", file=sys.stderr)
     for note in result.notes:
         print(f"Note: {note}", file=sys.stderr)
     print(result.summary)

@@ -1,10 +1,8 @@
 """A result as a folder or a zip of files."""
 
-import io
 import json
 import os
 import tempfile
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -13,8 +11,9 @@ from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError
 from prognos_core.export.html import result_html
 from prognos_core.export.tables import safe_name, table_bytes
+from prognos_core.frozen.archive import zipped
 
-Files = Iterable[tuple[str, bytes]]
+__all__ = ["result_files", "write_atomically", "write_result", "zipped"]
 
 
 def result_files(result: Result, report: bool = True) -> Iterator[tuple[str, bytes]]:
@@ -50,11 +49,3 @@ def write_result(result: Result, folder: Path | str, keep: Iterable[Path] = ()) 
         raise PrognosError(f"Writing to {folder} would overwrite the input {min(clash).name}. Name another folder.")
     for name, content in result_files(result):
         write_atomically(Path(folder) / name, content)
-
-
-def zipped(files: Files) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name, content in files:
-            archive.writestr(name, content)
-    return buffer.getvalue()

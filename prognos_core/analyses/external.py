@@ -1,0 +1,216 @@
+"""How well does a frozen model do in another cohort?"""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.analyses.base import analysis, grouping_columns
+from prognos_core.analyses.description import flow_table
+from prognos_core.analyses.external_performance import judge_risks, judge_signature
+from prognos_core.analyses.fit import in_id_order, population
+from prognos_core.analyses.overlap import shared_patients
+from prognos_core.analyses.predict import ModelFileSettings, in_model_unit
+from prognos_core.analyses.result import Result
+from prognos_core.analyses.subtypes import FEWEST_TO_SCALE
+from prognos_core.data.cohort import Cohort, FlowStep
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Classes, Survival
+from prognos_core.data.settings import setting
+from prognos_core.data.source import Source
+from prognos_core.frozen import suitability
+from prognos_core.frozen.file import card_table, identity
+from prognos_core.frozen.model import Frozen, FrozenRisk
+from prognos_core.frozen.suitability import Aligned
+from prognos_core.methods.encoding import gene_moments
+from prognos_core.readers.cohort import load_cohort, load_expression
+from prognos_core.readers.events import find_level
+from prognos_core.readers.examples import EXAMPLES
+
+POPULATIONS = "Populations"
+# With more unsuitable samples than this, the cohort is of another kind, and the rest would be a biased part of it.
+_MOST_UNSUITABLE = 0.2
+
+
+class ExternalSettings(ModelFileSettings):
+    harmonise: Literal["none", "standardise"] = setting(
+        "none",
+        "Harmonisation",
+        "For another platform: give each gene the training mean and SD. This uses no outcome, and assumes that the "
+        "two populations are alike.",
+        main=True,
+        labels={"none": "None: the same platform", "standardise": "Another platform: standardise each gene"},
+    )
+    training: Source | None = setting(
+        None,
+        "Training cohort",
+        "Its expression file, or its name if it is an example. Patients who are in both cohorts are left out.",
+        main=True,
+        matrix=True,
+        library=lambda: {name: example.title for name, example in EXAMPLES.items()},
+    )
+    least_coverage: float = setting(
+        suitability.FLOOR_COVERAGE,
+        "Least coverage",
+        "The share of the model's genes that a sample must have. The others count as average.",
+        low=suitability.FLOOR_COVERAGE,
+        high=1,
+    )
+    truth: str | None = setting(
+        None,
+        "Known classes",
+        "For a frozen signature: a clinical column to check the calls against; by default the class outcome.",
+        options=grouping_columns,
+    )
+    match: tuple[str, ...] = setting((), "Matching", "For a frozen signature: LEVEL=CLASS; by default by name.")
+
+
+def is_training_cohort(frozen: Frozen, cohort: Cohort) -> bool:
+    """Whether these are the very patients, which shows in the means that the model keeps."""
+    if len(cohort) != frozen.card.patients:
+        return False
+    genes = frozen.reference.genes
+    if len(shared := genes.names.intersection(cohort.genes)[:200]):
+        mean = gene_moments(cohort.expression[shared].to_numpy())[0]
+        return np.allclose(mean, genes.mean[genes.names.get_indexer(shared)], rtol=1e-6, atol=1e-8)
+    return not len(genes.names) and population(cohort, cohort.covariates) == frozen.card.population
+
+
+def _without(cohort: Cohort, leaving: np.ndarray, reason: str) -> Cohort:
+    step = FlowStep(reason, int(leaving.sum()), int((~leaving).sum()))
+    return replace(cohort.take(~leaving), flow=(*cohort.flow, step)) if leaving.any() else cohort
+
+
+def _without_shared(frozen: Frozen, cohort: Cohort, source: Source | None) -> tuple[Cohort, pd.DataFrame | None]:
+    shared = None
+    if source is not None:
+        bundled = isinstance(source, str) and source in EXAMPLES
+        shared = shared_patients(cohort, load_cohort(example=source) if bundled else load_expression(source))
+    if is_training_cohort(frozen, cohort) or (shared is not None and cohort.samples.isin(shared["first"]).all()):
+        raise PrognosError(
+            "These are the patients that the model was trained on, so they cannot validate it. Choose another cohort."
+        )
+    if shared is None:
+        return cohort, None
+    return _without(cohort, cohort.samples.isin(shared["first"]), "Also in the training cohort"), shared
+
+
+def _with_model_outcome(frozen: FrozenRisk, cohort: Cohort) -> tuple[Cohort, list[str]]:
+    """The cohort's outcome in the model's unit and at its horizon, or for its class."""
+    card, outcome, notes = frozen.card, cohort.outcome, []
+    if card.horizon is not None:
+        outcome = in_model_unit(cohort.survival(), card)
+        outcome = replace(outcome, chosen_horizon=frozen.time(outcome.chosen_horizon))
+        notes += ["The model's unit of time is not known; it is taken to be this cohort's."] * (not card.unit)
+    elif not isinstance(outcome, Classes):
+        raise PrognosError(f"The model predicts {card.predicted()}. Choose that class as the outcome (--label).")
+    else:
+        positive = find_level(outcome.levels, card.classes[1]) or outcome.positive
+        if positive is None or positive == find_level(outcome.levels, card.classes[0]):
+            raise PrognosError(
+                f"The model predicts {card.predicted()}. Say which of {some(outcome.levels)} that is (--positive)."
+            )
+        outcome = replace(outcome, positive=positive)
+        notes += [f"The model's class {card.classes[1]} was taken to be {positive}."] * (positive != card.classes[1])
+    if outcome.name.casefold() != card.endpoint.casefold():
+        notes.append(f"The model is for '{card.endpoint}' and this outcome is '{outcome.name}'. Are they the same?")
+    return replace(cohort, outcome=outcome), notes
+
+
+def _standardised(frozen: Frozen, aligned: Aligned) -> Aligned:
+    genes, features = frozen.reference.genes, aligned.features
+    if len(features) < FEWEST_TO_SCALE:
+        raise PrognosError(f"Harmonising needs {FEWEST_TO_SCALE} samples, and there are {len(features)}.")
+    values = features[genes.names].to_numpy(float)
+    mean, sd, _ = gene_moments(values)
+    values = (values - mean) / np.where(sd > 0, sd, np.nan) * genes.sd + genes.mean
+    tables = [pd.DataFrame(values, features.index, genes.names), features.drop(columns=genes.names)]
+    return replace(aligned, features=pd.concat(tables, axis=1), scale=frozen.reference.preparation.scale)
+
+
+def _unsuitable(checks: pd.DataFrame, samples: pd.Index, harmonised: bool) -> np.ndarray:
+    failed = checks[checks["status"] == suitability.FAILED]
+    if len(failed) > _MOST_UNSUITABLE * len(samples):
+        commonest = failed[failed["check"] == failed["check"].mode().iloc[0]].iloc[0]
+        platform = not harmonised and commonest["check"] in (suitability.SCALE, suitability.DISTANCE)
+        raise PrognosError(
+            f"{len(failed):,} of {len(samples):,} samples do not suit the model. For one: {commonest['finding']}"
+            + " For a cohort from another platform, declare a harmonisation (--harmonise standardise)." * platform
+        )
+    return samples.isin(failed["sample"])
+
+
+def _add_populations(result: Result, frozen: Frozen, cohort: Cohort, aligned: Aligned) -> None:
+    coverage = [
+        (words.removeprefix("the ").partition(",")[0], len(genes), found, found / len(genes))
+        for words, genes in suitability.gene_sets(frozen)
+        if len(genes)
+        for found in [int(aligned.features[genes].notna().any().sum())]
+    ]
+    names = [variable.name for variable in frozen.variables if variable.name not in aligned.absent]
+    clinical = aligned.features[names].apply(lambda v: v.astype("category") if v.dtype == object else v)
+    if not frozen.variables:
+        names = [name for name in dict.fromkeys(row[0] for row in frozen.card.population) if name in cohort.clinical]
+        clinical = cohort.clinical[names]
+    own = population(replace(cohort, clinical=clinical), tuple(names))
+    cells = [{row[:2]: row[2] for row in rows} for rows in (frozen.card.population, own)]
+    order = list(dict.fromkeys(name for side in cells for name, _ in side))
+    keys = sorted({**cells[0], **cells[1]}, key=lambda key: order.index(key[0]))
+    rows = [(*key, *(side.get(key, "") for side in cells)) for key in keys]
+    table = pd.DataFrame(rows, columns=["variable", "level", "training", "validation"])
+    result.add_table("populations", table, "The two populations", section=POPULATIONS)
+    if coverage:
+        table = pd.DataFrame(coverage, columns=["set", "genes", "measured", "share"])
+        result.add_table(
+            "coverage", table, "Gene coverage", "A gene that is not measured counts as average.", POPULATIONS
+        )
+        result.summary += f" {coverage[0][3]:.0%} of its genes are measured here."
+    result.add_table("flow", flow_table(cohort), "Patient flow", section=POPULATIONS)
+
+
+@analysis("external", "External validation", ExternalSettings)
+def external(cohort: Cohort, settings: ExternalSettings) -> Result:
+    frozen, notes = settings.frozen(), list[str]()
+    cohort, shared = _without_shared(frozen, in_id_order(cohort), settings.training)
+    if isinstance(frozen, FrozenRisk):
+        cohort, notes = _with_model_outcome(frozen, cohort)
+    aligned = suitability.align(frozen, cohort)
+    absent = [variable.name for variable in frozen.needed if variable.name in aligned.absent]
+    if absent and len(absent) == len(frozen.needed) and not len(frozen.genes):
+        raise PrognosError(f"The cohort has none of the model's variables ({some(absent, 20)}). Name its columns so.")
+    if harmonised := settings.harmonise != "none" and len(frozen.genes) > 0:
+        aligned = _standardised(frozen, aligned)
+    checks = suitability.check(frozen, aligned, settings.least_coverage)
+    leaving = _unsuitable(checks, cohort.samples, harmonised)
+    cohort, aligned = _without(cohort, leaving, "Does not suit the model"), aligned.take(~leaving)
+    at = cohort.outcome.horizon if isinstance(cohort.outcome, Survival) and frozen.card.horizon else None
+    predictions = suitability.predict_checked(frozen, aligned, checks, at)
+    if isinstance(frozen, FrozenRisk):
+        result = judge_risks(frozen, cohort, aligned.features, predictions)
+    else:
+        result = judge_signature(cohort, predictions, frozen.templates.classes, settings.truth, settings.match)
+    _add_populations(result, frozen, cohort, aligned)
+    steps = [
+        "Each gene was first given the training mean and SD, without use of the outcome." * harmonised,
+        f"The cohort lacks {some(absent, 20)}, so these were set to the training average." * bool(absent),
+        f"{leaving.sum():,} samples that did not suit the model were left out." * bool(leaving.any()),
+    ]
+    if shared is None:
+        notes.append("Shared patients were not looked for. Name the training cohort (--training) to leave them out.")
+    else:
+        steps.append(f"{shared['first'].nunique():,} patients were also in the training cohort, and were left out.")
+        if shared.empty:
+            steps[-1] = "No patient was found in both cohorts."
+        result.add_table("shared", shared.rename(columns={"first": "sample", "second": "training"}), "Shared patients")
+    done = " ".join(filter(None, steps))
+    result.summary = f"{result.summary} {done}".strip()
+    result.methods = (
+        f"The frozen model {identity(frozen)} ({frozen.card.title}), trained on {frozen.card.trained_on()}, was "
+        f"applied to {len(cohort):,} patients with its coefficients and cut-offs unchanged. {done} {result.methods}"
+    ).replace("  ", " ")
+    result.notes[:0] = notes
+    result.add_table("predictions", predictions.rename_axis("sample").reset_index(), "Predictions")
+    result.add_table("suitability", checks[checks["status"] != suitability.PASSED], "Cautions and failed checks")
+    result.add_table("card", card_table(frozen), "Model card")
+    return result

@@ -1,0 +1,227 @@
+"""Freeze a model, so that another cohort can test it and a clinician can use it."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from prognos_core.analyses.base import analysis, versions
+from prognos_core.analyses.description import baseline_table, follow_up_table
+from prognos_core.analyses.modelling import MODEL_LABELS, ModelSettings, build_models, fit_seconds, model_names
+from prognos_core.analyses.performance import add_performance, validation_methods
+from prognos_core.analyses.result import Result
+from prognos_core.analyses.subtypes import FEWEST_TO_SCALE
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Classes, Survival
+from prognos_core.data.progress import report
+from prognos_core.data.settings import setting
+from prognos_core.data.source import Source
+from prognos_core.frozen.archive import SUFFIX
+from prognos_core.frozen.card import Card
+from prognos_core.frozen.file import card_table, identity, model_bytes
+from prognos_core.frozen.model import DRAWS, Course, Frozen, FrozenRisk, FrozenSignature
+from prognos_core.frozen.reference import Reference
+from prognos_core.methods.base import RiskModel
+from prognos_core.methods.catalogue import HOSHIDA, MODELS
+from prognos_core.methods.encoding import GeneScaler, gene_table
+from prognos_core.methods.templates import Distance, Templates
+from prognos_core.readers.signature import read_signature
+from prognos_core.stats.survival import kaplan_meier
+from prognos_core.validation import loop
+from prognos_core.validation.scoring import Scores
+
+MODEL_FILE = f"model{SUFFIX}"
+CARD = "Model card"
+FEWEST_FOLLOWED = 10
+_QUANTILES = np.linspace(0, 1, 21)
+_NOT_PARAMETERS = ("clinical", "horizon", "network", "signature")
+
+
+class FitSettings(ModelSettings):
+    model: str = setting(
+        "consensus",
+        "Model",
+        f"One of {', '.join(MODELS)}. With a signature, ntp gives that signature's classes and not a risk.",
+        main=True,
+        options=model_names,
+        labels=MODEL_LABELS,
+    )
+    distance: Distance = setting("cosine", "Distance", "For ntp with a signature: cosine or Pearson distance.")
+    call_below: float = setting(
+        0.05, "Call below p", "For ntp with a signature: the nominal p that a call needs.", low=0.002, high=1
+    )
+
+
+def in_id_order(cohort: Cohort) -> Cohort:
+    """Sums are then taken in one order, whatever the order of the file."""
+    return cohort if cohort.samples.is_monotonic_increasing else cohort.take(loop.id_order(cohort.samples))
+
+
+def population(cohort: Cohort, variables: tuple[str, ...]) -> tuple[tuple[str, str, str], ...]:
+    """Variable, level and summary: the outcome, then these clinical columns and no others."""
+    rows = [("Patients", "", f"{len(cohort):,}")]
+    if isinstance(outcome := cohort.outcome, Survival):
+        follow_up = follow_up_table(outcome)["median"].iloc[0]
+        rows += [
+            ("Events", "", f"{outcome.event.sum():,} ({outcome.name})"),
+            ("Follow-up", "median", "not reached" if np.isnan(follow_up) else outcome.at(follow_up)),
+        ]
+    elif isinstance(outcome, Classes) and outcome.positive is not None:
+        rows.append(("Predicted class", "", f"{outcome.y.sum():,} ({outcome.y.mean():.0%})"))
+    if variables:
+        table = baseline_table(replace(cohort, covariates=variables, outcome=None))
+        rows += [(str(name), str(level), str(summary)) for name, level, summary in table.iloc[:, :3].to_numpy()]
+    return tuple(rows)
+
+
+def _card(cohort: Cohort, settings: FitSettings, **values: Any) -> Card:
+    return Card(
+        model=settings.model,
+        title=MODELS[settings.model].title,
+        cohort=cohort.name,
+        credit=cohort.origin.credit,
+        patients=len(cohort),
+        created=datetime.now(UTC).strftime("%Y-%m-%d"),
+        versions=dict(versions()),
+        **values,
+    )
+
+
+def _course(outcome: Survival) -> tuple[Course, list[str]]:
+    """It ends where fewer than ten patients are still followed, or a quarter of a small cohort."""
+    fewest = min(FEWEST_FOLLOWED, max(len(outcome.time) // 4, 1))
+    thin = float(np.sort(outcome.time)[-fewest])
+    end, curve = max(thin, outcome.horizon), kaplan_meier(outcome.time, outcome.event)
+    steps = (curve.events > 0) & (curve.time <= end)
+    caution = f"Fewer than {fewest} patients were followed to {outcome.at()}, so the risk by then is uncertain."
+    return Course(curve.time[steps], 1 - curve.survival[steps], end), [caution] * (outcome.horizon > thin)
+
+
+def _retains(model: RiskModel, survival: bool) -> str:
+    kept = ["the standardised values and outcomes of some or all training patients"] * model.retains_patients
+    kept += ["the times at which events occurred, for the survival curves"] * survival
+    if not kept:
+        return "None: only summaries, such as means and ranges."
+    return f"The file keeps {', and '.join(kept)}, without ids. All else is summaries, such as means and ranges."
+
+
+def _outcome_on_card(cohort: Cohort) -> dict[str, Any]:
+    if isinstance(outcome := cohort.outcome, Classes):
+        others = [level for level in outcome.levels if level != outcome.positive]
+        classes = (others[0] if len(others) == 1 else f"not {outcome.positive}", str(outcome.positive))
+        return {"endpoint": outcome.name, "events": int(outcome.y.sum()), "classes": classes}
+    outcome = cohort.survival()
+    events = int(outcome.event.sum())
+    return {"endpoint": outcome.name, "events": events, "unit": outcome.unit, "horizon": float(outcome.horizon)}
+
+
+def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]:
+    name, target, features = settings.model, cohort.target(), cohort.features()
+    for column, values in cohort.clinical[list(cohort.covariates)].select_dtypes("category").items():
+        if values.nunique() == len(cohort):
+            raise PrognosError(f"'{column}' differs for every patient, like an id. Leave it out of the covariates.")
+    models = build_models(cohort, settings, list(dict.fromkeys(["clinical", name])))
+    if not models[name].calibrate:
+        raise PrognosError("A frozen model needs its calibration. Leave out the parameter 'calibrate'.")
+    scores = Scores(loop.validate(models, features, target, settings.plan()))
+    report("Fitting on all patients")
+    fitted = {key: clone(model).fit(features, target.y) for key, model in models.items()}
+    model, risk = fitted[name], fitted[name].predict_risk(features)
+    held_out = scores.held_out.per_patient(name)["probability"].dropna()
+    if held_out.empty:
+        raise PrognosError(f"The model could not be validated, so it is not frozen. {scores.held_out.failures[-1][2]}")
+    course, notes = _course(cohort.outcome) if isinstance(cohort.outcome, Survival) else (None, [])
+    if not scores.metric().loc[name, "low"] > 0.5:
+        notes.append("On held-out patients this model was not clearly better than chance.")
+    elif name != "clinical" and cohort.covariates and not scores.difference("clinical").loc[name, "low"] > 0:
+        notes.append("On held-out patients this model was not clearly better than the clinical variables alone.")
+    parameters = {key: str(value) for key, value in model.get_params(deep=False).items() if key not in _NOT_PARAMETERS}
+    card = _card(
+        cohort,
+        settings,
+        **_outcome_on_card(cohort),
+        retains=_retains(model, course is not None),
+        parameters=parameters,
+        population=population(cohort, cohort.covariates),
+        validation=f"{settings.plan().describe()}, within the training cohort",
+        performance=tuple(scores.table.round(10).itertuples(index=False, name=None)),
+        notes=(*notes, *model.notes_),
+    )
+    genes, clinical = gene_table(features, cohort.covariates), cohort.clinical[list(cohort.covariates)]
+    frozen = FrozenRisk(
+        card,
+        Reference.learn(cohort.preparation, genes, model.genes_used(), clinical),
+        model,
+        fitted["clinical"],
+        course,
+        held_out.quantile(_QUANTILES).to_numpy(),
+        (float(risk.min()), float(risk.max())),
+    )
+    result = Result(
+        f"Froze {name} for {card.predicted()}, trained on all {len(cohort):,} patients. "
+        f"On held-out patients: {card.held_out()}.",
+        methods=f"The model {name} ({card.title}{', as published' * settings.as_published}) was fitted to all "
+        f"{len(cohort):,} patients and frozen with its preprocessing, calibration and cut-off. "
+        + validation_methods(cohort, settings),
+        citations=[citation for citation in [MODELS[name].citation] if citation],
+        notes=list(card.notes),
+    )
+    result.add_table("card", card_table(frozen), CARD, "This travels inside the file.", CARD)
+    add_performance(result, cohort, scores, models, settings)
+    return frozen, result
+
+
+def _freeze_signature(cohort: Cohort, settings: FitSettings, source: Source) -> tuple[Frozen, Result]:
+    if len(cohort) < FEWEST_TO_SCALE:
+        raise PrognosError(f"A reference needs {FEWEST_TO_SCALE} samples of all classes; this has {len(cohort)}.")
+    if settings.set:
+        raise PrognosError("A frozen signature takes no --set. Its settings are --distance and --call-below.")
+    signature, genes = read_signature(source), GeneScaler.learn(cohort.expression).names
+    templates = Templates.of(signature.on(genes), genes, settings.distance)
+    card = _card(
+        cohort,
+        settings,
+        endpoint=signature.name,
+        classes=templates.classes,
+        retains="None: only each gene's mean and SD.",
+        parameters={"distance": settings.distance, "draws": str(DRAWS), "seed": str(settings.seed)},
+        population=population(replace(cohort, outcome=None), cohort.covariates),
+    )
+    reference = Reference.learn(cohort.preparation, cohort.expression, genes, cohort.clinical[[]])
+    frozen = FrozenSignature(card, reference, templates, settings.call_below, settings.seed)
+    result = Result(
+        f"Froze the signature {signature.name} ({len(frozen.genes):,} markers of {len(templates.classes)} classes) "
+        f"with these {len(cohort):,} samples as its reference. It gives a class or no call, and no risk.",
+        methods=f"The signature {signature.name} was frozen with the gene means and SDs of {len(cohort):,} reference "
+        f"samples, for nearest template prediction by {settings.distance} distance. A call needs a nominal "
+        f"p < {settings.call_below:g} from {DRAWS:,} random gene sets.",
+        citations=[HOSHIDA],
+        notes=list(signature.notes),
+    )
+    result.add_table("card", card_table(frozen), CARD, "This travels inside the file.", CARD)
+    result.add_table("coverage", signature.coverage(genes), "Markers measured, per class", section=CARD)
+    return frozen, result
+
+
+def _is_signature(settings: FitSettings) -> bool:
+    return settings.model == "ntp" and settings.signature is not None
+
+
+def _seconds(cohort: Cohort, settings: FitSettings) -> float:
+    return 0 if _is_signature(settings) else fit_seconds(cohort, [settings.model]) * (settings.fits(cohort) + 1)
+
+
+@analysis("fit", "Frozen model", FitSettings, _seconds)
+def fit(cohort: Cohort, settings: FitSettings) -> Result:
+    """The model file is `result.files["model.prognos"]`."""
+    ordered = in_id_order(cohort)
+    if _is_signature(settings) and settings.signature is not None:
+        frozen, result = _freeze_signature(ordered, settings, settings.signature)
+    else:
+        frozen, result = _freeze_risk(ordered, settings)
+    result.methods += f" The frozen model has the identity {identity(frozen)}."
+    result.files[MODEL_FILE] = model_bytes(frozen)
+    return result

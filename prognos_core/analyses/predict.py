@@ -1,0 +1,111 @@
+"""What does a frozen model say of these patients?"""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from prognos_core.analyses.base import AnalysisSettings, analysis
+from prognos_core.analyses.patient_sheet import patient_sheet
+from prognos_core.analyses.result import Result
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Survival
+from prognos_core.data.settings import setting
+from prognos_core.data.source import Source
+from prognos_core.frozen.card import DISCLAIMER, Card
+from prognos_core.frozen.file import MODEL_FILES, card_table, identity, load_model
+from prognos_core.frozen.model import Frozen
+from prognos_core.frozen.suitability import CAUTION, align, check, predict_checked
+from prognos_core.readers.cohort import assemble, load_cohort
+from prognos_core.readers.files import read_files
+from prognos_core.readers.settings import DataSettings
+
+_DAYS = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
+
+
+class ModelFileSettings(AnalysisSettings):
+    model: Source | None = setting(
+        None, "Model file", "A file made by 'prognos fit'.", main=True, library=lambda: MODEL_FILES
+    )
+
+    def frozen(self) -> Frozen:
+        if self.model is None:
+            raise PrognosError("Name the model file, as in: prognos predict FILE.prognos. 'prognos fit' makes one.")
+        return load_model(self.model)
+
+
+class PredictSettings(ModelFileSettings):
+    at: float | None = setting(
+        None, "Time", "The time that the risk is for, in the model's unit; by default its horizon.", low=0
+    )
+
+
+def read_samples(frozen: Frozen, data: DataSettings) -> Cohort:
+    """New samples, with rows turned into genes as the training rows were."""
+    if data.example:
+        return load_cohort(data)
+    preparation = frozen.reference.preparation
+    if data.strand == DataSettings().strand:
+        data = data.replace(strand=preparation.strand)
+    return assemble(read_files(data, preparation), data)
+
+
+def in_model_unit(outcome: Survival, card: Card) -> Survival:
+    """The same follow-up, counted in the model's unit of time."""
+    if outcome.unit == card.unit or card.unit not in _DAYS:
+        return outcome
+    if outcome.unit not in _DAYS:
+        raise PrognosError(
+            f"The model counts time in {card.unit}, and this cohort's unit is not known. Choose it on the Data page, "
+            "or pass --time-unit."
+        )
+    factor = _DAYS[outcome.unit] / _DAYS[card.unit]
+    horizon = outcome.chosen_horizon and round(outcome.chosen_horizon * factor, 9)
+    return replace(outcome, time=(outcome.time * factor).round(9), unit=card.unit, chosen_horizon=horizon)
+
+
+def _batch_result(frozen: Frozen, predictions: pd.DataFrame, at: float | None) -> Result:
+    suitable = predictions["suitable"]
+    summary = f"{suitable.sum():,} of {len(suitable):,} samples suit the model and have a prediction of "
+    summary += f"{frozen.card.predicted(at)}"
+    if "class" in predictions:
+        summary += ": " + some((f"{count:,} {name}" for name, count in predictions["class"].value_counts().items()), 10)
+    else:
+        summary += f", from {predictions['probability'].min():.0%} to {predictions['probability'].max():.0%}"
+    result = Result(f"{summary}.", notes=[*frozen.card.notes, DISCLAIMER])
+    if not suitable.all():
+        result.notes.insert(0, f"{(~suitable).sum():,} samples have no prediction; the column 'note' says why.")
+    result.add_table(
+        "predictions",
+        predictions.rename_axis("sample").reset_index(),
+        "Predictions",
+        "risk is the model's score. probability has the 95% interval low to high.",
+    )
+    return result
+
+
+@analysis("predict", "Predictions", PredictSettings)
+def predict(cohort: Cohort, settings: PredictSettings) -> Result:
+    frozen, at = settings.frozen(), settings.at
+    outcome = cohort.outcome
+    if at is None and isinstance(outcome, Survival) and outcome.chosen_horizon and frozen.card.horizon:
+        at = in_model_unit(outcome, frozen.card).chosen_horizon if outcome.unit else outcome.chosen_horizon
+    aligned = align(frozen, cohort)
+    checks = check(frozen, aligned)
+    # The expression is judged first: with the wrong kind of sample, a clinical file would not help.
+    predictions = predict_checked(frozen, aligned, checks, at)
+    if absent := [variable.name for variable in frozen.needed if variable.name in aligned.absent]:
+        raise PrognosError(
+            f"The model needs the clinical columns {some(absent, 20)}. Give them in a file (--clinical), with NA "
+            "for a value that is not known."
+        )
+    if len(cohort) == 1:
+        result = patient_sheet(frozen, aligned, checks, at)
+    else:
+        result = _batch_result(frozen, predictions, at)
+        if cautioned := checks.loc[checks["status"] == CAUTION, "sample"].nunique():
+            result.notes.insert(0, f"{cautioned:,} samples have a caution in the column 'note'.")
+    result.methods = f"The frozen model {identity(frozen)} was applied unchanged to each sample that suited it."
+    result.add_table("suitability", checks, "Suitability checks")
+    result.add_table("card", card_table(frozen), "Model card")
+    return result

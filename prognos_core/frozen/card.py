@@ -1,0 +1,75 @@
+"""The model card: what a model is for, whom it was trained on, and how well it did."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from prognos_core.stats.intervals import interval_text
+from prognos_core.validation.scoring import METRIC_TITLES
+
+DISCLAIMER = (
+    "This is a research tool, not a medical device. It describes patients like those it was trained on, as they "
+    "were treated then, and is no estimate of the benefit of any treatment."
+)
+
+
+@dataclass(frozen=True)
+class Card:
+    """Plain values only, and nothing that names a patient.
+
+    Attributes:
+        endpoint: The event, the class column, or the signature.
+        classes: For a class outcome, the other class and then the predicted one. For a signature, its classes.
+        population: Rows of variable, level and summary.
+        performance: Rows of model, metric, estimate, low and high, on held-out patients.
+        retains: What the file keeps of single patients, in words.
+    """
+
+    model: str
+    title: str
+    cohort: str
+    patients: int
+    endpoint: str
+    retains: str
+    created: str
+    versions: dict[str, str]
+    credit: str = ""
+    events: int | None = None
+    unit: str = ""
+    horizon: float | None = None
+    classes: tuple[str, ...] = ()
+    parameters: dict[str, str] = field(default_factory=dict)
+    population: tuple[tuple[str, str, str], ...] = ()
+    validation: str = ""
+    performance: tuple[tuple[str, str, float, float, float], ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def at(self, time: float) -> str:
+        return f"{time:.4g} {self.unit or 'time units'}"
+
+    def predicted(self, time: float | None = None) -> str:
+        """What the model predicts, in words."""
+        if self.horizon is not None:
+            return f"{self.endpoint} within {self.at(self.horizon if time is None else time)}"
+        return f"{self.endpoint} = {self.classes[-1]}" if self.events is not None else f"the classes of {self.endpoint}"
+
+    def trained_on(self) -> str:
+        if self.events is None:
+            return f"{self.cohort} ({self.patients:,} samples, as the reference)"
+        cases = "events" if self.horizon is not None else self.classes[-1]
+        return f"{self.cohort} ({self.patients:,} patients, {self.events:,} {cases})"
+
+    def held_out(self) -> str:
+        """The main metric, beside that of the clinical variables alone."""
+        metric = "auc" if self.horizon is None else "c_index"
+        texts = {model: interval_text(*values) for model, name, *values in self.performance if name == metric}
+        if self.model not in texts:
+            return "not estimated"
+        beside = f"; clinical only {texts['clinical']}" if "clinical" in texts and self.model != "clinical" else ""
+        return f"{METRIC_TITLES[metric]} {texts[self.model]}{beside}"
+
+    def population_table(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self.population), columns=["variable", "level", "training"])
+
+    def performance_table(self) -> pd.DataFrame:
+        return pd.DataFrame(list(self.performance), columns=["model", "metric", "estimate", "low", "high"])

@@ -1,0 +1,159 @@
+"""Values as JSON and plain arrays, and back.
+
+Every value that JSON lacks is an object with one key, its tag. Reading fills in the attributes of allowed classes
+and calls nothing that a file names.
+"""
+
+import dataclasses
+import hashlib
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.frozen.archive import CONTENT, Format, array_bytes, pack, read_array
+from prognos_core.methods.base import RiskModel
+
+MOST_NESTING = 60
+_FITTED = re.compile(r"[a-z][a-z0-9_]*_")
+# Inputs of a fit that a prediction does not need.
+_LEFT_OUT = ("network", "signature")
+
+
+@dataclass(frozen=True)
+class Kind:
+    """How a type is taken apart into plainer values, and made from them."""
+
+    type: type
+    parts: Callable[[Any], Any]
+    make: Callable[[Any], Any]
+
+
+def _texts(parts: list[Any]) -> np.ndarray:
+    shape, items, as_text = parts
+    array = np.fromiter(items, object, len(items)).reshape(shape)
+    # A fixed-width array is as wide as its longest text.
+    if as_text and len(items) * max(map(len, items), default=0) > 50_000_000:
+        raise ValueError("too much text")
+    return array.astype(str) if as_text else array
+
+
+KINDS = {
+    "tuple": Kind(tuple, list, tuple),
+    "dict": Kind(dict, lambda value: [list(pair) for pair in value.items()], dict),
+    "float": Kind(float, str, float),
+    "texts": Kind(np.ndarray, lambda a: [list(a.shape), a.ravel().tolist(), a.dtype.kind == "U"], _texts),
+    "index": Kind(
+        pd.Index,
+        lambda index: [index.to_numpy(), index.name],
+        lambda parts: pd.Index(parts[0], name=parts[1]),
+    ),
+}
+
+
+def class_name(cls: type) -> str:
+    return f"{cls.__module__.removeprefix('prognos_core.')}.{cls.__qualname__}"
+
+
+def _is_learned(cls: type, name: str) -> bool:
+    return issubclass(cls, RiskModel) and name != "trace_" and bool(_FITTED.fullmatch(name)) and not hasattr(cls, name)
+
+
+def _stored_fields(cls: Any) -> list[str]:
+    left_out = _LEFT_OUT if issubclass(cls, RiskModel) else ()
+    return [field.name for field in dataclasses.fields(cls) if field.name not in left_out]
+
+
+def _filled(cls: Any, values: Mapping[str, Any]) -> Any:
+    """An instance, without running its constructor. A field that is newer than the file has its default."""
+    fields = _stored_fields(cls)
+    if not all(name in fields or _is_learned(cls, name) for name in values):
+        raise ValueError("unknown attribute")
+    state = dict(values)
+    for field in dataclasses.fields(cls):
+        if field.name not in state:
+            missing = field.default is dataclasses.MISSING
+            state[field.name] = field.default_factory() if missing else field.default  # type: ignore[misc]
+    if issubclass(cls, RiskModel):
+        state["trace_"] = {}
+    instance = object.__new__(cls)
+    for name, value in state.items():
+        object.__setattr__(instance, name, value)
+    return instance
+
+
+@dataclass(frozen=True)
+class Codec:
+    """`allowed` gives the dataclass of a name if such a file may hold it, and otherwise None."""
+
+    format: Format
+    allowed: Callable[[str], type | None]
+    kinds: Mapping[str, Kind]
+
+    def dump(self, value: Any) -> bytes:
+        return pack(self.format, self.encode(value))
+
+    def encode(self, value: Any) -> dict[str, bytes]:
+        """The members of a file. Raises TypeError for a value that it may not hold."""
+        members: dict[str, bytes] = {}
+
+        def member(content: bytes, suffix: str) -> str:
+            name = f"data/{hashlib.sha256(content).hexdigest()[:20]}.{suffix}"
+            members[name] = content
+            return name
+
+        def node(value: Any, depth: int) -> Any:
+            if depth > MOST_NESTING:
+                raise TypeError("The value is nested too deeply to be stored.")
+            value = value.item() if isinstance(value, np.generic) else value
+            if value is None or isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+                return value
+            if isinstance(value, list):
+                return [node(item, depth + 1) for item in value]
+            if isinstance(value, np.ndarray) and value.dtype.kind not in "OU":
+                return {"array": member(array_bytes(value), "npy")}
+            if isinstance(value, bytes):
+                return {"bytes": member(value, "bin")}
+            for tag, kind in self.kinds.items():
+                if isinstance(value, kind.type):
+                    return {tag: node(kind.parts(value), depth + 1)}
+            cls = type(value)
+            if self.allowed(class_name(cls)) is not cls:
+                raise TypeError(f"A {class_name(cls)} cannot be stored in a {self.format.name} file.")
+            learned = sorted(name for name in getattr(value, "__dict__", ()) if _is_learned(cls, name))
+            names = [*_stored_fields(cls), *learned]
+            return {class_name(cls): {name: node(getattr(value, name), depth + 1) for name in names}}
+
+        content = json.dumps(node(value, 0), separators=(",", ":"), allow_nan=False).encode()
+        return {CONTENT: content, **members}
+
+    def decode(self, members: Mapping[str, bytes]) -> Any:
+        # Equal arrays are stored once, so each use counts towards the limit.
+        room = self.format.largest
+
+        def value(node: Any, depth: int) -> Any:
+            nonlocal room
+            if depth > MOST_NESTING:
+                raise ValueError("nested too deeply")
+            if isinstance(node, list):
+                return [value(item, depth + 1) for item in node]
+            if not isinstance(node, dict):
+                return node
+            ((tag, inner),) = node.items()
+            if tag in ("array", "bytes"):
+                room -= len(members[inner])
+                if room < 0:
+                    raise ValueError("too large")
+                return read_array(members[inner]) if tag == "array" else members[inner]
+            if tag in self.kinds:
+                return self.kinds[tag].make(value(inner, depth + 1))
+            if (cls := self.allowed(tag)) is None:
+                raise ValueError("a class that is not allowed")
+            return _filled(cls, {name: value(part, depth + 1) for name, part in inner.items()})
+
+        return value(json.loads(members[CONTENT]), 0)

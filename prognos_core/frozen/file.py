@@ -1,0 +1,149 @@
+"""The .prognos file."""
+
+import dataclasses
+import importlib
+import pkgutil
+from dataclasses import replace
+from functools import cache
+from typing import Any, get_type_hints
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from pydantic import ConfigDict, TypeAdapter
+
+from prognos_core import methods, stats
+from prognos_core.data.cohort import Preparation
+from prognos_core.data.paths import ASSETS
+from prognos_core.data.source import Source
+from prognos_core.frozen.archive import SUFFIX, Format, Refused, checksum, refusing, unpack
+from prognos_core.frozen.card import Card
+from prognos_core.frozen.codec import KINDS, Codec, class_name
+from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature
+from prognos_core.frozen.reference import Reference
+from prognos_core.readers.text import check_source, file_name
+from prognos_core.version import __version__
+
+EXAMPLE = ASSETS / "models"
+MODEL_FILES = {"example": "Example: breast cancer, Norway"}
+FORMAT = Format("Prognos model", 1, "Data only. It names no patient.", 200_000_000, 30_000_000)
+
+_OWN = {class_name(cls): cls for cls in (FrozenRisk, FrozenSignature, Card, Reference, Course, Preparation)}
+_TRIAL_PATIENTS = 6
+_identities: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
+
+
+@cache
+def _modules() -> set[str]:
+    return {
+        module.name
+        for package in (methods, stats)
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    }
+
+
+def _allowed(name: str) -> type | None:
+    """The classes above, and the dataclasses that are defined in `methods` and `stats`."""
+    module, _, attribute = f"prognos_core.{name}".rpartition(".")
+    if module not in _modules():
+        return _OWN.get(name)
+    cls = vars(importlib.import_module(module)).get(attribute)
+    return cls if isinstance(cls, type) and dataclasses.is_dataclass(cls) and cls.__module__ == module else None
+
+
+CODEC = Codec(FORMAT, _allowed, KINDS)
+
+
+def _trial(frozen: Frozen) -> np.ndarray:
+    """What the model says of a few made-up patients."""
+    scaler, rows = frozen.reference.genes, np.arange(_TRIAL_PATIENTS)
+    waves = 1.5 * np.sin(np.outer(rows + 1, np.arange(1, len(scaler.names) + 1) * 0.73))
+    features = pd.DataFrame(scaler.mean + scaler.sd * waves, columns=scaler.names)
+    for offset, variable in enumerate(frozen.variables):
+        values = variable.levels or variable.low + (variable.high - variable.low) * np.array([0.03, 0.47, 0.91])
+        features[variable.name] = [values[(row + offset) % len(values)] for row in rows]
+    table = frozen.predict(features)
+    if isinstance(frozen, FrozenRisk):
+        table["cohort"] = frozen.cohort_risk()
+        table["cutoff"] = frozen.model.cutoff_
+        table["late"] = frozen.model.predict_event(features, frozen.course and frozen.course.end, False).value[:, 0]
+    # p rests on NumPy's random stream, and a percentile can flip on the last bit.
+    return table.drop(columns=["p", "percentile"], errors="ignore").select_dtypes("number").to_numpy(float)
+
+
+def _check_types(value: Any) -> None:
+    """Each field of our own classes is what its annotation says."""
+    for name, hint in get_type_hints(type(value)).items():
+        part = getattr(value, name)
+        if dataclasses.is_dataclass(part) or part is None:
+            if not isinstance(part, hint):
+                raise TypeError(name)
+            if type(part) in _OWN.values():
+                _check_types(part)
+        else:
+            TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True)).validate_python(part, strict=True)
+
+
+def model_bytes(frozen: Frozen) -> bytes:
+    return CODEC.dump([frozen, _trial(frozen)])
+
+
+def load_model(source: Source) -> Frozen:
+    """Open a model file, or a bundled model by its name.
+
+    The model must repeat the predictions for made-up patients that were stored with it. So neither a file that was
+    put together by hand nor a later change to Prognos can alter its results unnoticed.
+    """
+    source = EXAMPLE / f"{source}{SUFFIX}" if isinstance(source, str) and source in MODEL_FILES else source
+    check_source(source, MODEL_FILES)
+    with refusing(source, FORMAT), np.errstate(all="ignore"):
+        frozen, stored = CODEC.decode(unpack(source, FORMAT))
+        if not isinstance(frozen, Frozen):
+            raise ValueError("not a model")
+        _check_types(frozen)
+        card_table(frozen)
+        trial = _trial(frozen)
+        if trial.shape != stored.shape or not np.allclose(trial, stored, rtol=1e-6, atol=1e-7, equal_nan=True):
+            raise Refused(
+                f"{file_name(source)} does not repeat the predictions that were stored with it. It has been edited, "
+                f"or Prognos {__version__} computes differently from the version that made it "
+                f"({frozen.card.versions.get('prognos')}). Open it with that version, or fit it again."
+            )
+    return frozen
+
+
+def identity(frozen: Frozen) -> str:
+    """Twelve digits that change with any of the model's content, but not with the day on which it was made."""
+    if frozen not in _identities:
+        timeless = replace(frozen, card=replace(frozen.card, created="", versions={}))
+        _identities[frozen] = checksum(CODEC.encode(timeless))[:12]
+    return _identities[frozen]
+
+
+def card_table(frozen: Frozen) -> pd.DataFrame:
+    """The card as a reader sees it: item and value."""
+    card = frozen.card
+    items = {
+        "Model": f"{card.title} ({card.model})",
+        "Identity": identity(frozen),
+        "Predicts": card.predicted(),
+        "Trained on": card.trained_on(),
+        "Source of the data": card.credit,
+        "Genes": f"{len(frozen.genes):,}, from a file on the scale '{frozen.reference.preparation.scale}'"
+        * bool(len(frozen.genes)),
+        "Clinical variables": ", ".join(variable.name for variable in frozen.needed) or "none",
+        "Held-out performance": card.held_out(),
+        "Validation": card.validation,
+    }
+    if isinstance(frozen, FrozenRisk):
+        items["Risk groups"] = f"high above a score of {frozen.model.cutoff_:.4g}, the training median"
+        items["Speaks for times up to"] = card.at(frozen.course.end) if frozen.course else ""
+    else:
+        items["Calls"] = f"{', '.join(frozen.templates.classes)}, where the nominal p is below {frozen.level:g}"
+    items |= {
+        "Values of single patients": card.retains,
+        "Notes": " ".join(card.notes),
+        "Parameters": ", ".join(f"{name}={value}" for name, value in card.parameters.items()),
+        "Made": f"{card.created}, with " + ", ".join(f"{name} {version}" for name, version in card.versions.items()),
+    }
+    return pd.DataFrame([pair for pair in items.items() if pair[1]], columns=["item", "value"])

@@ -1,0 +1,219 @@
+"""Is a new sample like those that a model was trained on? If it is not, it gets no prediction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.frozen.model import Frozen, FrozenRisk, FrozenSignature
+from prognos_core.frozen.reference import row_medians
+from prognos_core.methods.encoding import Variable
+from prognos_core.readers.cells import name_key
+from prognos_core.readers.events import find_level
+from prognos_core.readers.levels import as_text
+
+PASSED, CAUTION, FAILED = "passed", "caution", "failed"
+COVERAGE, SCALE, DISTANCE = "Gene coverage", "Scale", "Distance from the training data"
+LEAST_COVERAGE = 0.8
+FLOOR_COVERAGE = 0.5
+_SCALE_WORDS = {"log": "values on a log scale", "linear": "linear values", "counts": "raw counts"}
+_SAME_WAY = "Give a sample that was measured and normalised as the training samples were."
+_WILD_Z = 10
+
+# A status and what was found, for each sample.
+Findings = list[tuple[str, str]]
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    """Samples in a model's terms.
+
+    Attributes:
+        features: The reference's genes and then the model's variables, with NaN for whatever is not there.
+        absent: Variables for which there is no column.
+        unseen: By variable, the values that training did not have, and that count as unknown.
+    """
+
+    features: pd.DataFrame
+    scale: str
+    absent: tuple[str, ...]
+    unseen: dict[str, pd.Series]
+
+    def take(self, rows: np.ndarray) -> "Aligned":
+        return replace(self, features=self.features[rows], unseen={k: v[rows] for k, v in self.unseen.items()})
+
+
+def _as_trained(variable: Variable, values: pd.Series) -> pd.Series:
+    if variable.levels:
+        text = as_text(values)
+        return text.map({value: find_level(variable.levels, value) for value in text.dropna()}).astype(object)
+    numbers = pd.to_numeric(values.astype(object), errors="coerce").astype(float)
+    if len(words := values[values.notna() & ~np.isfinite(numbers)]):
+        raise PrognosError(
+            f"The model takes '{variable.name}' as a number from {variable.low:g} to {variable.high:g}, but "
+            f"{words.index[0]} has '{words.iloc[0]}'. Code it as in the training data, or write NA."
+        )
+    return numbers
+
+
+def align(frozen: Frozen, cohort: Cohort) -> Aligned:
+    """Clinical columns and their levels are matched whatever their case and spacing."""
+    columns = {name_key(name): name for name in cohort.clinical}
+    clinical, absent, unseen = {}, [], {}
+    for variable in frozen.variables:
+        name = variable.name
+        column = name if name in cohort.clinical else columns.get(name_key(name) or name)
+        given = pd.Series(np.nan, cohort.samples) if column is None else cohort.clinical[column]
+        absent += [name] * (column is None)
+        clinical[name] = _as_trained(variable, given)
+        unseen[name] = as_text(given).where(clinical[name].isna())
+    names = tuple(clinical)
+    features = replace(cohort, clinical=pd.DataFrame(clinical, cohort.samples), covariates=names).features()
+    features = features.reindex(columns=[*frozen.reference.genes.names, *names])
+    return Aligned(features, cohort.preparation.scale, tuple(absent), unseen)
+
+
+def least_coverage(frozen: Frozen) -> float:
+    """Lower than usual only if the training samples had as many gaps themselves."""
+    return float(np.clip(0.95 * frozen.reference.least_coverage, FLOOR_COVERAGE, LEAST_COVERAGE))
+
+
+def gene_sets(frozen: Frozen) -> Iterator[tuple[str, pd.Index]]:
+    """The sets of genes of which a sample needs enough."""
+    yield "the model's genes", frozen.genes
+    if isinstance(frozen, FrozenSignature):
+        names, templates = frozen.reference.genes.names, frozen.templates
+        for name in templates.classes:
+            yield f"the markers of {name}", names[templates.positions[templates.marker_classes == name]]
+        yield "the reference's genes, from which p is drawn,", names
+
+
+def _coverage(frozen: Frozen, features: pd.DataFrame, least: float) -> Findings:
+    findings: Findings = []
+    for words, genes in gene_sets(frozen):
+        present = features[genes].notna().to_numpy()
+        needed = FLOOR_COVERAGE if findings else least
+        texts = [f"{count:,} of {words} are measured ({count / len(genes):.0%})" for count in present.sum(axis=1)]
+        findings = findings or [(PASSED, f"{text}.") for text in texts]
+        for row in np.flatnonzero(present.mean(axis=1) < needed):
+            if findings[row][0] == PASSED:
+                findings[row] = (
+                    FAILED,
+                    f"Only {texts[row]}, and it needs {needed:.0%}; missing are {some(genes[~present[row]], 3)}. "
+                    "Give the whole profile, from the model's platform, with gene symbols as ids.",
+                )
+    return findings
+
+
+def _scale(frozen: Frozen, scale: str) -> tuple[str, str]:
+    trained = frozen.reference.preparation.scale
+    if scale == trained:
+        return PASSED, f"The file holds {_SCALE_WORDS[scale]}, as in training."
+    found = f"The file holds {_SCALE_WORDS[scale]}, and the model was trained on {_SCALE_WORDS[trained]}."
+    # Values that are logged already may have been prepared in the same way; the distance tells.
+    if scale == "log":
+        return CAUTION, f"{found} They are taken as prepared in the same way."
+    return FAILED, f"{found} {_SAME_WAY} If the scale was misread, declare it (--scale)."
+
+
+def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
+    reference = frozen.reference
+    z = reference.genes.z_scores(features[reference.genes.names])
+    used = reference.genes.names.isin(frozen.genes)
+    # The median of a few genes is noisy, so the limits widen by about four of its standard errors.
+    noise = 3.2 / np.sqrt(np.maximum(np.isfinite(z).sum(axis=1), 1))
+    usual = f"training samples lie {reference.nearest:.2f} to {reference.farthest:.2f}"
+    findings = []
+    for values, shift, distance, slack in zip(z, row_medians(z), row_medians(np.abs(z)), noise, strict=True):
+        found = f"A typical gene lies {distance:.2f} SD from its training mean; {usual}."
+        wild = reference.genes.names[used & (np.abs(values) > _WILD_Z)]
+        if not distance <= 1.25 * reference.farthest + slack:
+            findings.append((FAILED, f"{found} This sample is too far away. {_SAME_WAY}"))
+        elif abs(shift) > 1.25 * reference.shift + 1.6 * slack:
+            level = f"Its genes as a whole lie {abs(shift):.2f} SD {'above' if shift > 0 else 'below'} the training"
+            findings.append((FAILED, f"{level} mean, and no training sample's over {reference.shift:.2f}. {_SAME_WAY}"))
+        elif distance < 0.7 * reference.nearest - slack / 2:
+            findings.append((FAILED, f"{found} Its values vary too little, as with another log base. {_SAME_WAY}"))
+        elif len(wild):
+            findings.append((CAUTION, f"{some(wild, 3)}: over {_WILD_Z} SD from the training mean. Check the values."))
+        else:
+            findings.append((PASSED, found))
+    return findings
+
+
+def _clinical(variable: Variable, value: object, unseen: object) -> tuple[str, str] | None:
+    name = variable.name
+    if isinstance(unseen, str):
+        return CAUTION, f"No training patient had {name} '{unseen}' (only {some(variable.levels)}): taken as unknown."
+    if pd.isna(value):
+        return CAUTION, f"{name} is unknown, and is taken as the training average."
+    if variable.levels or not isinstance(value, float) or variable.low <= value <= variable.high:
+        return None
+    found = f"{name} is {value:g}, outside the training range of {variable.low:g} to {variable.high:g}."
+    beyond, width = max(variable.low - value, value - variable.high), variable.high - variable.low
+    if beyond > width / 2:
+        return FAILED, f"{found} Check its unit and coding; if it is right, this model does not cover the patient."
+    return CAUTION, f"{found} The risk is an extrapolation."
+
+
+def _score(frozen: FrozenRisk, score: float) -> tuple[str, str] | None:
+    low, high = frozen.scores
+    if not low - (high - low) - 1e-6 <= score <= high + (high - low) + 1e-6:
+        return FAILED, "The score is far beyond that of any training patient. Look for a wrong value in the files."
+    if not low - 1e-6 <= score <= high + 1e-6:
+        return CAUTION, "The score is beyond that of any training patient, so the risk is an extrapolation."
+    return None
+
+
+def check(frozen: Frozen, aligned: Aligned, least: float | None = None) -> pd.DataFrame:
+    """Sample, check, status and finding. A sample's checks end with the first that it fails."""
+    features = aligned.features
+    checks: dict[str, list] = {}
+    if len(frozen.genes):
+        checks[COVERAGE] = _coverage(frozen, features, least or least_coverage(frozen))
+        checks[SCALE] = [_scale(frozen, aligned.scale)] * len(features)
+        checks[DISTANCE] = _distance(frozen, features)
+    for variable in frozen.variables:
+        pairs = zip(features[variable.name], aligned.unseen[variable.name], strict=True)
+        findings = [_clinical(variable, *pair) for pair in pairs]
+        if variable.name not in [needed.name for needed in frozen.needed]:
+            # It bears only on the clinical-only risk, which `predict_checked` then withholds.
+            findings = [each and (CAUTION, each[1]) for each in findings if variable.name not in aligned.absent]
+        checks[f"Clinical: {variable.name}"] = findings or [None] * len(features)
+    if isinstance(frozen, FrozenRisk):
+        checks["Score"] = [_score(frozen, score) for score in frozen.model.predict_risk(features)]
+    rows = []
+    for row, sample in enumerate(features.index):
+        for name, found in checks.items():
+            if found[row]:
+                rows.append((sample, name, *found[row]))
+                if found[row][0] == FAILED:
+                    break
+    return pd.DataFrame(rows, columns=["sample", "check", "status", "finding"])
+
+
+def findings_by_sample(checks: pd.DataFrame, status: str, samples: pd.Index) -> pd.Series:
+    """Each sample's findings of one status, as one text; empty where there are none."""
+    found = checks[checks["status"] == status].groupby("sample")["finding"].agg(" ".join)
+    return found.reindex(samples, fill_value="").astype(object)
+
+
+def predict_checked(frozen: Frozen, aligned: Aligned, checks: pd.DataFrame, at: float | None = None) -> pd.DataFrame:
+    """Predictions by sample. The row of an unsuitable sample is empty but for the reason, in `note`."""
+    samples = aligned.features.index
+    reasons = findings_by_sample(checks, FAILED, samples)
+    suitable = (reasons == "").to_numpy()
+    if not suitable.any():
+        whose = "The sample does not suit" if len(samples) == 1 else f"None of the {len(samples):,} samples suits"
+        raise PrognosError(f"{whose} this model, so there is no prediction. {reasons.iloc[0]}")
+    features = aligned.features[suitable]
+    table = frozen.predict(features, at)
+    blank = np.full(len(table), not frozen.variables or set(aligned.absent) >= {v.name for v in frozen.variables})
+    for variable in frozen.variables:
+        blank |= [(_clinical(variable, value, None) or "_")[0] == FAILED for value in features[variable.name]]
+    table.loc[blank, table.columns.str.startswith("clinical_")] = np.nan
+    notes = reasons.where(~suitable, findings_by_sample(checks, CAUTION, samples))
+    return table.reindex(samples).assign(suitable=suitable, note=notes)
