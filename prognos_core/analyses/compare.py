@@ -67,7 +67,8 @@ def verdict(scores: Scores, has_covariates: bool = True) -> str:
     tied = [model for model in ranked[1:] if not _clearly_above(scores, model, rivals * (rivals + 1) // 2)[best]]
     text += f" {best} scores highest, {metric_text(scores, best)}, "
     if tied:
-        text += f"but these data cannot tell it from {some(tied, 20)}: there is no winner, and the best of {len(ranked)} scores is optimistic."
+        text += f"but these data cannot tell it from {some(tied, 20)}: there is no winner, "
+        text += f"and the best of {len(ranked)} scores is optimistic."
     else:
         text += "and is clearly ahead of every other model."
     return text
@@ -129,7 +130,7 @@ def compare(cohort: Cohort, settings: CompareSettings) -> Result:
                 scores.difference("clinical").loc[gains], f"{title}, less that of clinical only", 0, colours
             ),
             "Paired difference from clinical only",
-            "An interval that crosses zero shows no clear gain. These are plain 95% intervals; the verdict widens them.",
+            "An interval that crosses zero shows no clear gain. The verdict uses wider intervals than these 95% ones.",
             "Leaderboard",
         )
     result.add_table(

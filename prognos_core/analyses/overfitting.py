@@ -24,7 +24,7 @@ class OverfittingSettings(ModelSettings):
         "consensus", "Model", "The model to check.", main=True, options=model_names, labels=MODEL_LABELS
     )
     permutations: int = setting(
-        24, "Shuffles", "How often everything is repeated with shuffled outcomes.", low=1, high=100_000, main=True
+        24, "Shuffles", "How often everything is repeated with shuffled outcomes.", low=19, high=100_000, main=True
     )
     repeats: int = setting(1, "Repeats", "How often cross-validation is repeated.", low=1, high=1000)
 
@@ -56,7 +56,7 @@ def overfitting(cohort: Cohort, settings: OverfittingSettings) -> Result:
         f"On held-out patients {settings.model} has {title} {interval_text(*held_out)}: the figure to report. "
         f"Its {training:.2f} on its own training patients {flatters}. With shuffled outcomes it gets "
         f"{test['shuffled_mean']:.2f}, so {'the signal is real' if test['p'] <= 0.05 else 'a signal is not shown'} "
-        f"({p_text(test['p'])}; {settings.permutations} shuffles allow no less than {1 / (1 + settings.permutations):.2g})."
+        f"({p_text(test['p'])}, from {settings.permutations:,} shuffles)."
     )
     result.add_figure(
         "overfitting",

@@ -74,6 +74,7 @@ def add_metrics(result: Result, cohort: Cohort, scores: Scores) -> None:
     result.add_table(
         "predictions", held_out.predictions(), "Held-out predictions", "One row per model, split and patient."
     )
+    result.notes += [note for note in dict.fromkeys(held_out.notes.values()) if note not in result.notes]
     if held_out.failures:
         failures = pd.DataFrame(held_out.failures, columns=["model", "split", "reason"])
         result.add_table("failures", failures, "Fits that failed")

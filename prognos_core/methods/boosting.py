@@ -108,10 +108,10 @@ class Path:
         return np.bincount(self.picks[:steps], self.sizes[:steps], len(self.columns))[:-1]
 
     def active_set(self) -> np.ndarray:
-        """How many columns have been picked, by step."""
+        """How many columns have been picked, by step. As in mboost, a start other than 0 counts too."""
         first = np.zeros(len(self.picks))
         first[np.unique(self.picks, return_index=True)[1]] = 1
-        return np.cumsum(first)
+        return np.cumsum(first) + self.start.any()
 
     def trace(self, scores: np.ndarray) -> np.ndarray:
         """The trace of the boosting operator B, by step.

@@ -49,6 +49,7 @@ class HeldOut:
     Attributes:
         details: What the loop's `inspect` gave, by model and split.
         failures: Model, split and reason of each fit that failed.
+        notes: By model, what the first fit with anything to remark said.
     """
 
     models: list[str]
@@ -57,6 +58,7 @@ class HeldOut:
     parts: list[Part]
     details: dict[str, dict[str, Any]] = field(default_factory=dict)
     failures: list[tuple[str, str, str]] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_table(cls, predictions: pd.DataFrame, samples: pd.Index, target: Target) -> "HeldOut":

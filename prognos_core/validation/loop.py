@@ -30,7 +30,7 @@ class _Study:
     inspect: Inspect | None
 
 
-def _fit_and_predict(study: _Study, task: tuple[str, Split]) -> tuple[np.ndarray, Any, str | None]:
+def _fit_and_predict(study: _Study, task: tuple[str, Split]) -> tuple[np.ndarray, Any, str | None, tuple[str, ...]]:
     name, split = task
     try:
         model = clone(study.models[name]).set_params(horizon=study.target.horizon)
@@ -39,9 +39,9 @@ def _fit_and_predict(study: _Study, task: tuple[str, Split]) -> tuple[np.ndarray
         outputs = np.array(model.predict_all(test), dtype=float)
         if not np.isfinite(outputs[0]).all():
             raise PrognosError("The model gave a risk that is not a number.")
-        return outputs, study.inspect(model, test) if study.inspect else None, None
+        return outputs, study.inspect(model, test) if study.inspect else None, None, model.notes_
     except (ValueError, ArithmeticError) as error:
-        return np.full((len(OUTPUTS), len(split.test)), np.nan), None, str(error)
+        return np.full((len(OUTPUTS), len(split.test)), np.nan), None, str(error), ()
 
 
 def id_order(samples: pd.Index) -> np.ndarray:
@@ -69,6 +69,7 @@ def validate(
     truth, samples = Truth.of(study.target), features.index[order]
     outputs: dict[str, list[np.ndarray]] = {name: [] for name in models}
     details: dict[str, dict[str, Any]] = {name: {} for name in models}
+    notes: dict[str, str] = {}
     failures: list[tuple[str, str, str]] = []
 
     def so_far() -> HeldOut:
@@ -77,12 +78,14 @@ def validate(
             Part(split.name, split.test, np.stack([outputs[name][index] for name in names], 1), split.alone)
             for index, split in enumerate(splits)
         ]
-        return HeldOut(names, samples, truth, parts, details, failures)
+        return HeldOut(names, samples, truth, parts, details, failures, notes)
 
     tasks = [(name, split) for name in models for split in splits]
     results = run_tasks(_fit_and_predict, study, tasks, stage, heavy=features.size > HEAVY_CELLS)
-    for (predicted, detail, failure), (name, split) in zip(results, tasks, strict=True):
+    for (predicted, detail, failure, remarks), (name, split) in zip(results, tasks, strict=True):
         outputs[name].append(predicted)
+        if remarks:
+            notes.setdefault(name, " ".join(remarks))
         if failure is not None:
             failures.append((name, split.name, failure))
         elif inspect:

@@ -1,0 +1,101 @@
+"""The recommended model: a calibrated blend of the others."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat
+
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.network import Network
+from prognos_core.data.outcome import Target
+from prognos_core.methods.base import RiskModel, calibrated
+from prognos_core.methods.catalogue import build_model
+from prognos_core.methods.encoding import Design, Encoder, GeneScaler
+from prognos_core.methods.stacking import nonnegative_weights
+
+# These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
+_ON_LINK_SCALE = ("clinical", "ridge", "boost", "sum", "prevalidated", "trees")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ConsensusModel(RiskModel):
+    """A weighted sum of its members' scores.
+
+    Each member scores the training patients from fits that did not see them. The outcome is regressed on those
+    scores, with the weights drawn towards equal, and their sum is calibrated on them too.
+
+    Args:
+        members: Names from the list of models. One that cannot be fitted is left out, with a note in `notes_`.
+        spread: The prior SD of each weight, as a multiple of the equal weight.
+        network: For the member netrank.
+    """
+
+    members: tuple[str, ...] = ("ridge", "prevalidated", "trees")
+    spread: PositiveFloat = 0.5
+    network: Network | None = None
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
+        X, target = self.begin_fit(X, y)
+        self.members_: dict[str, RiskModel] = {}
+        for name in self.members:
+            self._add_member(name, X, target)
+        if not self.members_ and self.clinical:
+            self._add_member("clinical", X, target)
+        if not self.members_:
+            raise PrognosError(" ".join(self.notes_) or "The consensus needs at least one member.")
+        self._join_encoders(X)
+        members = self.members_.values()
+        held_out = np.column_stack([self._held_out(member, X, target) for member in members])
+        scales = np.array([self._scale(name) for name in self.members_])
+        equal = np.full(len(members), 1 / len(members))
+        self.shares_ = nonnegative_weights(held_out * scales, target, equal, self.spread * equal[0])
+        self.weights_ = self.shares_ * scales
+        scores = self.trace_["held_out"] = held_out @ self.weights_
+        self.calibration_ = calibrated(scores, target) if self.calibrate else None
+        self.cutoff_ = float(np.median(scores))
+        return self
+
+    def _add_member(self, name: str, X: pd.DataFrame, target: Target) -> None:
+        if name == "consensus":
+            raise PrognosError("The consensus cannot be a member of itself.")
+        member = build_model(name, clinical=self.clinical, horizon=target.horizon, random_state=self.random_state)
+        if "network" in member.get_params(deep=False):
+            member.set_params(network=self.network)
+        try:
+            self.members_[name] = member.fit(X, target.y)
+        except PrognosError as error:
+            self.notes_ += (f"The consensus left out {name}: {error}",)
+
+    @staticmethod
+    def _held_out(member: RiskModel, X: pd.DataFrame, target: Target) -> np.ndarray:
+        if "held_out" in member.trace_:
+            return member.trace_["held_out"]
+        return member.held_out_scores(member.encode(X), target)
+
+    def _scale(self, name: str) -> float:
+        calibration = self.members_[name].calibration_
+        return 1.0 if name in _ON_LINK_SCALE or calibration is None else float(calibration.coefficients[0])
+
+    def _join_encoders(self, X: pd.DataFrame) -> None:
+        """One design serves all members: they scaled each gene on the same patients."""
+        scalers = [member.encoder_.genes for member in self.members_.values()]
+        names = scalers[0].names.append([scaler.names for scaler in scalers[1:]])
+        mean, sd = np.concatenate([[scaler.mean, scaler.sd] for scaler in scalers], axis=1)
+        genes = GeneScaler(names, mean, sd).take(np.flatnonzero(~names.duplicated()))
+        self.encoder_ = Encoder.learn(genes, X[list(self.clinical)])
+        self.columns_ = [genes.names.get_indexer(scaler.names) for scaler in scalers]
+
+    def genes_used(self) -> pd.Index:
+        used = [member.genes_used() for member in self.members_.values()]
+        return used[0].append(used[1:]).unique()
+
+    def score_design(self, design: Design) -> np.ndarray:
+        total = np.zeros(len(design))
+        for member, columns, weight in zip(self.members_.values(), self.columns_, self.weights_, strict=True):
+            own = replace(design, genes=design.genes[:, columns], encoder=member.encoder_)
+            if not member.encoder_.variables:
+                own = replace(own, clinical=own.clinical[:, :0], codes=own.codes[:, :0])
+            total += weight * member.score_design(own)
+        return total
