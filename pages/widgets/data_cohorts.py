@@ -6,7 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.data_draft import Draft, controlled
-from pages.widgets.result_view import show_result, show_section, show_table
+from pages.widgets.data_upload import show_notes
+from pages.widgets.result_view import View, show_result, show_section, show_table
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.text import md
 from pages.widgets.workspace import Run
@@ -14,6 +15,7 @@ from prognos_core.analyses.inspect import InspectSettings, colour_columns, inspe
 from prognos_core.analyses.overlap import shared_patients
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import some
 from prognos_core.readers.subgroups import subgroup
 
 _MOST_LISTED_VALUES = 12
@@ -73,20 +75,19 @@ def overview(cohort: Cohort) -> None:
         )
 
     def pca(result: Result) -> None:
-        controlled(
-            st.selectbox,
-            "Colour by",
-            settings.colour_by,
-            lambda name: chosen.update(colour_by=name),
-            options=columns,
-            index=None,
-            placeholder="Colour by another variable",
-            label_visibility="collapsed",
-            width=300,
-        )
-        show_section(result, "PCA")
+        figure, choice = st.columns([4, 1])
+        with figure:
+            show_section(result, "PCA")
+        with choice:
+            style = {"options": columns, "index": None, "placeholder": "The outcome" if cohort.outcome else "Nothing"}
+            controlled(
+                st.selectbox, "Colour by", settings.colour_by, lambda name: chosen.update(colour_by=name), **style
+            )
+            outlying = result.tables["samples"].query("outlying != ''")["sample"]
+            st.caption(md(f"Outlying samples: {some(outlying, 8) or 'none'}."))
 
-    show_result(run.result, {"PCA": pca} if "pca" in run.result.figures and columns else None)
+    views: dict[str, View] = {"Repairs": lambda _: show_notes(cohort)}
+    show_result(run.result, views | ({"PCA": pca} if "pca" in run.result.figures else {}))
 
 
 def _rules(cohort: Cohort, name: str) -> list[str]:

@@ -65,8 +65,8 @@ class Draft:
             "time": ("start", "censor_time", "date_order", "time_unit", "horizon"),
             "label": ("positive",),
             "layout": ("markers", "id_column"),
-            "expression": ("scale", "layout", "markers", "decimal", "sheet"),
-            "clinical": ("id_column", "decimal"),
+            "expression": ("scale", "layout", "markers", "decimal", "sheet", "event_value"),
+            "clinical": ("id_column", "decimal", "event_value", "date_order"),
         }
         for forgotten in about.get(name, ()):
             self.values.pop(forgotten, None)

@@ -18,8 +18,10 @@ from prognos_core.readers.dates import holds_dates
 from prognos_core.readers.events import event_levels
 from prognos_core.readers.files import Files
 from prognos_core.readers.limits import LIMITS
+from prognos_core.readers.proposals import propose_time_unit
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.templates import TEMPLATES
+from prognos_core.readers.vocabulary import time_unit_of
 
 _SETTINGS_OF = {
     "Survival": ("time", "event", "event_value", "time_unit", "horizon", "start", "censor_time", "date_order"),
@@ -47,7 +49,7 @@ def _uploader(draft: Draft, name: str) -> None:
         option.title, key=key, on_change=keep, accept_multiple_files=option.many, max_upload_size=megabytes
     )
     # A page switch empties the widget, but the files are still here.
-    if not shown and (kept := list(DataSettings(**{name: draft.values.get(name)}).sources())):
+    if not shown and (kept := list(DataSettings().replace(**{name: draft.values.get(name)}).sources())):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(md(f"In use: {some(map(source_name, kept))}"), width="content")
             st.button("Remove", f"remove/{name}", type="tertiary", on_click=draft.set, args=(name, None))
@@ -100,6 +102,13 @@ def _more_options(draft: Draft) -> None:
                 setting_input(draft, "decimal")
 
 
+def _guessed_unit(draft: Draft, files: Files) -> str | None:
+    values = draft.values
+    if draft.kind != "Survival" or values.get("example") or "time_unit" in values or not values.get("time"):
+        return None
+    return propose_time_unit(files, values["time"])
+
+
 def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
     names, values = list(files.columns), draft.values
     known = outcome if isinstance(outcome, Survival) else None
@@ -108,6 +117,7 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
         events = event_levels(values.get("event") or "", levels) if levels else None
     except PrognosError:
         events = None  # asked below
+    guess = _guessed_unit(draft, files)
     time, event, value, unit, horizon = st.columns([4, 4, 4, 3, 3])
     with time:
         setting_input(draft, "time", options=names)
@@ -116,9 +126,15 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
     with value:
         setting_input(draft, "event_value", events, options=levels[:100], placeholder="Choose")
     with unit:
-        setting_input(draft, "time_unit", (known and known.unit) or "unknown", options=OPTIONS["time_unit"].choices[1:])
+        understood = guess or (known.unit if known else time_unit_of(values.get("time") or "")) or "unknown"
+        setting_input(draft, "time_unit", understood, options=OPTIONS["time_unit"].choices[1:])
     with horizon:
         setting_input(draft, "horizon", placeholder=f"{known.horizon:g}" if known else "Default")
+    if guess:
+        longest = files.clinical[values["time"]].max()
+        st.caption(
+            f"The file names no time unit. The longest follow-up, {longest:.4g}, suggests {guess}: please check."
+        )
     dated = values.get("time") in names and holds_dates(files.joined.frame[values["time"]])
     if dated or values.get("censor_time") or (values.get("time") in names and files.clinical[values["time"]].hasnans):
         with st.container(horizontal=True):
@@ -167,7 +183,9 @@ def _settings(draft: Draft) -> DataSettings:
     unused = {name for kind, names in _SETTINGS_OF.items() if kind != draft.kind for name in names}
     values = {name: value for name, value in draft.values.items() if name not in unused}
     covariates = [name for name in values.get("covariates") or () if name not in _outcome_columns(draft)]
-    return DataSettings(**values | {"covariates": covariates if covariates or values.get("example") else None})
+    return DataSettings().replace(
+        **values | {"covariates": covariates if covariates or values.get("example") else None}
+    )
 
 
 def _cohort(draft: Draft, files: Files) -> Cohort | PrognosError | None:
@@ -176,6 +194,7 @@ def _cohort(draft: Draft, files: Files) -> Cohort | PrognosError | None:
         return None
     try:
         settings = _settings(draft)
+        settings = settings.replace(time_unit=_guessed_unit(draft, files) or settings.time_unit)
         return load_cohort(settings) if settings.example else assemble(files, settings)
     except PrognosError as error:
         return error
@@ -184,6 +203,14 @@ def _cohort(draft: Draft, files: Files) -> Cohort | PrognosError | None:
 def _free_name(wanted: str) -> str:
     taken = current_workspace().cohorts
     return next(name for n in range(1, len(taken) + 2) if (name := f"{wanted} {n}" if n > 1 else wanted) not in taken)
+
+
+def show_notes(cohort: Cohort) -> None:
+    lines = [
+        f"- **{note.topic}**{f' ({note.count:,})' if note.count else ''}: {md(page_words(note.message))}"
+        for note in cohort.notes
+    ]
+    st.markdown("\n".join(lines) or "Nothing needed repair.")
 
 
 def _confirm(draft: Draft, cohort: Cohort) -> None:
@@ -209,8 +236,7 @@ def _confirm(draft: Draft, cohort: Cohort) -> None:
             st.caption("It replaces the cohort of this name.")
     if cohort.notes:
         with st.expander(f"What was understood and repaired ({len(cohort.notes)})", type="compact"):
-            counted = (note.message + (f" Count: {note.count:,}." if note.count > 1 else "") for note in cohort.notes)
-            st.markdown("\n".join(f"- {md(page_words(message))}" for message in counted))
+            show_notes(cohort)
 
 
 def _start_again() -> None:
@@ -222,6 +248,8 @@ def _start_again() -> None:
 def upload_form() -> None:
     draft = current_draft()
     example = draft.values.get("example")
+    if draft.name in current_workspace().cohorts:
+        st.markdown(md(f"You are changing '{draft.name}'. To keep it as it is too, give the result another name."))
     if not example:
         for column, name in zip(st.columns(2), ("expression", "clinical"), strict=True):
             with column:

@@ -107,6 +107,7 @@ def inspect(cohort: Cohort, settings: InspectSettings) -> Result:
         _add_quality(result, cohort, colour)
     result.notes += [note.message for note in cohort.notes if note.topic == "Covariates"]
     notes = pd.DataFrame(map(vars, cohort.notes), columns=["topic", "message", "count"])
+    notes["count"] = notes["count"].astype("Int64").replace(0, pd.NA)
     result.add_table("notes", notes, "Repairs and decisions", "All that was done while reading.", "Repairs")
     result.add_table("flow", flow_table(cohort), "Patient flow", "Who was excluded, and why.", "Patients")
     if isinstance(cohort.outcome, Survival):

@@ -34,7 +34,12 @@ def distribution_figure(table: pd.DataFrame) -> go.Figure:
         hovertemplate="%{text}<br>median %{y:.3g}<extra></extra>",
     )
     figure = new_figure(
-        [*bars, medians], "Samples, in the file's order", "Expression as analysed", barmode="overlay", hovermode="x"
+        [*bars, medians],
+        "Samples, in the file's order",
+        "Expression as analysed",
+        360,
+        barmode="overlay",
+        hovermode="x",
     )
     if len(table) <= 40:
         figure.update_xaxes(tickvals=position, ticktext=names)
@@ -75,5 +80,5 @@ def pca_figure(table: pd.DataFrame, explained: np.ndarray, colour: pd.Series) ->
         )
     axes = [f"Component {number + 1} ({share:.0%} of the variance)" for number, share in enumerate(explained)]
     return new_figure(
-        traces, axes[0], axes[1], legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "title": title}
+        traces, axes[0], axes[1], 360, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "title": title}
     )

@@ -41,7 +41,7 @@ def _one_per_patient(files: Files, reading: Reading, excluded: np.ndarray) -> di
             return {}  # such as tumour against normal
     elif outcome is None and not files.joined.by_patient:
         return {}
-    normal = described["normal"].to_numpy()
+    normal = described["normal"].to_numpy() & (not described["normal"].all())
     further = further_samples(described[~excluded & ~normal])
     return {"Normal tissue": normal, "A further sample of the same patient": frame.index.isin(further)}
 

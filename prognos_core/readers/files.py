@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from prognos_core.data.cohort import Note, Preparation
 from prognos_core.data.errors import PrognosError
+from prognos_core.data.source import Source, source_name
 from prognos_core.readers.batches import side_by_side
 from prognos_core.readers.clinical import Records, find_column, read_records
 from prognos_core.readers.joining import Joined, join_records
@@ -103,6 +105,12 @@ def _matrices(settings: DataSettings, tables: list[Records]) -> Matrix:
     return side_by_side(matrices)
 
 
+def _cohort_name(source: Source) -> str:
+    if file_stem(source).lower() not in ("expression", "clinical", "counts", "matrix", "data"):
+        return file_stem(source)
+    return Path(source_name(source)).parent.name.strip(".") or "My cohort"
+
+
 def read_files(settings: DataSettings, like: Preparation | None = None) -> Files:
     if not settings.expression and not settings.clinical:
         raise PrognosError("No data was given. Pass --example, or --expression and perhaps --clinical.")
@@ -124,5 +132,5 @@ def read_files(settings: DataSettings, like: Preparation | None = None) -> Files
         if column.stray is not None:
             message = f"{joined.place(name, column.stray)} has a word among numbers, so the column is read as text."
             notes.append(Note("Clinical", message, 1))
-    name = file_stem((settings.expression or settings.clinical)[0])
+    name = _cohort_name((settings.expression or settings.clinical)[0])
     return Files(name, expression, preparation, joined, columns, tuple(notes), matrix.transposed, markers)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers import vocabulary as names
-from prognos_core.readers.clinical import find_column
+from prognos_core.readers.clinical import find_column, is_gct, series_records
 from prognos_core.readers.genes import ALIAS, CURRENT, translate
 from prognos_core.readers.samples import sample_key
 from prognos_core.readers.settings import DataSettings
@@ -39,10 +39,11 @@ def samples_in_rows(table: Table, settings: DataSettings, known_samples: Collect
     if settings.markers is not None:
         return True
     header = [name for name in table.header[1:] if name]
-    if table.header[0] in names.GENE_ID or (table.above and table.above[0][0].startswith(("#1.", "!"))):
-        # A transposed table often keeps its corner cell, so this settles only what the ids leave open.
-        if _gene_share(header) < 0.5 and not known_samples:
-            return False
+    if is_gct(table) or series_records(table):
+        return False
+    # A transposed table often keeps its corner cell, so this settles only what the ids leave open.
+    if table.header[0] in names.GENE_ID and not known_samples and _gene_share(header) < 0.5:
+        return False
     if _named_columns(settings) & {name.casefold() for name in header}:
         return True
     sides = [table.column(at) for at in range(min(3, len(table.header))) if at == 0 or table.holds_words(at)]

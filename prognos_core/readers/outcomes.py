@@ -184,6 +184,7 @@ def check_covariates(cohort: Cohort, outcome_columns: list[str]) -> list[Note]:
     """Refuse a covariate that is the outcome, and name those that separate it or say nothing."""
     notes, outcome = [], cohort.outcome
     truths = [outcome.time, outcome.event] if isinstance(outcome, Survival) else [outcome.labels] if outcome else []
+    two_sided = outcome and (isinstance(outcome, Survival) or outcome.positive is not None)
     for name in cohort.covariates:
         values = cohort.clinical[name]
         if name in outcome_columns or any(_same_information(values, truth) for truth in truths):
@@ -198,8 +199,7 @@ def check_covariates(cohort: Cohort, outcome_columns: list[str]) -> list[Note]:
             )
         if values.nunique() < 2:
             notes.append(Note("Covariates", f"'{name}' is empty or the same for everyone, so it tells nothing."))
-        elif outcome and (isinstance(outcome, Survival) or outcome.positive is not None):
-            if cause := _separation(values, cohort.target().event, isinstance(outcome, Survival)):
-                message = f"'{name}' separates the outcome: {cause}. Its effect has no finite estimate of its own."
-                notes.append(Note("Covariates", message))
+        elif two_sided and (cause := _separation(values, cohort.target().event, isinstance(outcome, Survival))):
+            message = f"'{name}' separates the outcome: {cause}. Its effect has no finite estimate of its own."
+            notes.append(Note("Covariates", message))
     return notes

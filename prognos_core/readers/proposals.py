@@ -62,6 +62,15 @@ def propose_outcome(files: Files) -> dict[str, Any]:
     return {"label": classes[0]} if classes else {}
 
 
+def propose_time_unit(files: Files, time: str) -> str | None:
+    """Where the file does not name the unit, the one in which the longest follow-up is a usual one."""
+    column = files.columns[time]
+    if names.time_unit_of(time) or column.unit or column.values.dtype != float or holds_dates(files.joined.frame[time]):
+        return None
+    longest = column.values.max()
+    return "years" if longest <= 25 else "months" if longest <= 360 else "days"
+
+
 def propose_covariates(files: Files, outcome_columns: list[str]) -> list[str]:
     """The usual baseline variables, mostly complete. Nothing that is learned during follow-up."""
     return [

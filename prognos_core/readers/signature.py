@@ -142,7 +142,7 @@ def _columns(table: Table, named: bool) -> pd.DataFrame:
             line = bad.idxmax()
             raise PrognosError(
                 f"{table.name}, line {line}: the {what} of {frame.at[line, 'gene']} is "
-                f"'{cells.at[line, at]}'. Give every marker a {'number' if what == 'weight' else what}, or delete the line."
+                f"'{cells.at[line, at]}'. Give every marker a {what}, or delete the line."
             )
     return frame
 

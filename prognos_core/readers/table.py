@@ -168,15 +168,15 @@ class Table:
     ) -> tuple[pd.DataFrame, np.ndarray]:
         """The columns `words` as text, indexed by line, and the columns `numbers` as a matrix."""
         width, most = len(self.header), self.text.most_lines
-        values = np.empty((min(most, 1 + 400_000_000 // width), len(numbers)))
+        check_shape(self.name, most - self.start, width)
+        check_limit(self.name, "cells of text", (most - self.start) * len(words))
+        values = np.empty((most, len(numbers)))
         wanted = np.isin(np.arange(width), numbers)
         lines: list[int] = []
         texts: dict[int, list[str]] = {position: [] for position in words}
         for block_lines, cells in self._blocks(ragged):
             first, count = len(lines), len(block_lines)
             lines += block_lines
-            check_shape(self.name, len(lines), width)
-            check_limit(self.name, "cells of text", len(lines) * len(words))
             for position, column in texts.items():
                 column += map(clean, cells.take(np.arange(count) * width + position).to_pylist())
             if count and numbers:

@@ -91,7 +91,7 @@ def _not_text(source: Source) -> PrognosError:
 def _survey(source: Source) -> tuple[int, bytes]:
     """Enforce the limits before any parsing. Gives a bound on the lines, and bytes that show the encoding."""
     name, size = file_name(source), file_size(source)
-    unpacked = feeds = returns = unbroken = 0
+    unpacked = lines = unbroken = 0
     telling = b""
     with _unpacked(source) as file:
         while chunk := file.read(_CHUNK):
@@ -100,13 +100,13 @@ def _survey(source: Source) -> tuple[int, bytes]:
             if not telling and not chunk.isascii():
                 telling = chunk
             unpacked += len(chunk)
-            feeds += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10))
-            returns += chunk.count(b"\r") if b"\r" in chunk else 0
+            lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10))
+            lines += chunk.count(b"\r") - chunk.count(b"\r\n") if b"\r" in chunk else 0
             unbroken = 0 if b"\n" in chunk or b"\r" in chunk else unbroken + len(chunk)
             check_unpacked(name, size, unpacked)
-            check_limit(name, "rows", max(feeds, returns))
+            check_limit(name, "rows", lines)
             check_limit(name, "bytes in one line", unbroken)
-    return feeds + returns + 1, telling
+    return lines + 1, telling
 
 
 def read_text(source: Source) -> Text:

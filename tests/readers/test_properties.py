@@ -85,7 +85,8 @@ READINGS = [
     (DATED, lambda data: load(EXPRESSION, data, covariates="stage", **SURVIVAL)),
     ("#1.3\n2\t2\t1\t1\nid\tx\tA\tB\nage\tna\t5\t6\np\tTP53\t1\t2\nq\tESR1\t3\t4\n", load),
     (
-        "!Sample_geo_accession\tA\tB\n!Sample_characteristics\ta: 1\ta: 2\nID_REF\tA\tB\np\t1\t2\n!series_matrix_table_end\n",
+        "!Sample_geo_accession\tA\tB\n!Sample_characteristics\ta: 1\ta: 2\n"
+        "ID_REF\tA\tB\np\t1\t2\n!series_matrix_table_end\n",
         load,
     ),
     ("N_unmapped\t1\t1\t1\n7157\t5\t2\t3\n2099\t50\t20\t30\n", load),
