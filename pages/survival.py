@@ -1,1 +1,115 @@
+"""Kaplan-Meier curves that follow their widgets, Cox models, and the genome-wide screen."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.analysis_page import analysis_page, is_current, need_cohort, run_panel
+from pages.widgets.factor_input import FactorForm
+from pages.widgets.result_view import lazy_tabs, show_result
+from pages.widgets.session import current_workspace
+from pages.widgets.shell import guarded, header
+from pages.widgets.text import md
+from pages.widgets.volcano_view import screen_caption, show_volcano
+from prognos_core.analyses.base import Analysis, S
+from prognos_core.analyses.cox import CoxSettings, cox, fit_cox
+from prognos_core.analyses.factors import clinical_factors, outcome_with_events
+from prognos_core.analyses.gene_screen import VOLCANO, screen
+from prognos_core.analyses.result import Result
+from prognos_core.analyses.survival_split import (
+    SurvivalSettings,
+    first_division,
+    models_to_validate,
+    split_patients,
+    split_seconds,
+    survival,
+)
+
+header("Survival", "Kaplan-Meier curves and Cox models", "Does a gene, a score or a clinical factor go with survival?")
+cohort = need_cohort("survival", example="breast_unc_gse1992")
+outcome = outcome_with_events(cohort)
+form = FactorForm(cohort)
+
+
+def at_once(analysis: Analysis[S], settings: S) -> Result:
+    """Run without a button. Each new choice is recorded, so that the report can list all that was tried."""
+    workspace, slot = current_workspace(), (cohort.name, analysis.name)
+    run = workspace.runs.get(slot)
+    if run is None or run.settings != settings or not is_current(run.result, cohort):
+        workspace.record(slot, settings, analysis(cohort, settings))
+    return workspace.runs[slot].result
+
+
+def split_settings() -> SurvivalSettings:
+    chosen = form.factor("Split by")
+    screen_caption(cohort, chosen["by"])
+    chosen |= form.split(chosen) | form.common()
+    if second := form.factor("Then by", "then_"):
+        # Only the groups' names are wanted here, so the fewest shuffles will do.
+        first = SurvivalSettings(**chosen, draws=99)
+        chosen |= second | form.split(second, "then_")
+        if not first.by or not first.by.startswith("model:"):
+            groups = [None, *first_division(cohort, first, form.kept).groups.categories]
+            each = {"format_func": lambda group: group or "Each group", "placeholder": "Each group"}
+            chosen["within"] = form.ask(st.selectbox, "Within", "within", None, options=groups, **each)
+    if chosen["by"].startswith("model:"):
+        chosen["permutations"] = form.number("permutations", step=100)
+    with st.expander("More settings", type="compact"):
+        chosen["landmark"] = form.number("landmark", value=None, step=1.0, format="%g", placeholder=outcome.at())
+        chosen |= {name: form.number(name) for name in ("metagenes", "seed")}
+    return SurvivalSettings(**chosen)
+
+
+def show_split(settings: SurvivalSettings) -> None:
+    analysis = replace(
+        survival, function=partial(split_patients, kept=form.kept), seconds=partial(split_seconds, kept=form.kept)
+    )
+    if not models_to_validate(cohort, settings, form.kept):
+        show_result(at_once(analysis, settings))
+        return
+    st.write("A model learns from these patients' outcomes, so each patient is grouped by fits that left them out.")
+    run_panel(analysis, cohort, settings, "Cross-validate", show_stale=False)
+
+
+def cox_settings() -> CoxSettings:
+    chosen = form.factor("Factor")
+    screen_caption(cohort, chosen["by"])
+    columns = [name for name in clinical_factors(cohort) if f"clinical:{name}" != chosen["by"]]
+    covariates = [name for name in clinical_factors(cohort) if name in cohort.covariates]
+    adjust = form.ask(st.multiselect, "Adjust for", "adjust", covariates, options=clinical_factors(cohort))
+    genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], options=sorted(cohort.genes))
+    subgroups = form.ask(st.multiselect, "Subgroups and interactions", "subgroups", [], options=columns)
+
+    def named(kind: str, names: list[str]) -> list[str]:
+        return [f"{kind}:{name}" for name in names]
+
+    others = None if adjust == covariates and not genes else named("clinical", adjust) + named("gene", genes)
+    return CoxSettings(**chosen, **form.common(), adjust=others, subgroups=named("clinical", subgroups))
+
+
+def show_cox(settings: CoxSettings) -> None:
+    show_result(at_once(replace(cox, function=partial(fit_cox, kept=form.kept)), settings))
+
+
+def side_by_side(ask: Callable[[], Any], show: Callable[[Any], None]) -> None:
+    """Widgets on the left, so that they and the figure are in view together."""
+    left, right = st.columns([1, 2.75], gap="medium")
+    with right, guarded():
+        with left, st.container(gap="xsmall"):
+            settings = ask()
+        show(settings)
+
+
+task, tab = lazy_tabs(["Curves", "Cox models", "Gene screen"], "survival_task")
+with tab:
+    if task == "Curves":
+        side_by_side(split_settings, show_split)
+    elif task == "Cox models":
+        side_by_side(cox_settings, show_cox)
+    elif len(cohort.genes):
+        analysis_page(screen, cohort, {VOLCANO: partial(show_volcano, cohort)}, hidden=["seed"], label="Screen")
+    else:
+        st.info(md(f"The screen needs an expression matrix, and '{cohort.name}' has none."), icon=":material/info:")

@@ -71,7 +71,9 @@ def start(analysis: Analysis[S], cohort: Cohort, settings: S) -> None:
     current_workspace().start(analysis, cohort, settings).finished.wait(_QUICK_SECONDS)
 
 
-def run_panel(analysis: Analysis[S], cohort: Cohort, settings: S | None, label: str = "Run") -> Result | None:
+def run_panel(
+    analysis: Analysis[S], cohort: Cohort, settings: S | None, label: str = "Run", show_stale: bool = True
+) -> Result | None:
     """The Run button with its estimate, or progress and Cancel. Gives the latest result, marked if stale."""
     workspace, slot = current_workspace(), (cohort.name, analysis.name)
     job = workspace.jobs.get(slot)
@@ -93,7 +95,7 @@ def run_panel(analysis: Analysis[S], cohort: Cohort, settings: S | None, label: 
         if job and job.error:
             show_error(job.error)
         run = workspace.runs.get(slot)
-        if run and (run.settings != settings or not is_current(run.result, cohort)):
+        if show_stale and run and (run.settings != settings or not is_current(run.result, cohort)):
             changed = "settings have" if is_current(run.result, cohort) else "cohort has"
             st.warning(f"This result is stale: the {changed} changed since. Run again.", icon=":material/history:")
     return run.result if run else None

@@ -31,7 +31,7 @@ def file_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str
     workspace = current_workspace()
     menu = {_NONE: "None"} if option.optional else {}
     menu |= option.library() if option.library else {}
-    if option.name == "signature":
+    if option.name.endswith("signature"):
         # On the cohort it came from, a signature would only be marking its own work.
         derived = {name: file for name, (file, home) in workspace.signatures.items() if home != cohort.name}
         menu |= {f"derived:{name}": name for name in derived}

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
 # Subcommand: ("module:analysis" under prognos_core.analyses, one line of help).
 ANALYSES = {
     "inspect": ("inspect:inspect", "show how the files were understood, with quality checks"),
+    "survival": ("survival_split:survival", "Kaplan-Meier curves by a gene, a score or a clinical factor"),
+    "cox": ("cox:cox", "crude and adjusted hazard ratios, with subgroups and a proportional-hazards check"),
+    "screen": ("gene_screen:screen", "fit a Cox model for every gene, with false discovery rates"),
     "ntp": ("subtypes:ntp", "predict subtypes from a signature (nearest template prediction)"),
     "signature": ("derive_signature:derive_signature", "derive a signature from labelled samples"),
     "validate": ("validate:validate", "estimate how well models predict patients they have not seen"),

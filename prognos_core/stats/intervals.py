@@ -36,5 +36,12 @@ def interval_text(value: float, low: float, high: float, form: str = ".2f") -> s
     return f"{value:{form}} (95% CI {low:{form}} to {high:{form}})"
 
 
+def ratio_interval(ratio: float, low: float, high: float, label: str = "95% CI ") -> str:
+    """A ratio and its interval, with as many decimals as it takes to tell the two ends apart."""
+    decimals = int(np.clip(np.ceil(-np.log10(max(high - low, 1e-9))) + 1, 2, 8))
+    form = f".{decimals}f" if low >= 0.01 and high < 1000 else ".3g"
+    return f"{ratio:{form}} ({label}{low:{form}} to {high:{form}})"
+
+
 def p_text(p: float) -> str:
     return "p not defined" if np.isnan(p) else "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"

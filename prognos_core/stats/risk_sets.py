@@ -1,5 +1,7 @@
 """Sums over who is at risk at each event: the core of every Cox computation."""
 
+import copy
+
 import numpy as np
 
 
@@ -20,6 +22,16 @@ class RiskSets:
         self._has_ties = len(sizes) < len(self.rows)
         # Efron: the k-th of d tied events sees the tied patients with weight 1 - k/d.
         self._gone = (np.arange(len(self.rows)) - self._tie_starts[self._tie]) / sizes[self._tie]
+
+    def without(self, gaps: np.ndarray) -> "RiskSets":
+        """For (patients, columns) values that are 0 in `gaps`: each column's ties count only its own patients."""
+        if not self._has_ties:
+            return self
+        present = 1.0 - gaps[self.rows]
+        before = np.cumsum(present, axis=0) - present
+        sets = copy.copy(self)
+        sets._gone = ((before - before[self._tie_starts[self._tie]]) / np.maximum(self._over_ties(present), 1)).T
+        return sets
 
     def at_risk(self, values: np.ndarray, efron: bool = True) -> np.ndarray:
         """Per event, the sum of `values` (patients, ...) over those at risk."""

@@ -1,0 +1,268 @@
+"""What patients can be split or modelled by: a gene, a clinical column, or a score that has to be computed."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.analyses.base import AnalysisSettings
+from prognos_core.analyses.circularity import derived_from_note
+from prognos_core.analyses.subtypes import NtpSettings, call_subtypes
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Survival
+from prognos_core.data.settings import setting
+from prognos_core.data.signature import Signature
+from prognos_core.data.source import Source, source_digest
+from prognos_core.methods.catalogue import PITTMAN
+from prognos_core.methods.encoding import GeneScaler
+from prognos_core.readers.genes import to_symbols
+from prognos_core.readers.signature import GENE_SETS, SIGNATURES, read_signature
+from prognos_core.validation.loop import id_order
+
+KINDS = {
+    "gene": "Gene",
+    "clinical": "Clinical factor",
+    "metagene": "Metagene",
+    "signature": "Signature score",
+    "subtype": "Subtype call",
+    "model": "Model, cross-validated",
+}
+SUBTYPE_CALLS = {"nearest": "Nearest template", "confident": "Confident calls only"}
+FACTOR_HELP = (
+    "A gene or a clinical column by name; or gene:NAME, clinical:NAME, metagene:Mg1, and with a signature "
+    "signature:CLASS, subtype:nearest or subtype:confident."
+)
+# Chosen beforehand, so that the first split that a user sees was not searched for. The first two mark proliferation.
+_FIRST_GENES = ("AURKA", "MKI67", "ESR1")
+_METAGENE_GENES = 3000
+
+# Scores that were already computed for one cohort. Whoever owns the cohort owns this.
+Kept = dict[Hashable, Any]
+T = TypeVar("T")
+
+
+def signature_library() -> dict[str, str]:
+    return SIGNATURES | GENE_SETS
+
+
+class FactorSettings(AnalysisSettings):
+    signature: Source | None = setting(
+        None,
+        "Signature",
+        "For a signature score or a subtype call. It must not have been derived from these patients.",
+        library=signature_library,
+        paste="AURKA\nMKI67\nCCNB1",
+    )
+    metagenes: int = setting(200, "Metagenes", "How many clusters the genes are put in.", low=1, high=1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """One value per patient, in the cohort's order: numbers or categories, with gaps.
+
+    Attributes:
+        members: The genes behind a score, with their weights.
+    """
+
+    kind: str
+    name: str
+    values: pd.Series
+    methods: str = ""
+    citations: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    members: pd.DataFrame | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return not isinstance(self.values.dtype, pd.CategoricalDtype)
+
+    @property
+    def unit(self) -> str:
+        return "unit" if self.kind == "clinical" else "SD"
+
+    def column(self) -> pd.Series:
+        """For a regression: clinical numbers as they are, and all others in SDs of the whole cohort."""
+        if not self.numeric:
+            return self.values.rename(self.name)
+        scale = 1.0 if self.kind == "clinical" else self.values.std()
+        return (self.values / scale).rename(f"{self.name} (per {self.unit})")
+
+
+def outcome_with_events(cohort: Cohort) -> Survival:
+    outcome = cohort.survival()
+    if not outcome.event.any():
+        raise PrognosError(
+            "No patient has had the event, so there is nothing to compare. Check which value of the event column "
+            "means the event, on the Data page or with --event-value."
+        )
+    return outcome
+
+
+def clinical_factors(cohort: Cohort) -> list[str]:
+    """The clinical columns that vary and are not the outcome, covariates first."""
+    outcome = cohort.survival()
+
+    def usable(values: pd.Series) -> bool:
+        is_outcome = any(np.array_equal(values.to_numpy(), part) for part in (outcome.time, outcome.event))
+        return values.nunique() > 1 and not is_outcome
+
+    return [name for name in dict.fromkeys([*cohort.covariates, *cohort.clinical]) if usable(cohort.clinical[name])]
+
+
+def default_factor(cohort: Cohort) -> str:
+    """Something worth a first look, chosen without the outcome."""
+    if known := [gene for gene in _FIRST_GENES if gene in cohort.genes and cohort.expression[gene].nunique() > 1]:
+        return f"gene:{known[0]}"
+    if columns := [name for name in clinical_factors(cohort) if name in cohort.covariates or not len(cohort.genes)]:
+        return f"clinical:{columns[0]}"
+    if len(widest := GeneScaler.learn(cohort.expression, 1).names):
+        return f"gene:{widest[0]}"
+    raise PrognosError("No gene or covariate varies between these patients. Add some on the Data page.")
+
+
+class Factors:
+    """Finds a cohort's factors by the names that users give them."""
+
+    def __init__(self, cohort: Cohort, settings: FactorSettings, kept: Kept | None = None) -> None:
+        self.cohort, self.settings = cohort, settings
+        self.kept = {} if kept is None else kept
+
+    def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self.kept:
+            self.kept[key] = compute()
+        return self.kept[key]
+
+    def parse(self, text: str) -> tuple[str, str]:
+        """The kind and the name."""
+        is_column, is_gene = text in self.cohort.clinical, text in self.cohort.genes
+        if is_column and is_gene:
+            raise PrognosError(f"'{text}' is both a gene and a clinical column. Write gene:{text} or clinical:{text}.")
+        if is_column or is_gene:
+            return "clinical" if is_column else "gene", text
+        kind, _, name = text.partition(":")
+        return (kind, name) if kind in KINDS else ("gene", text)
+
+    def get(self, text: str, signature: Source | None = None) -> Factor:
+        """`signature` replaces that of the settings."""
+        kind, name = self.parse(text)
+        if kind == "model":
+            raise PrognosError(
+                "A model's score was learned from these patients' outcomes, so a Cox model of it would give "
+                "p-values that are too small. To ask whether genes add to the clinical variables, use the page "
+                "Clinical + genes, or prognos added-value."
+            )
+        if kind in ("signature", "subtype"):
+            source = self._independent(signature or self.settings.signature)
+            compute = self._signature_score if kind == "signature" else self._subtype
+            key = kind, name, source_digest(source), getattr(source, "name", source), self.settings.seed
+            factor = self.keep(key, lambda: compute(source, name))
+        else:
+            factor = {"gene": self._gene, "clinical": self._clinical, "metagene": self._metagene}[kind](name)
+        if factor.values.nunique() < 2:
+            raise PrognosError(f"{factor.name} has no two different values among these patients. Choose another.")
+        return factor
+
+    def _gene(self, name: str) -> Factor:
+        genes = self.cohort.genes
+        gene = name if name in genes else to_symbols([name])[0]
+        if gene not in genes:
+            raise PrognosError(
+                f"'{name}' is neither a gene nor a clinical column of this cohort. Its genes look like "
+                f"{some(genes[:3]) or 'nothing'}, and its columns are: {some(self.cohort.clinical, 12) or 'none'}."
+            )
+        return Factor("gene", f"{gene} (gene)" if gene in self.cohort.clinical else gene, self.cohort.expression[gene])
+
+    def _clinical(self, name: str) -> Factor:
+        values = self.cohort.column(name)
+        if values.nunique() > 1 and name not in clinical_factors(self.cohort):
+            raise PrognosError(f"The column '{name}' is the outcome itself. Choose something known beforehand.")
+        is_number = pd.api.types.is_numeric_dtype(values) and values.nunique() > 2
+        return Factor("clinical", name, values if is_number else self.cohort.groups(name))
+
+    def metagenes(self) -> dict[str, Factor]:
+        return self.keep(("metagenes", self.settings.metagenes, self.settings.seed), self._learn_metagenes)
+
+    def _learn_metagenes(self) -> dict[str, Factor]:
+        from prognos_core.methods.metagenes import Metagenes
+
+        expression = self.cohort.expression
+        scaler = GeneScaler.learn(expression, _METAGENE_GENES)
+        if not len(scaler.names):
+            raise PrognosError("Metagenes need genes that vary. Load an expression matrix.")
+        z = np.nan_to_num(scaler.z_scores(expression))
+        metagenes = Metagenes.learn(z[id_order(expression.index)], self.settings.metagenes, self.settings.seed)
+        methods = (
+            f"Metagenes were the first singular factors of {len(metagenes)} k-means clusters of the "
+            f"{len(scaler.names):,} most variable genes, found without the outcome."
+        )
+        factors = {}
+        for index, (name, scores) in enumerate(zip(metagenes.names, metagenes.scores(z).T, strict=True)):
+            genes = metagenes.members(index)
+            members = pd.DataFrame({"gene": scaler.names[genes], "weight": metagenes.loading[genes]})
+            factors[name] = Factor(
+                "metagene", name, pd.Series(scores, expression.index), methods, [PITTMAN], [], members
+            )
+        return factors
+
+    def _metagene(self, name: str) -> Factor:
+        metagenes = self.metagenes()
+        if (factor := metagenes.get("Mg" + name.lower().removeprefix("mg"))) is None:
+            raise PrognosError(f"There is no metagene '{name}'. Choose from metagene:Mg1 to Mg{len(metagenes)}.")
+        return factor
+
+    def _independent(self, source: Source | None) -> Source:
+        if source is None:
+            raise PrognosError(f"Choose a signature (--signature): a file, or one of {some(signature_library(), 10)}.")
+        if derived_from_note(source, self.cohort):
+            raise PrognosError(
+                "This signature was derived from these very patients, so their curves would flatter it. Choose "
+                "another, or a cross-validated model (model:ntp), which derives its signature without them."
+            )
+        return source
+
+    def _signature_score(self, source: Source, name: str) -> Factor:
+        signature = read_signature(source)
+        classes = signature.classes
+        if not name and len(classes) <= 2:
+            name = default_class(signature)
+        if name not in classes:
+            raise PrognosError(f"Name a class of '{signature.name}', as signature:CLASS. It has: {some(classes, 12)}.")
+        # Two classes are the two ends of one scale; more are separate lists.
+        table = signature.table if len(classes) == 2 else signature.table[signature.table["class"] == name]
+        scaler = GeneScaler.learn(self.cohort.expression)
+        found = replace(signature, table=table).on(scaler.names).table
+        weight = found["weight"].to_numpy(float) if "weight" in found else np.ones(len(found))
+        own = (found["class"] == name).to_numpy()
+        if not (own.all() and weight.min() < 0 < weight.max()):
+            weight = np.where(own, 1, -1) * np.abs(weight)
+        z = scaler.take(scaler.names.get_indexer(found["gene"])).z_scores(self.cohort.expression)
+        measured = ~np.isnan(z) @ np.abs(weight)
+        score = np.nan_to_num(z) @ weight / np.where(measured > 0, measured, np.nan)
+        label = f"{signature.name if len(classes) == 1 else name} score"
+        return Factor(
+            "signature",
+            label,
+            pd.Series(score, self.cohort.samples),
+            f"The {label} was the {'weighted ' * ('weight' in found)}mean z-score of the {len(found):,} measured genes, "
+            f"of {len(table):,}, from {signature.name}{'' if own.all() else ', with the other class counted negative'}.",
+            notes=list(signature.notes),
+            members=pd.DataFrame({"gene": found["gene"], "weight": weight}),
+        )
+
+    def _subtype(self, source: Source, name: str) -> Factor:
+        if name not in ("", *SUBTYPE_CALLS):
+            raise PrognosError(f"There is no subtype:{name}. Write subtype:nearest or subtype:confident.")
+        calls, _, _, result = call_subtypes(self.cohort, NtpSettings(signature=source, seed=self.settings.seed))
+        values = calls["class"].where(calls["confident"]) if name == "confident" else calls["class"]
+        return Factor(
+            "subtype", "subtype", values, result.methods, result.citations, list(read_signature(source).notes)
+        )
+
+
+def default_class(signature: Signature) -> str:
+    """The class whose score reads as a risk, where its name says so."""
+    classes = signature.classes
+    return next((name for name in classes if name.lower().startswith(("poor", "high"))), classes[-1])

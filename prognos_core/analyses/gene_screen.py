@@ -1,0 +1,136 @@
+"""Which genes go with survival, once the number of genes is allowed for?"""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+from scipy.special import chdtrc, ndtr
+
+from prognos_core.analyses.base import AnalysisSettings, analysis
+from prognos_core.analyses.division import Rule, divide
+from prognos_core.analyses.factors import Factor, Factors, FactorSettings, clinical_factors, outcome_with_events
+from prognos_core.analyses.hazard_model import HazardModel
+from prognos_core.analyses.result import Result
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.settings import setting
+from prognos_core.figures.kaplan_meier import kaplan_meier_figure
+from prognos_core.figures.volcano import READING, volcano_figure
+from prognos_core.methods.encoding import MOST_GAPS, gene_moments
+from prognos_core.stats.cox_screen import cox_screen
+from prognos_core.stats.intervals import Z95
+from prognos_core.stats.regression import SEPARATES
+from prognos_core.stats.screens import false_discovery_rate
+from prognos_core.stats.survival import curves_by_group
+
+VOLCANO = "Volcano plot"
+_FEW_EVENTS = 20
+_MOST_TERMS = 30
+
+
+class ScreenSettings(AnalysisSettings):
+    adjust: tuple[str, ...] = setting(
+        (), "Adjust for", "Clinical columns to put in every gene's model.", main=True, options=clinical_factors
+    )
+    fdr: float = setting(
+        0.05, "False discovery rate", "Genes below it count as found.", low=0.0001, high=0.5, main=True
+    )
+
+
+def _covariates(cohort: Cohort, names: tuple[str, ...]) -> pd.DataFrame:
+    """Regression columns, for the patients who have them all."""
+    if not names:
+        return cohort.clinical[[]]
+    factors = Factors(cohort, FactorSettings())
+    columns = [factors.get(f"clinical:{name}").column() for name in dict.fromkeys(names)]
+    model = HazardModel.of(columns, cohort.survival())
+    if model is None or model.degrees > _MOST_TERMS or model.degrees + 1 >= model.outcome.event.sum():
+        raise PrognosError(
+            f"Adjusting for {some(names)} takes more terms than {_MOST_TERMS}, or than there are events among the "
+            "patients with every value. Adjust for fewer columns."
+        )
+    if model.fit.separated.any() and model.table()["hazard_ratio"].isna().all():
+        raise PrognosError(f"{some(model.terms.columns[model.fit.separated])} {SEPARATES}. Do not adjust for it.")
+    return model.terms
+
+
+@analysis(
+    "screen",
+    "Genome-wide Cox screen",
+    ScreenSettings,
+    lambda cohort, settings: cohort.expression.size * 1e-7 * (1 + len(settings.adjust) / 2),
+)
+def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
+    outcome = outcome_with_events(cohort)
+    covariates = _covariates(cohort, settings.adjust)
+    rows = cohort.samples.isin(covariates.index)
+    x, outcome = cohort.expression.to_numpy(), outcome.take(rows)
+    sd = gene_moments(x)[1]
+    x = x if rows.all() else x[rows]
+    count = gene_moments(x)[2].astype(int)
+    fits = cox_screen(x, outcome.time, outcome.event, covariates.to_numpy(float))
+    tested = ~np.isnan(fits.coefficient) & (count >= len(x) * (1 - MOST_GAPS))
+    if not tested.any():
+        raise PrognosError(
+            "No gene varies and is measured in at least half of the patients. Load an expression matrix."
+        )
+    coefficient = np.where(np.isinf(fits.coefficient), np.nan, fits.coefficient)
+    p = np.where(tested, chdtrc(1, fits.likelihood_ratio), np.nan)
+    with np.errstate(over="ignore"):
+        ratio, low, high = (np.exp((coefficient + z * fits.error) * sd) for z in (0, -Z95, Z95))
+    table = pd.DataFrame(
+        {
+            "gene": cohort.genes,
+            "hazard_ratio": ratio,
+            "low": low,
+            "high": high,
+            "p": p,
+            "fdr": false_discovery_rate(p),
+            "patients": count,
+            "coefficient": coefficient,
+            "error": fits.error,
+            "wald_p": 2 * ndtr(-np.abs(coefficient / fits.error)),
+            "note": np.where(np.isinf(fits.coefficient), SEPARATES, ""),
+        }
+    )
+    found, harmful = table["fdr"] < settings.fdr, fits.coefficient > 0
+    table = table[tested].sort_values(["p", "gene"], ignore_index=True)
+    adjusted = f", adjusted for {some(settings.adjust, 6)}" if settings.adjust else ""
+    result = Result(
+        f"{found.sum():,} of {len(table):,} genes go with {outcome.name} at FDR < {settings.fdr:g}{adjusted}"
+        + (
+            f": {(found & harmful).sum():,} with a higher risk, {(found & ~harmful).sum():,} with a lower."
+            if found.any()
+            else "."
+        )
+        + f" The strongest is {table['gene'][0]} (FDR {table['fdr'][0]:.2g}).",
+        methods=f"A Cox model with Efron's method for ties was fitted for each of {len(table):,} genes{adjusted}, on the "
+        "patients in whom it was measured. P-values came from likelihood-ratio tests, and false discovery rates from "
+        "the method of Benjamini and Hochberg.",
+    )
+    if not rows.all():
+        result.summary += f" {rows.sum():,} of {len(cohort):,} patients have every covariate."
+    if (events := int(outcome.event.sum())) < _FEW_EVENTS:
+        result.summary += f" With so few events ({events}), the smallest p-values are rough."
+    if untested := int((~tested).sum()):
+        result.notes.append(f"Genes not tested, being constant or missing in over half of the patients: {untested:,}.")
+    if len(separating := table["gene"][table["note"] != ""]):
+        result.notes.append(
+            f"Genes with no finite hazard ratio are in the table and not in the plot: {some(separating)}."
+        )
+    result.add_figure("volcano", volcano_figure(table, settings.fdr), VOLCANO, READING)
+    result.add_table(
+        "screen",
+        table,
+        "Every gene",
+        "Hazard ratios are per SD; coefficient and error are per unit of log expression. The ratios of the top "
+        "genes are exaggerated, since they were picked for being large.",
+    )
+    return result
+
+
+def screened_gene_figure(cohort: Cohort, row: pd.Series) -> go.Figure:
+    """A screened gene's curves. It was picked from many, so it is given its FDR and no p-value of its own."""
+    outcome, gene = cohort.survival(), row["gene"]
+    groups = divide(Factor("gene", gene, cohort.expression[gene]), Rule("median"), outcome).groups
+    curves = curves_by_group(outcome.time, outcome.event, groups)
+    return kaplan_meier_figure(curves, outcome, f"FDR in the screen: {row['fdr']:.2g}")

@@ -1,0 +1,91 @@
+"""The forest plot: hazard ratios on a log scale, with their numbers beside them."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from prognos_core.figures.theme import BLUE, GREY, error_bars, guide, new_figure, plain, plains
+from prognos_core.stats.intervals import p_text, ratio_interval
+
+READING = (
+    "Right of the dotted line the risk is higher, left of it lower; a bar that crosses it is no clear effect. Crude "
+    "ratios come from each variable alone, adjusted ones from all together."
+)
+_LINE_HEIGHT = 19
+# The axis stops here, so that one hopeless interval does not flatten the others.
+_WIDEST_RATIO = 50.0
+
+
+def _numbers(row: pd.Series) -> str:
+    if np.isnan(row["hazard_ratio"]):
+        return plain(row["note"].split(": ")[-1])
+    return plain(f"{ratio_interval(row['hazard_ratio'], row['low'], row['high'], '')}, {p_text(row['p'])}")
+
+
+def forest_figure(table: pd.DataFrame) -> go.Figure:
+    """A line per row of heading, label, model, hazard_ratio, low, high, p, patients, events and note."""
+    table = table.reset_index(drop=True).assign(y=0.0)
+    y, ticks, headings = 0.0, {}, {}
+    for heading, section in table.groupby("heading", sort=False):
+        if heading:
+            headings[heading], y = y + 0.2, y + 1.5
+        for label, rows in section.groupby("label", sort=False):
+            table.loc[rows.index, "y"] = y + np.arange(len(rows))
+            ticks[y + (len(rows) - 1) / 2] = label
+            y += len(rows) + 0.7
+    traces = []
+    for model, rows in table.groupby("model", sort=False):
+        muted = model == "crude" and table["model"].nunique() > 1
+        name = str(model).capitalize()
+        counts = [f"{row.patients:,} patients, {row.events:,} events" for row in rows.itertuples()]
+        common = {"y": rows["y"].to_numpy(), "legendgroup": name, "hovertext": counts, "hoverinfo": "text"}
+        traces += [
+            go.Scatter(
+                x=rows["hazard_ratio"].to_numpy(),
+                name=name,
+                mode="markers",
+                marker={"symbol": "circle" if muted else "square", "size": 9, "color": GREY if muted else BLUE},
+                error_x=error_bars(rows["hazard_ratio"], rows["low"], rows["high"].clip(upper=1e6)),
+                **common,
+            ),
+            go.Scatter(
+                x=np.zeros(len(rows)),
+                text=[_numbers(row) for _, row in rows.iterrows()],
+                name=f"{name} (numbers)",
+                mode="text",
+                textposition="middle right",
+                textfont={"size": 12} | ({"color": GREY} if muted else {}),
+                xaxis="x2",
+                showlegend=False,
+                cliponaxis=False,
+                **common,
+            ),
+        ]
+    ends = np.r_[table[["low", "high"]].stack().clip(1 / _WIDEST_RATIO, _WIDEST_RATIO), table["hazard_ratio"].dropna()]
+    low, high = np.log10([np.min(ends, initial=0.8), np.max(ends, initial=1.25)])
+    span = high - low
+    steps = np.outer(10.0 ** np.arange(-6, 7), [1] if span > 2.6 else [1, 2, 5] if span > 0.8 else [1, 1.5, 2, 3, 5, 7])
+    left = {"showarrow": False, "xanchor": "left", "xref": "paper"}
+    return new_figure(
+        traces,
+        "Hazard ratio",
+        "",
+        110 + int(_LINE_HEIGHT * y),
+        xaxis={
+            "type": "log",
+            "domain": [0, 0.6],
+            "range": [low - span / 20, high + span / 20],
+            "tickvals": steps.ravel(),
+            "ticktext": [f"{step:g}" for step in steps.ravel()],
+            "showgrid": True,
+        },
+        xaxis2={"domain": [0.61, 1], "range": [0, 1], "visible": False, "fixedrange": True},
+        yaxis={"range": [y - 0.7, -1], "tickvals": list(ticks), "ticktext": plains(ticks.values()), "showgrid": False},
+        shapes=[guide(1, 0, 1, 1, yref="paper")],
+        annotations=[
+            {**left, "x": 0.61, "y": 1, "yref": "paper", "yanchor": "bottom", "text": "<b>Hazard ratio (95% CI)</b>"},
+            *({**left, "x": 0, "y": at, "text": f"<b>{plain(heading)}</b>"} for heading, at in headings.items()),
+        ],
+        legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        showlegend=True,
+    )
