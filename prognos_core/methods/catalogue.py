@@ -57,9 +57,9 @@ MODELS: dict[str, Method] = {
     "trees": Method(
         "Survival trees",
         "trees.model:TreeModel",
-        0.1,
+        0.13,
         PITTMAN,
-        {"subsamples": 0, "split_prior": None, "min_bayes_factor": 9.0, "leaf_prior": 1.0},
+        {"subsamples": 0, "split_prior": None, "min_bayes_factor": 9.0},
     ),
     "svm": Method("Support vector machine", "svm:TopGenesSVM", 0.03, HOSHIDA, {"weighted": False}),
     "ntp": Method("Nearest template", "ntp:TemplateModel", 0.06, HOSHIDA),

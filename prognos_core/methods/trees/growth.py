@@ -11,7 +11,6 @@ from prognos_core.methods.trees.leaves import Leaves
 from prognos_core.methods.trees.splits import Splits
 
 SUBSAMPLE_SHARE = 0.632
-POWER = 1.0
 _CELLS_AT_ONCE = 40_000
 
 
@@ -100,7 +99,7 @@ class Grower:
             log_bf = np.where(log_bf > np.log(self.min_bayes_factor), log_bf, -np.inf)
         top = log_bf.max(axis=1)
         nodes, log_bf, possible, top = (each[np.isfinite(top)] for each in (nodes, log_bf, possible, top))
-        mass = np.exp(POWER * (log_bf - top[:, None])) * prior
+        mass = np.exp(log_bf - top[:, None]) * prior
         if rng is None:
             row, split, share = self._best_variables(inside[nodes], mass, count)
         else:
@@ -111,7 +110,7 @@ class Grower:
         if self.split_prior is None:
             return np.array([nodes[row], split, chosen, chosen, np.full(len(row), -np.inf)])
         # The chosen splits stand for all: together they carry the Bayes factor averaged over the prior.
-        weight = np.log(self.split_prior * share * (mass.sum(axis=1) / possible)[row]) + POWER * top[row]
+        weight = np.log(self.split_prior * share * (mass.sum(axis=1) / possible)[row]) + top[row]
         return np.array([nodes[row], split, chosen, weight, np.full(len(row), np.log1p(-self.split_prior))])
 
     def _best_variables(self, inside: np.ndarray, mass: np.ndarray, count: int) -> tuple[np.ndarray, ...]:

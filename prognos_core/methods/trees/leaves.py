@@ -73,6 +73,15 @@ class WeibullLeaves:
         """Of an event during this much exposure, at a known rate."""
         return -np.expm1(-np.exp(log_rate) * clock)
 
+    def shifted(self, probability: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        """The probability after adding `shift` to its link."""
+        return 1 - (1 - probability) ** np.exp(shift)
+
+    def fit_at(self, shift: np.ndarray, event: np.ndarray, exposure: np.ndarray) -> tuple[float, np.ndarray]:
+        """Log-likelihood and residuals of patients whose links lie this far from the cohort's."""
+        expected = self.a / self.b * exposure * np.exp(shift)
+        return float((event * shift - expected).sum()), event - expected
+
     def clock(self, time: np.ndarray | float) -> np.ndarray:
         """The exposure of a patient who is followed for this time."""
         return (np.maximum(time, 0) / self.unit) ** self.shape
@@ -117,6 +126,13 @@ class BernoulliLeaves:
 
     def probability(self, log_rate: np.ndarray, clock: np.ndarray) -> np.ndarray:
         return special.expit(log_rate) + np.zeros_like(clock)
+
+    def shifted(self, probability: np.ndarray, shift: np.ndarray) -> np.ndarray:
+        return special.expit(special.logit(probability) + shift)
+
+    def fit_at(self, shift: np.ndarray, event: np.ndarray, exposure: np.ndarray) -> tuple[float, np.ndarray]:
+        logit = np.log(self.a / self.b) + shift
+        return float((event * logit - np.logaddexp(0, logit)).sum()), event - special.expit(logit)
 
     def clock(self, time: np.ndarray | float) -> np.ndarray:
         return np.zeros_like(time, float)

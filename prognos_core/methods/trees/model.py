@@ -16,6 +16,7 @@ from prognos_core.methods.trees.forest import tree_weights
 from prognos_core.methods.trees.growth import Grower, subsamples
 from prognos_core.methods.trees.leaves import learn_leaves
 from prognos_core.methods.trees.mixture import event_probability
+from prognos_core.methods.trees.sharpening import Sharpening
 from prognos_core.methods.trees.splits import Splits
 from prognos_core.stats.intervals import Estimate
 
@@ -38,17 +39,19 @@ class TreeModel(RiskModel):
         split_prior: The prior probability that a node splits. None weights trees by likelihood alone.
         min_bayes_factor: A split must exceed it.
         leaf_prior: How many events the prior of a leaf is worth.
+        sharpen: With subsamples, correct the spread of the predictions by the out-of-bag scores.
     """
 
     predictors: Literal["combined", "genomic", "clinical"] = "combined"
     n_metagenes: Annotated[int, Field(ge=1, le=2000)] = 200
-    subsamples: Annotated[int, Field(ge=0, le=2000)] = 100
+    subsamples: Annotated[int, Field(ge=0, le=2000)] = 150
     branches: Annotated[int, Field(ge=1, le=12)] = 8
     depth: Annotated[int, Field(ge=1, le=5)] | None = None
     min_leaf: PositiveInt = 5
-    split_prior: Annotated[float, Field(gt=0, lt=1)] | None = 0.5
+    split_prior: Annotated[float, Field(gt=0, lt=1)] | None = 0.9
     min_bayes_factor: NonNegativeFloat = 0.0
-    leaf_prior: Annotated[float, Field(ge=0.1, le=100)] = 2.0
+    leaf_prior: Annotated[float, Field(ge=0.1, le=100)] = 1.0
+    sharpen: bool = True
 
     needs_genes = False
     self_calibrated = True
@@ -73,6 +76,7 @@ class TreeModel(RiskModel):
         self.reference_ = float(typical)
         self.splits_ = Splits.learn(self.values(design), self.variables_)
         grower = self.grower(design, target)
+        self.sharpening_ = Sharpening()
         if self.subsamples:
             rng = np.random.default_rng(self.random_state)
             seen = subsamples(target.event, self.subsamples, rng)
@@ -80,7 +84,10 @@ class TreeModel(RiskModel):
             self.weights_ = self.forest_.leaf_weights()
             unseen = ~seen.T
             inside = self.forest_.inside(grower.right) & unseen[:, self.forest_.root_of()]
-            self.trace_["held_out"] = self._score(inside, self.subsamples / np.maximum(unseen.sum(axis=1), 1))
+            scores = self._score(inside, self.subsamples / np.maximum(unseen.sum(axis=1), 1))
+            if self.sharpen:
+                self.sharpening_ = Sharpening.learn(self.leaves_, scores, target)
+            self.trace_["held_out"] = self.sharpening_.slope * scores
         else:
             self.forest_ = grower.best(self.branches)
             trees = self.forest_.best_trees(grower.right, TREES_KEPT)
@@ -105,17 +112,19 @@ class TreeModel(RiskModel):
         return self.trace_["held_out"] if self.subsamples else super().held_out_scores(design, target)
 
     def score_design(self, design: Design) -> np.ndarray:
-        return self._score(self._inside(design))
+        return self.sharpening_.slope * self._score(self._inside(design))
 
     def estimate_design(
         self, design: Design, times: np.ndarray, interval: bool, survived: np.ndarray | float = 0.0
     ) -> Estimate:
-        weights = self._inside(design) * self.weights_
+        inside = self._inside(design)
+        weights = inside * self.weights_
         # A patient is in few of the nodes: gather those, padded with weights of zero.
         held = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max(initial=1)]
         events, exposure = self.forest_.events[held], self.forest_.exposure[held]
         weights = np.take_along_axis(weights, held, axis=1)
-        return event_probability(self.leaves_, weights, events, exposure, times, survived, interval)
+        estimate = event_probability(self.leaves_, weights, events, exposure, times, survived, interval)
+        return self.sharpening_.apply(self.leaves_, estimate, self._score(inside))
 
     def predict_event_given(self, X: pd.DataFrame, times: Any, survived: Any) -> Estimate:
         """As `predict_event`, for patients known to be event-free at `survived`: one time, or one for each."""
