@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.readers.levels import level_key
 from prognos_core.stats.screens import top
 
 MOST_GAPS = 0.5
@@ -109,7 +110,11 @@ class Variable:
         if not self.levels:
             return as_numbers(values.to_frame())[:, 0]
         position = {level: float(index) for index, level in enumerate(self.levels)}
-        return np.array([position.get(str(value), np.nan) for value in values])
+        # Another cohort may spell a level its own way, as 'stage iia' for 'Stage IIA'.
+        by_meaning = {level_key(level): index for level, index in position.items()}
+        known = {value: str(value) for value in values.dropna().unique()}
+        codes = {value: position.get(text, by_meaning.get(level_key(text), np.nan)) for value, text in known.items()}
+        return np.array([codes.get(value, np.nan) for value in values])
 
     def columns(self, codes: np.ndarray, ordinal_scores: bool = True) -> dict[str, np.ndarray]:
         """Regression columns: the number, a score for ordered levels, or contrasts with the first level."""

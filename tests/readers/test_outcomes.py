@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from prognos_core.methods.encoding import Variable
 from prognos_core.readers.files import read_files
 from prognos_core.readers.proposals import propose_covariates, propose_outcome
 from prognos_core.readers.settings import DataSettings
@@ -141,6 +142,12 @@ def test_days_to_death_and_to_last_follow_up():
 def test_one_level_for_each_meaning(cells, levels, ordered):
     column = load(None, table(x=cells)).clinical["x"]
     assert (list(column.cat.categories), column.cat.ordered) == (levels, ordered)
+
+
+def test_levels_meet_across_cohorts_and_a_new_level_or_gap_is_missing():
+    training = load(None, table(stage=["Stage I", "Stage IIA", "Stage III"])).clinical["stage"]
+    test = load(None, table(stage=["stage iia ", "III", "Stage IV", "NA"])).clinical["stage"]
+    np.testing.assert_array_equal(Variable.learn(training).codes(test), [1, 2, np.nan, np.nan])
 
 
 def test_a_covariate_that_is_or_separates_the_outcome_is_named():
