@@ -1,1 +1,93 @@
+"""One patient's risk from a frozen model; and, for the biostatistician, freezing and testing such a model."""
 
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets.analysis_page import need_cohort, run_panel
+from pages.widgets.form import settings_form
+from pages.widgets.model_input import FROZEN_HERE, choices, frozen_here, model_input, open_model
+from pages.widgets.patient_view import one_patient
+from pages.widgets.result_view import download, lazy_tabs, show_result
+from pages.widgets.session import current_workspace
+from pages.widgets.shell import guarded, header
+from pages.widgets.text import md
+from prognos_core.analyses.external import external, is_training_cohort
+from prognos_core.analyses.fit import fit
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.source import Source
+from prognos_core.export.tables import matrix_upload
+from prognos_core.frozen.file import identity
+from prognos_core.frozen.model import Frozen, FrozenRisk
+
+ONE_PATIENT, FREEZE, EXTERNAL = "One patient", "Freeze a model", "External validation"
+workspace = current_workspace()
+
+
+def use_in(task: str, cohort: Cohort) -> None:
+    choices()["way"] = FROZEN_HERE + cohort.name
+    workspace.state["tabs/patient"] = task
+    workspace.reset_widgets()
+
+
+def freeze() -> None:
+    cohort = need_cohort(example="breast_norway_gse4335")
+    st.markdown(md(f"Train a model on all of '{cohort.name}', and save it as one file that names no patient."))
+    with st.container(gap="xsmall"):
+        settings = settings_form(fit, cohort)
+    if result := run_panel(fit, cohort, settings, "Freeze"):
+        file = frozen_here()[cohort.name]
+        with st.container(horizontal=True):
+            download("Save the model file", lambda: file.content, file.name, type="primary")
+            st.button("Use it for a patient", on_click=use_in, args=(ONE_PATIENT, cohort))
+            st.button("Test it on another cohort", on_click=use_in, args=(EXTERNAL, cohort))
+        show_result(result)
+
+
+def loaded_training(frozen: Frozen) -> Source | None:
+    """The model's training cohort, if the workspace has it."""
+    for cohort in workspace.cohorts.values():
+        if is_training_cohort(frozen, cohort):
+            arguments = cohort.origin.arguments
+            if arguments[:1] == ("--example",) and not any(word.startswith("--where") for word in arguments):
+                return arguments[1]
+            return matrix_upload(cohort) if len(cohort.genes) else None
+    return None
+
+
+def validate_externally() -> None:
+    cohort = need_cohort(example="breast_duke_gse3143")
+    st.markdown(md(f"Apply a frozen model, with its cut-offs unchanged, to '{cohort.name}'."))
+    with st.container(width=480, gap="xsmall"):
+        source = model_input()
+    if source is None:
+        st.info("Open a model that was trained on another cohort.", icon=":material/info:")
+        return
+    frozen = open_model(source)
+    if is_training_cohort(frozen, cohort):
+        st.info(
+            "The model was trained on this cohort. Choose another in the sidebar, or add one on the Start or Data page.",
+            icon=":material/info:",
+        )
+        return
+    draft: dict[str, Any] = workspace.drafts.setdefault((cohort.name, external.name), {})
+    draft["model"] = source
+    # Once for each model and set of cohorts, so that the user's own choice stays.
+    situation, key = [identity(frozen), *workspace.cohorts], f"patient/training/{cohort.name}"
+    if (earlier := workspace.state.get(key)) != situation:
+        workspace.state[key] = situation
+        kept = draft.get("training") if earlier and earlier[0] == situation[0] else None
+        draft["training"] = loaded_training(frozen) or kept
+        workspace.reset_widgets()
+        st.rerun()
+    hidden = ["model", "seed", *(["truth", "match"] if isinstance(frozen, FrozenRisk) else [])]
+    with st.container(gap="xsmall"):
+        settings = settings_form(external, cohort, hidden)
+    if result := run_panel(external, cohort, settings, "Validate"):
+        show_result(result)
+
+
+header("Patient", "From a validated model to one person")
+task, tab = lazy_tabs([ONE_PATIENT, FREEZE, EXTERNAL], "patient")
+with tab, guarded():
+    {ONE_PATIENT: one_patient, FREEZE: freeze, EXTERNAL: validate_externally}[task]()

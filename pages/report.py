@@ -1,1 +1,78 @@
+"""The study report with its zip, and the project file."""
 
+import streamlit as st
+
+from pages.widgets.analysis_page import is_current
+from pages.widgets.project_file import project_panel
+from pages.widgets.result_view import download, lazy_tabs, show_table
+from pages.widgets.session import current_workspace, remembered
+from pages.widgets.shell import guarded, header
+from pages.widgets.text import md
+from prognos_core.export.checklists import checklists
+from prognos_core.export.study import Entry, Study, methods, study_html, study_zip, tried
+
+workspace = current_workspace()
+
+
+def choose_results() -> list[Entry] | None:
+    """None if there is nothing to choose from. A result of a cohort that has changed since is not offered."""
+    entries = [
+        Entry(workspace.cohorts[name], run.settings, run.result)
+        for (name, _), run in list(workspace.runs.items())
+        if name in workspace.cohorts
+    ]
+    current = [entry for entry in entries if is_current(entry.result, entry.cohort)]
+    if len(current) < len(entries):
+        st.caption(f"Results left out because their cohort has changed since: {len(entries) - len(current)}.")
+    chosen = []
+    for entry in current:
+        result, name = entry.result, entry.cohort.name
+        # The description of a cohort runs by itself, and the report has its main tables anyway.
+        wanted = result.provenance.analysis != "inspect"
+        key = f"report/{name}/{result.provenance.analysis}"
+        if remembered(st.checkbox, md(f"{result.title}: {name}"), key, wanted, help=md(result.summary)):
+            chosen.append(entry)
+    return chosen if current else None
+
+
+def preview(study: Study) -> None:
+    title, tab = lazy_tabs(["Methods", "All that was tried", "REMARK", "TRIPOD"], "report_preview")
+    with tab:
+        if title == "Methods":
+            paragraphs, references = methods(study)
+            st.markdown("\n\n".join(map(md, paragraphs)))
+            st.caption("  \n".join(md(f"[{number}] {text}") for number, text in enumerate(references, 1)))
+        elif title == "All that was tried":
+            show_table(tried(study), "tried", "Every run that finished here, reported or not")
+        else:
+            show_table(checklists(study.cohorts, study.results)[title], title.lower(), f"{title} checklist")
+
+
+def study_report() -> None:
+    left, right = st.columns([3, 2])
+    with left.container(gap="xsmall"):
+        heading = st.empty()
+        entries = choose_results()
+    if entries is None:
+        st.info("There is no result to report yet. Run an analysis, or open a project file.", icon=":material/info:")
+        st.page_link("pages/start.py", label="Start from an example", icon=":material/play_arrow:")
+        return
+    heading.markdown("Results to include")
+    with right:
+        title = remembered(st.text_input, "Title", "report/title", "Study report", max_chars=200)
+        study = Study(title.strip() or "Study report", entries, list(workspace.history))
+        with st.container(horizontal=True):
+            download("Report (HTML)", lambda: study_html(study), "report.html", type="primary", disabled=not entries)
+            download("Tables and commands (zip)", lambda: study_zip(study), "report.zip", disabled=not entries)
+        st.caption("The report works offline and prints from a browser. The zip holds patient data.")
+    if entries:
+        preview(study)
+
+
+header("Report", "For a paper, a reviewer or your future self")
+task, tab = lazy_tabs(["Study report", "Project file"], "report")
+with tab, guarded():
+    if task == "Study report":
+        study_report()
+    else:
+        project_panel()

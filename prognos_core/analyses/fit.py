@@ -80,7 +80,7 @@ def population(cohort: Cohort, variables: tuple[str, ...]) -> tuple[tuple[str, s
 def _card(cohort: Cohort, settings: FitSettings, **values: Any) -> Card:
     return Card(
         model=settings.model,
-        title=MODELS[settings.model].title,
+        title=MODELS[settings.model].title.removesuffix(" (recommended)"),
         cohort=cohort.name,
         credit=cohort.origin.credit,
         patients=len(cohort),
@@ -135,9 +135,9 @@ def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]
         raise PrognosError(f"The model could not be validated, so it is not frozen. {scores.held_out.failures[-1][2]}")
     course, notes = _course(cohort.outcome) if isinstance(cohort.outcome, Survival) else (None, [])
     if not scores.metric().loc[name, "low"] > 0.5:
-        notes.append("On held-out patients this model was not clearly better than chance.")
+        notes.append("The model was not clearly better than chance.")
     elif name != "clinical" and cohort.covariates and not scores.difference("clinical").loc[name, "low"] > 0:
-        notes.append("On held-out patients this model was not clearly better than the clinical variables alone.")
+        notes.append("The model was not clearly better than the clinical variables alone.")
     parameters = {key: str(value) for key, value in model.get_params(deep=False).items() if key not in _NOT_PARAMETERS}
     card = _card(
         cohort,

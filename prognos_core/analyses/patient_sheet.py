@@ -18,6 +18,8 @@ from prognos_core.stats.intervals import p_text
 HEADLINE, FACTS = "headline", "sheet"
 _CURVE_POINTS = 60
 _MOST_DRIVERS = 10
+_VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
+_VERBS |= {"metastasis": "have a metastasis", "event": "have the event"}
 
 
 def _of_100(probability: float) -> str:
@@ -46,7 +48,7 @@ def _add_curve(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, time: 
     if clinical:
         curves["clinical"] = frozen.clinical.predict_event(patient, times, interval=False).value[0]
     figure = figures.personal_curve_figure(curves, time, f"Time ({card.unit})" if card.unit else "Time", card.endpoint)
-    reading = f"The band is the 95% interval. The curves end at {card.at(end)}, where follow-up grows thin."
+    reading = f"With the 95% band. It ends at {card.at(end)}, where follow-up grows thin."
     result.add_figure("curve", figure, "Risk over time", reading)
     result.add_table("curve", curves, "Risk over time")
 
@@ -70,7 +72,7 @@ def _add_drivers(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, at: 
         "drivers",
         figures.drivers_figure(shown["change"].set_axis(labels)),
         "What drives this result",
-        "Each bar compares the result with what it would be if that value were unknown. It shows no cause.",
+        "The change from leaving that value unknown. It does not show a cause.",
     )
     result.add_table("drivers", drivers, "What drives this result")
 
@@ -80,7 +82,7 @@ def _risk_sheet(
 ) -> Result:
     card, time = frozen.card, frozen.time(at)
     share = f"{_of_100(row['probability']).capitalize()} of 100 patients like this one"
-    span = f"The true number is likely to lie between {100 * row['low']:.0f} and {100 * row['high']:.0f}."
+    span = f"The number is likely to be between {100 * row['low']:.0f} and {100 * row['high']:.0f}."
     headline = []
     if time is None:
         call = "No call: the interval includes both classes." if row["class"] == NO_CALL else f"Class: {row['class']}."
@@ -88,8 +90,13 @@ def _risk_sheet(
         headline.append(("Class", row["class"], card.endpoint))
         affected, spared, chance = card.classes[1], card.classes[0], f"Chance of {card.predicted()}"
     else:
-        result = Result(f"{share} are expected to have the outcome '{card.endpoint}' within {card.at(time)}. {span}")
-        affected, spared, chance = f"with {card.endpoint}", "without", f"Risk of {card.predicted(time)}"
+        verb = _VERBS.get(card.endpoint, f"reach the endpoint '{card.endpoint}'")
+        result = Result(f"{share} are expected to {verb} within {card.at(time)}. {span}")
+        affected, spared, chance = (
+            verb if card.endpoint in _VERBS else "have the event",
+            "do not",
+            f"Risk of {card.predicted(time)}",
+        )
     headline.append((chance, *_interval(row)))
     clinical = card.model != "clinical" and not np.isnan(row["clinical_probability"])
     if clinical:
@@ -110,7 +117,7 @@ def _risk_sheet(
         "place",
         figures.place_figure(frozen.typical_risks(), own, f"Predicted chance of {card.predicted()}"),
         "Place in the training cohort",
-        f"This patient's is higher than that of {_of_100(row['percentile'] / 100)} of 100 training patients.",
+        f"The prediction is higher than that of {_of_100(row['percentile'] / 100)} of 100 training patients.",
     )
     return result
 

@@ -8,19 +8,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from prognos_core.analyses.patient_sheet import FACTS
 from prognos_core.analyses.result import Result
 from prognos_core.figures.theme import plot_config
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 12
 
 
-def _figure_html(figure: go.Figure, name: str) -> Markup:
+def _figure_html(figure: go.Figure, name: str, toolbar: bool = True) -> Markup:
     # Plotly's JSON encoder writes <, > and / as escapes, so no text can end the script.
     return Markup(
         figure.to_html(
             include_plotlyjs=False,
             full_html=False,
-            config=plot_config(name, "svg"),
+            config=plot_config(name, "svg") | {"displayModeBar": toolbar},
             default_height=f"{figure.layout.height or 450}px",
         )
     )
@@ -46,4 +47,10 @@ def render(template: str, **values: Any) -> str:
 
 
 def result_html(result: Result) -> str:
-    return render("result.html", title=result.title, result=result)
+    return render("patient.html" if FACTS in result.tables else "result.html", title=result.title, result=result)
+
+
+def sheet_parts(result: Result) -> tuple[str, str, str]:
+    """The style, and what stands above and below the figures, of one patient's page."""
+    macros: Any = _templates.get_template("sheet.html").module
+    return str(macros.style()), str(macros.head(result)), str(macros.foot(result))

@@ -75,10 +75,10 @@ def personal_curve_figure(curves: pd.DataFrame, at: float, time_title: str, even
 def drivers_figure(changes: pd.Series) -> go.Figure:
     """Changes in probability by label, drawn in percentage points."""
     colours = np.where(changes > 0, RED, BLUE).tolist()
-    figure = bars_figure(100 * changes, "Percentage points: lowers ← → raises", colours, "+.1f")
+    figure = bars_figure(100 * changes, "Change in percentage points", colours, "+.1f")
     reach = 1.1 * max(100 * changes.abs().max(), 1)
     figure.update_layout(**_COMPACT, shapes=[guide(0, 0, 0, 1, yref="paper")])
-    return figure.update_layout(xaxis={"range": [-reach, reach], "tickformat": "+~g"}, margin={"t": 6})
+    return figure.update_layout(xaxis={"range": [-reach, reach], "tickformat": "~g"}, margin={"t": 6})
 
 
 def place_figure(typical: np.ndarray, own: float, title: str) -> go.Figure:

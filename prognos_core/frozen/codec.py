@@ -9,9 +9,10 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,30 @@ def _filled(cls: Any, values: Mapping[str, Any]) -> Any:
     for name, value in state.items():
         object.__setattr__(instance, name, value)
     return instance
+
+
+def check_types(value: Any, classes: Collection[type], hint: Any = None) -> None:
+    """Raises unless each field of a dataclass is as annotated. Nested instances of `classes` are checked too."""
+    origin, members = get_origin(hint) or hint, get_args(hint)
+    if origin is UnionType:
+        return check_types(value, classes, next(each for each in members if isinstance(value, _instances(each))))
+    if hint not in (None, Any) and not isinstance(value, _instances(hint)):
+        raise TypeError(f"not a {hint}")
+    parts: Iterable[tuple[Any, Any]] = ()
+    if type(value) in classes:
+        parts = ((getattr(value, name), field) for name, field in get_type_hints(type(value)).items())
+    elif origin is dict:
+        parts = ((pair, tuple[members]) for pair in value.items())  # type: ignore[valid-type]
+    elif origin is list or members[-1:] == (...,):
+        parts = ((item, members[0]) for item in value)
+    elif origin is tuple:
+        parts = zip(value, members, strict=True)
+    for part, expected in parts:
+        check_types(part, classes, expected)
+
+
+def _instances(hint: Any) -> Any:
+    return (int, float) if hint is float else get_origin(hint) or hint
 
 
 @dataclass(frozen=True)

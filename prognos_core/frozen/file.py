@@ -5,12 +5,11 @@ import importlib
 import pkgutil
 from dataclasses import replace
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
-from pydantic import ConfigDict, TypeAdapter
 
 from prognos_core import methods, stats
 from prognos_core.data.cohort import Preparation
@@ -18,7 +17,7 @@ from prognos_core.data.paths import ASSETS
 from prognos_core.data.source import Source
 from prognos_core.frozen.archive import SUFFIX, Format, Refused, checksum, refusing, unpack
 from prognos_core.frozen.card import Card
-from prognos_core.frozen.codec import KINDS, Codec, class_name
+from prognos_core.frozen.codec import KINDS, Codec, check_types, class_name
 from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature
 from prognos_core.frozen.reference import Reference
 from prognos_core.readers.text import check_source, file_name
@@ -71,19 +70,6 @@ def _trial(frozen: Frozen) -> np.ndarray:
     return table.drop(columns=["p", "percentile"], errors="ignore").select_dtypes("number").to_numpy(float)
 
 
-def _check_types(value: Any) -> None:
-    """Each field of our own classes is what its annotation says."""
-    for name, hint in get_type_hints(type(value)).items():
-        part = getattr(value, name)
-        if dataclasses.is_dataclass(part) or part is None:
-            if not isinstance(part, hint):
-                raise TypeError(name)
-            if type(part) in _OWN.values():
-                _check_types(part)
-        else:
-            TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True)).validate_python(part, strict=True)
-
-
 def model_bytes(frozen: Frozen) -> bytes:
     return CODEC.dump([frozen, _trial(frozen)])
 
@@ -100,7 +86,7 @@ def load_model(source: Source) -> Frozen:
         frozen, stored = CODEC.decode(unpack(source, FORMAT))
         if not isinstance(frozen, Frozen):
             raise ValueError("not a model")
-        _check_types(frozen)
+        check_types(frozen, _OWN.values())
         card_table(frozen)
         trial = _trial(frozen)
         if trial.shape != stored.shape or not np.allclose(trial, stored, rtol=1e-6, atol=1e-7, equal_nan=True):

@@ -1,0 +1,127 @@
+"""One patient: the sample, and a form built from the model's clinical variables."""
+
+import secrets
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.file_input import kept_upload
+from pages.widgets.model_input import cached, choices
+from pages.widgets.session import current_workspace, remembered
+from pages.widgets.text import md
+from prognos_core.analyses.predict import read_samples
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.source import Upload
+from prognos_core.frozen.file import EXAMPLE, identity
+from prognos_core.frozen.model import Frozen, FrozenRisk
+from prognos_core.frozen.suitability import align
+from prognos_core.methods.encoding import Variable
+from prognos_core.readers.settings import DataSettings
+
+_COLUMNS = 7
+_SCALE = DataSettings.options()["scale"]
+
+
+def use_example() -> None:
+    sample = Upload("example_patient.gct", (EXAMPLE / "example_patient.gct").read_bytes())
+    choices().update(way="example", sample=sample)
+    choices().pop("form", None)
+    current_workspace().reset_widgets()
+
+
+def sample_input() -> Upload | None:
+    help = "One patient's expression profile, in any format that the Data page reads."
+    return kept_upload("Sample", "sample", choices(), "patient", help=help)
+
+
+def _form(owner: str) -> tuple[dict[str, Any], str]:
+    """The values that were typed for this patient, and their widgets' scope. Another patient starts empty."""
+    if choices().get("form", {}).get("owner") != owner:
+        choices()["form"] = {"owner": owner, "values": {}, "scope": f"patient/{secrets.token_hex(4)}"}
+    return choices()["form"]["values"], choices()["form"]["scope"]
+
+
+def chosen_sample(frozen: Frozen, file: Upload | None) -> Cohort:
+    """The file's one sample, or the one that the user picks. A clinical-only model needs no file."""
+    if file is None:
+        index = pd.Index(["without a sample"], name="sample")
+        return Cohort("", pd.DataFrame(index=index), pd.DataFrame(index=index))
+    own: dict[str, Any] = {"values": choices().setdefault("about", {}), "scope": "patient"}
+    with st.expander("Scale of the sample", type="compact"):
+        scale = remembered(
+            st.selectbox,
+            "Change this only if the file's scale was misread",
+            f"scale/{file.digest}",
+            "auto",
+            options=_SCALE.choices,
+            format_func=_SCALE.labels.get,
+            **own,
+        )
+    data = DataSettings(expression=file, scale=scale)
+    cohort = cached("samples", (identity(frozen), file.digest, scale), lambda: read_samples(frozen, data))
+    if len(cohort) == 1:
+        return cohort
+    names = list(cohort.samples)
+    name = remembered(st.selectbox, "Which sample", f"which/{file.digest}", names[0], options=names, **own)
+    return cohort.take(cohort.samples == name)
+
+
+def _field(frozen: Frozen, variable: Variable, known: Any, **where: Any) -> Any:
+    name, label = f"value/{variable.name}", md(variable.name)
+    default = None if pd.isna(known) else known
+    options: list[Any] = list(variable.levels or frozen.reference.codes.get(variable.name, ()))
+    if not options:
+        span = f"{variable.low:g} to {variable.high:g}"
+        how = {"value": None, "step": 1.0, "format": "%g", "placeholder": span, "help": f"In training: {span}."}
+        return remembered(st.number_input, label, name, None if default is None else float(default), **how, **where)
+    options += [default] * (default is not None and default not in options)
+    return remembered(
+        st.selectbox,
+        label,
+        name,
+        default,
+        options=[None, *options],
+        format_func=lambda value: "Not known" if value is None else value if variable.levels else f"{value:g}",
+        placeholder="Choose",
+        **where,
+    )
+
+
+def patient_form(frozen: Frozen, sample: Cohort) -> tuple[Cohort, float | None] | None:
+    """The sample with the form's clinical values, and the chosen time. None until the form is complete."""
+    values, scope = _form(f"{identity(frozen)} {sample.digest}")
+    where: dict[str, Any] = {"values": values, "scope": scope}
+    from_file = align(frozen, sample).features.iloc[0]
+    course = frozen.course if isinstance(frozen, FrozenRisk) else None
+    count = len(frozen.variables) + (course is not None)
+    width = min(max(count, 4), _COLUMNS)
+    cells = (column for _ in range(0, count, width) for column in st.columns(width, vertical_alignment="bottom"))
+    clinical, at = {}, None
+    for variable in frozen.variables:
+        with next(cells):
+            clinical[variable.name] = _field(frozen, variable, from_file[variable.name], **where)
+    if course is not None and (horizon := frozen.card.horizon):
+        with next(cells):
+            at = remembered(
+                st.number_input,
+                md(f"Time ({frozen.card.unit or 'time units'})"),
+                "time",
+                horizon,
+                step=horizon / 4,
+                format="%g",
+                help=md(f"The time that the risk is for, up to {frozen.card.at(course.end)}."),
+                **where,
+            )
+    if blank := [variable.name for variable in frozen.needed if clinical[variable.name] is None]:
+        label = md(f"Go on without {', '.join(blank)}")
+        help = "An unknown value counts as the training average, and the page says so."
+        if not remembered(st.checkbox, label, f"without/{blank}", False, help=help, **where):
+            st.info("Fill in the clinical values, or tick the box if some are not known.", icon=":material/edit:")
+            return None
+    table = pd.DataFrame(
+        {name: [np.nan if value is None else value] for name, value in clinical.items()}, sample.samples
+    )
+    return replace(sample, clinical=table), at
