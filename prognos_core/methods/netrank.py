@@ -1,7 +1,7 @@
 """NetRank (Winter 2012): rank genes with the help of a network, and feed the top few to an SVM."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,8 @@ from prognos_core.data.network import Network
 from prognos_core.data.outcome import Target
 from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.methods.rankers import NETWORKED, Evidence, Ranker, Start, outcome_correlation, start_statistic
-from prognos_core.methods.svm import RadialSVM, TopGenesSVM
+from prognos_core.methods.svm import Criterion, TopGenesSVM, inner_margins, margin_quality
 from prognos_core.readers.network import read_network
-from prognos_core.stats.metrics import c_index
 from prognos_core.stats.propagation import coexpression, rewired
 from prognos_core.stats.screens import top
 
@@ -38,11 +37,6 @@ def check_coverage(network: Network, genes: pd.Index) -> None:
         )
 
 
-def best_damping(quality: np.ndarray) -> int:
-    """Position in `DAMPINGS` of the highest quality. Of equals, the one nearest the usual damping wins."""
-    return int(np.lexsort((np.abs(np.array(DAMPINGS) - USUAL_DAMPING), -np.nan_to_num(quality).round(12)))[0])
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
 class NetRank(TopGenesSVM):
     """The SVM on the genes that NetRank, or one of its rivals, ranks first.
@@ -60,13 +54,16 @@ class NetRank(TopGenesSVM):
     network: Network | None = None
     coexpression: bool = False
     damping: Annotated[float, Field(ge=0, le=1)] | None = USUAL_DAMPING
-    tune_by: Literal["concordance", "accuracy"] = "concordance"
+    tune_by: Criterion = "concordance"
     ranker: Ranker = "netrank"
     start: Start = "auto"
     paper_filter: bool = False
 
     def given_network(self) -> Network:
         return self.network or read_network("string")
+
+    def network_for(self, design: Design) -> Network:
+        return coexpression(design.genes, design.encoder.genes.names) if self.coexpression else self.given_network()
 
     def learn_genes(self, genes: pd.DataFrame) -> GeneScaler:
         if self.ranker in NETWORKED and not self.coexpression:
@@ -85,46 +82,32 @@ class NetRank(TopGenesSVM):
     def evidence(self, design: Design, target: Target) -> Evidence:
         evidence = Evidence(design, target, start_statistic(target, self.start), seed=self.random_state)
         if self.ranker in NETWORKED:
-            names = design.encoder.genes.names
-            evidence.network = coexpression(design.genes, names) if self.coexpression else self.given_network()
+            evidence.network = self.network_for(design)
             if self.ranker == "rewired":
                 evidence.shuffled = rewired(evidence.network, self.random_state)
         return evidence
 
     def gene_scores(self, design: Design, target: Target) -> np.ndarray:
         evidence = self.trace_["evidence"] = self.evidence(design, target)
-        self.damping_ = USUAL_DAMPING if self.damping is None else self.damping
-        if self.damping is None and self.ranker in ("netrank", "rewired"):
-            margins = self.trace_["inner_margins"] = self.inner_margins(evidence, self.ranker)
-            self.damping_ = DAMPINGS[best_damping(self.quality(margins, target))]
+        self.damping_, self.trace_["inner_margins"] = self.choose_damping(evidence, self.ranker)
         return evidence.scores(self.ranker, self.damping_)
 
-    def inner_margins(self, evidence: Evidence, ranker: str) -> np.ndarray:
-        """(dampings, patients): each patient's margin from genes and an SVM chosen without them."""
+    def choose_damping(self, evidence: Evidence, ranker: str) -> tuple[float, np.ndarray | None]:
+        """The damping and, if it was tuned, the inner folds' margins: (dampings, patients)."""
+        if self.damping is not None or ranker not in ("netrank", "rewired"):
+            return USUAL_DAMPING if self.damping is None else self.damping, None
         x, target = evidence.design.genes, evidence.target
         splits = self.inner_splits(target)
         starts = [outcome_correlation(x[split.train], target[split.train], evidence.statistic) for split in splits]
         scores = evidence.placement(ranker).netrank(np.abs(np.column_stack(starts)), DAMPINGS, TUNING_TOLERANCE)
-        margins = np.zeros((len(DAMPINGS), len(x)))
-        for fold, split in enumerate(splits):
-            rows = split.train[target.labelled[split.train]]
-            label = target.poor[rows]
-            if label.all() or not label.any():
-                continue
-            # Neighbouring dampings often pick the same genes.
-            fitted: dict[bytes, np.ndarray] = {}
-            for index, ranking in enumerate(np.ascontiguousarray(scores[..., fold])):
-                genes = np.sort(top(ranking, self.n_genes))
-                if (key := genes.tobytes()) not in fitted:
-                    values = x[:, genes]
-                    fitted[key] = RadialSVM.fit(values[rows], label, self.weighted).margin(values[split.test])
-                margins[index, split.test] = fitted[key]
-        return margins
+        genes = [[np.sort(top(ranking, self.n_genes)) for ranking in fold] for fold in scores.transpose(2, 0, 1).copy()]
+        margins = inner_margins(x, target, splits, genes, self.weighted)
+        return DAMPINGS[self._best(margins, target)], margins
 
-    def quality(self, margins: np.ndarray, target: Target) -> np.ndarray:
-        if self.tune_by == "concordance":
-            return c_index(margins, target)
-        return (((margins > 0) == target.poor) & target.labelled).sum(axis=1)
+    def _best(self, margins: np.ndarray, target: Target) -> int:
+        """Of equally good dampings, the one nearest the usual wins."""
+        unusual = np.abs(np.array(DAMPINGS) - USUAL_DAMPING).round(6)
+        return int(np.lexsort((unusual, -margin_quality(margins, target, self.tune_by)))[0])
 
     def held_out_scores(self, design: Design, target: Target) -> np.ndarray:
         if (margins := self.trace_.get("inner_margins")) is None:
@@ -132,6 +115,6 @@ class NetRank(TopGenesSVM):
         # The winning damping's margins would flatter it, so each fold takes the damping that the others choose.
         scores = np.zeros(len(design))
         for split in self.inner_splits(target):
-            best = best_damping(self.quality(margins[:, split.train], target[split.train]))
+            best = self._best(margins[:, split.train], target[split.train])
             scores[split.test] = margins[best, split.test]
         return scores

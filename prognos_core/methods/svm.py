@@ -1,7 +1,8 @@
 """The radial support vector machine with e1071's defaults, and a model that feeds it the top genes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,30 @@ from sklearn.svm import SVC
 from prognos_core.data.outcome import Target
 from prognos_core.methods.base import RiskModel, labelled
 from prognos_core.methods.encoding import Design
+from prognos_core.stats.metrics import c_index
 from prognos_core.stats.screens import t_statistic, top
+from prognos_core.stats.smo import solve_machines
+from prognos_core.validation.splits import Split
+
+# Up to this many patients, solving many machines together beats scikit-learn's overhead of a millisecond a fit.
+_MOST_BATCHED = 130
+_BATCH = 64
+Criterion = Literal["concordance", "accuracy"]
+
+
+def _scaling(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    mean = x.sum(axis=0) / len(x)
+    sd = np.sqrt(((x - mean) ** 2).sum(axis=0) / (len(x) - 1))
+    return mean, np.where(sd < 1e-12, np.inf, sd)
+
+
+def _costs(label: np.ndarray, weighted: bool) -> np.ndarray:
+    share = np.count_nonzero(label) / len(label)
+    return 0.5 / np.where(label, share, 1 - share) if weighted else np.ones(len(label))
+
+
+def _kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.exp(cdist(a, b, "sqeuclidean") / -a.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +53,73 @@ class RadialSVM:
     @classmethod
     def fit(cls, x: np.ndarray, label: np.ndarray, weighted: bool = False) -> "RadialSVM":
         """`label` is boolean. With `weighted`, both classes cost the same in total, whatever their sizes."""
-        mean = x.mean(axis=0)
-        sd = np.sqrt(((x - mean) ** 2).sum(axis=0) / (len(x) - 1))
-        sd[sd < 1e-12] = np.inf
-        cost = 0.5 / np.where(label, label.mean(), 1 - label.mean()) if weighted else None
+        (mean, sd), cost = _scaling(x), _costs(label, weighted)
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             machine = SVC(gamma=1 / x.shape[1], random_state=0).fit((x - mean) / sd, label, cost)
         return cls(mean, sd, machine.support_vectors_, machine.dual_coef_[0], float(machine.intercept_[0]))
 
     def margin(self, x: np.ndarray) -> np.ndarray:
         """Positive on the side of the class."""
-        distance = cdist((x - self.mean) / self.sd, self.support, "sqeuclidean")
-        return (np.exp(-distance / len(self.mean)) * self.weights).sum(axis=1) + self.offset
+        return (_kernel((x - self.mean) / self.sd, self.support) * self.weights).sum(axis=1) + self.offset
+
+
+class Trial(NamedTuple):
+    """One SVM to fit, and the patients to try it on."""
+
+    x: np.ndarray
+    label: np.ndarray
+    test: np.ndarray
+
+
+def trial_margins(trials: Sequence[Trial], weighted: bool) -> list[np.ndarray]:
+    """The margins of each trial's test patients, as `RadialSVM` gives them to within LIBSVM's tolerance."""
+    size = max((len(trial.x) for trial in trials), default=0)
+    if size > _MOST_BATCHED:
+        return [RadialSVM.fit(x, label, weighted).margin(test) for x, label, test in trials]
+    margins = []
+    for first in range(0, len(trials), _BATCH):
+        batch = trials[first : first + _BATCH]
+        kernels, bounds, tested = np.zeros((len(batch), size, size)), np.zeros((len(batch), size)), []
+        for at, (x, label, test) in enumerate(batch):
+            mean, sd = _scaling(x)
+            scaled = (np.concatenate([x, test]) - mean) / sd
+            kernel = _kernel(scaled, scaled[: len(x)])
+            kernels[at, : len(x), : len(x)] = kernel[: len(x)]
+            bounds[at, : len(x)] = _costs(label, weighted) * (2.0 * label - 1)
+            tested.append(kernel[len(x) :])
+        solved = zip(tested, *solve_machines(kernels, bounds), strict=True)
+        margins += [(kernel * weights[: kernel.shape[1]]).sum(axis=1) + offset for kernel, weights, offset in solved]
+    return margins
+
+
+def inner_margins(
+    x: np.ndarray, target: Target, splits: Sequence[Split], columns: Sequence[Sequence[np.ndarray]], weighted: bool
+) -> np.ndarray:
+    """Held-out margins, (choices, patients), from an SVM on each of `columns[split][choice]`.
+
+    They are 0 in a split whose training side has only one class.
+    """
+    trials: dict[tuple[int, bytes], Trial] = {}
+    for fold, split in enumerate(splits):
+        rows = split.train[target.labelled[split.train]]
+        label = target.poor[rows]
+        for chosen in columns[fold] if label.any() and not label.all() else ():
+            # Choices often coincide, as for neighbouring dampings.
+            if (key := (fold, chosen.tobytes())) not in trials:
+                trials[key] = Trial(x[:, chosen][rows], label, x[:, chosen][split.test])
+    fitted = dict(zip(trials, trial_margins(list(trials.values()), weighted), strict=True))
+    margins = np.zeros((len(columns[0]), len(x)))
+    for fold, split in enumerate(splits):
+        for choice, chosen in enumerate(columns[fold]):
+            margins[choice, split.test] = fitted.get((fold, chosen.tobytes()), 0)
+    return margins
+
+
+def margin_quality(margins: np.ndarray, target: Target, criterion: Criterion) -> np.ndarray:
+    """For each row of held-out margins, Harrell's C or the share of right calls."""
+    if criterion == "concordance":
+        return np.nan_to_num(c_index(margins, target)).round(12)
+    return ((margins > 0) == target.poor)[:, target.labelled].sum(axis=1) / max(target.labelled.sum(), 1)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
