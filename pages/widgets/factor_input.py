@@ -9,7 +9,7 @@ import streamlit as st
 from pages.widgets.file_input import file_input
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.text import md
-from prognos_core.analyses.division import MOST_GROUPS, natural_split
+from prognos_core.analyses.division import natural_split
 from prognos_core.analyses.factors import (
     KINDS,
     SUBTYPE_CALLS,
@@ -28,7 +28,7 @@ from prognos_core.methods.catalogue import MODELS
 from prognos_core.readers.signature import read_signature
 from prognos_core.stats.cut_points import candidate_cuts
 
-_SPLITS = {"levels": "Each value", "median": "Median", "quantiles": "Quantiles", "cut": "Slider", "best": "Best cut"}
+_SPLITS = {"levels": "Values", "median": "Median", "quantiles": "Quantiles", "cut": "Slider", "best": "Best cut"}
 _NOTHING = "nothing"
 # Mostly proliferation genes, which mean something in any cancer.
 _FIRST_SIGNATURE = "sotiriou_grade"
@@ -139,7 +139,7 @@ class FactorForm:
         if not factor.numeric:
             return {}
         natural = natural_split(factor)
-        options = [split for split in _SPLITS if split != "levels" or factor.values.nunique() <= MOST_GROUPS]
+        options = [split for split in _SPLITS if split != ("quantiles" if natural == "levels" else "levels")]
         split = self.ask(
             st.segmented_control,
             "Second split" if prefix else "Split",

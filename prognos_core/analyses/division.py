@@ -53,7 +53,8 @@ def _by_level(factor: Factor, rows: np.ndarray) -> pd.Categorical:
     if len(levels.categories) > MOST_GROUPS:
         remedy = "Split it at the median or in quantiles" if factor.numeric else "Merge some in the clinical table"
         raise PrognosError(
-            f"{factor.name} has {len(levels.categories):,} values, and at most {MOST_GROUPS} curves can be read. {remedy}."
+            f"{factor.name} has {len(levels.categories):,} values, and at most {MOST_GROUPS} curves can be read. "
+            f"{remedy}."
         )
     prefix = f"{factor.name} " if factor.kind == "clinical" or factor.numeric else ""
     return levels.rename_categories(lambda level: prefix + (f"{level:.12g}" if factor.numeric else str(level)))
@@ -85,7 +86,8 @@ def divide(factor: Factor, rule: Rule, outcome: Survival, within: np.ndarray | N
     values = factor.values.to_numpy()[rows]
     if split in ("median", "quantiles"):
         edges = _quantile_edges(values, 2 if split == "median" else rule.groups)
-        how = "at the median" if split == "median" else f"into {len(edges) + 1} quantile groups"
+        how = f"into {len(edges) + 1} quantile groups"
+        how = f"at the median ({np.median(values):.4g})" if split == "median" else how
         return Division(factor, rows, _between(factor, rows, edges), how)
     cuts, cut = candidate_cuts(values), rule.cut
     if split == "cut":

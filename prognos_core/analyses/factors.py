@@ -246,8 +246,9 @@ class Factors:
             "signature",
             label,
             pd.Series(score, self.cohort.samples),
-            f"The {label} was the {'weighted ' * ('weight' in found)}mean z-score of the {len(found):,} measured genes, "
-            f"of {len(table):,}, from {signature.name}{'' if own.all() else ', with the other class counted negative'}.",
+            f"The {label} was the {'weighted ' * ('weight' in found)}mean z-score of the {len(found):,} measured "
+            f"genes, of {len(table):,}, from {signature.name}"
+            + ("." if own.all() else ", with the other class counted negative."),
             notes=list(signature.notes),
             members=pd.DataFrame({"gene": found["gene"], "weight": weight}),
         )

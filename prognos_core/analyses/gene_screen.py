@@ -103,9 +103,9 @@ def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
             else "."
         )
         + f" The strongest is {table['gene'][0]} (FDR {table['fdr'][0]:.2g}).",
-        methods=f"A Cox model with Efron's method for ties was fitted for each of {len(table):,} genes{adjusted}, on the "
-        "patients in whom it was measured. P-values came from likelihood-ratio tests, and false discovery rates from "
-        "the method of Benjamini and Hochberg.",
+        methods=f"A Cox model with Efron's method for ties was fitted for each of {len(table):,} genes{adjusted}, "
+        "on the patients in whom it was measured. P-values came from likelihood-ratio tests, and false discovery "
+        "rates from the method of Benjamini and Hochberg.",
     )
     if not rows.all():
         result.summary += f" {rows.sum():,} of {len(cohort):,} patients have every covariate."

@@ -23,6 +23,10 @@ _EVERYONE = "all patients"
 _FEW_EVENTS = 10
 
 
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
 @dataclass(eq=False)
 class Comparison:
     """Attributes:
@@ -53,6 +57,11 @@ class Comparison:
         rows = [(self.among, *test) for test in self._tests]
         return pd.DataFrame(rows, columns=["among", "test", "statistic", "df", "p"])
 
+    def say(self, sentence: str) -> None:
+        if not self.verdict and self.among != _EVERYONE:
+            sentence = f"within {self.among}, {sentence}"
+        self.verdict = f"{self.verdict} {_capital(sentence)}.".lstrip()
+
     def add_ratios(self, column: pd.Series, outcome: Survival) -> None:
         """The first model is the one that the verdict quotes, if it has a single ratio."""
         if (model := HazardModel.of([column], outcome, self.division.rows)) is None:
@@ -61,9 +70,9 @@ class Comparison:
         if len(self._ratios) > 1:
             return
         factor = self.division.factor
-        if len(table) == 1:
+        if len(table) == 1 and (factor.numeric or self.among == _EVERYONE):
             what = f"per {factor.unit} of {factor.name}" if factor.numeric else f"for {table['term'][0]}"
-            self.verdict += f"Hazard ratio {what}: {ratio_text(table.iloc[0])}. "
+            self.say(f"the hazard ratio {what} is {ratio_text(table.iloc[0])}")
         if (p := model.check().table["p"].iloc[-1]) < 0.05:
             self.notes.append(
                 f"In {self.among}, the effect of {factor.name} seems to change over time ({p_text(p)}), so its hazard "
@@ -72,12 +81,13 @@ class Comparison:
 
     def conclude(self, p: float, test: str) -> None:
         division = self.division
-        groups = f"Split {division.how}, the groups" if division.factor.numeric else "The groups"
+        factor = division.factor
+        groups = f"split {division.how}, the groups" if factor.numeric else f"the groups of {factor.name}"
         if np.isnan(p):
-            self.verdict += f"{groups} cannot be compared: no event falls while two of them are followed."
+            self.say(f"{groups} cannot be compared: no event tells them apart")
         else:
-            self.verdict += f"{groups} {'differ' if p < 0.05 else 'do not clearly differ'} ({test})."
-            self.line = test[0].upper() + test[1:]
+            self.say(f"{groups} {'differ' if p < 0.05 else 'do not clearly differ'} ({test})")
+            self.line = _capital(test) if test.startswith("log") else test
 
     def test_fixed(self, outcome: Survival) -> None:
         factor, groups = self.division.factor, self.division.groups
@@ -109,9 +119,9 @@ class Comparison:
         )
 
     def test_learned(self, factor: LearnedFactor) -> None:
-        self.verdict += f"On held-out patients, the model {factor.name} has {factor.performance}. "
+        self.say(f"on held-out patients, the model {factor.name} has {factor.performance}")
         if np.isnan(factor.p):
-            self.verdict += "Its groups get a p-value only from shuffled outcomes (--permutations)."
+            self.say("its groups get a p-value only from shuffled outcomes (Shuffles for a model, or --permutations)")
             self.line = "For a p-value, run with shuffled outcomes"
         else:
             self._tests.append(("Log-rank, by permutation", np.nan, np.nan, factor.p))
@@ -123,9 +133,9 @@ def compare_groups(
 ) -> Comparison:
     """`group` names the first-level group that was divided, and `learned` says that a model had a hand in either."""
     factor = division.factor
-    comparison = Comparison(division, group or _EVERYONE, verdict=f"Within {group}: " if group else "")
+    comparison = Comparison(division, group or _EVERYONE)
     if learned:
-        comparison.verdict += "a split that involves a learned score gets no p-value."
+        comparison.notes.append("A second split that involves a learned score gets no p-value.")
         return comparison
     if isinstance(factor, LearnedFactor):
         comparison.test_learned(factor)

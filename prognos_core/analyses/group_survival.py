@@ -22,6 +22,7 @@ def add_group_survival(
     *,
     test: str | None = None,
     reading: str = "",
+    colours: dict[str, str] | None = None,
 ) -> float:
     """Add the Kaplan-Meier figure and the table of medians, and return the log-rank p-value.
 
@@ -34,7 +35,7 @@ def add_group_survival(
         logrank = log_rank(outcome.time, outcome.event, groups)
         p, test = logrank.p, f"Log-rank {p_text(logrank.p)}"
         medians = medians.assign(log_rank=logrank.statistic, df=logrank.df, p=p)
-    figure = kaplan_meier_figure(curves, outcome, test, group_colours(groups.categories))
+    figure = kaplan_meier_figure(curves, outcome, test, colours or group_colours(groups.categories))
     result.add_figure(name, figure, title, f"{READING} {reading}".strip(), SECTION)
     result.add_table(name, medians, f"{title}: median survival", "An empty median was not reached.")
     return p

@@ -26,6 +26,7 @@ from prognos_core.data.outcome import Survival
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.figures.cut_search import READING, cut_search_figure
+from prognos_core.figures.nested_colours import nested_colours
 from prognos_core.readers.network import NETWORKS
 from prognos_core.stats.group_summaries import known_until, landmark_table, restricted_mean_table
 from prognos_core.stats.survival import curves_by_group
@@ -201,7 +202,7 @@ def split_patients(cohort: Cohort, settings: SurvivalSettings, kept: Kept | None
     if missing := int(groups.isna().sum()):
         notes.append(f"Patients left out because they lack a value: {missing:,} of {len(cohort):,}.")
     result = Result(
-        " ".join(comparison.verdict for comparison in comparisons),
+        " ".join(comparison.verdict for comparison in comparisons).strip(),
         f"Survival by {' and '.join(factor.name for factor in factors)}",
         " ".join(dict.fromkeys(filter(None, (*(f.methods for f in factors), *(c.methods for c in comparisons)))))
         + " Curves are Kaplan-Meier estimates, with 95% intervals from Greenwood's variance on the log scale.",
@@ -211,7 +212,9 @@ def split_patients(cohort: Cohort, settings: SurvivalSettings, kept: Kept | None
     if settings.then_by:
         inner = comparisons[1:]
         line = f"Second split: {inner[0].line}" if len(inner) == 1 else ""
-        add_group_survival(result, "survival", f"{title}, then by {factors[1].name}", outcome, groups, test=line)
+        colours = nested_colours(first.groups, groups)
+        both = f"{title}, then by {factors[1].name}"
+        add_group_survival(result, "survival", both, outcome, groups, test=line, colours=colours)
     name = "first_split" if settings.then_by else "survival"
     add_group_survival(result, name, title, outcome, first.groups, test=comparisons[0].line)
     _add_comparisons(result, comparisons)

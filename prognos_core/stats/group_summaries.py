@@ -25,14 +25,12 @@ def known_until(curve: KaplanMeier) -> float:
 
 def landmark_table(curves: dict[str, KaplanMeier], time: float) -> pd.DataFrame:
     """Survival at one time with its interval; NaN for a group that was not followed that long."""
-    rows = [
-        (name, time, int(curve.still_at_risk(time)))
-        + tuple(
-            float(curve.at(time, part)) if time <= known_until(curve) else np.nan
-            for part in ("survival", "low", "high")
+    rows = []
+    for name, curve in curves.items():
+        estimate = [float(curve.at(time, part)) for part in ("survival", "low", "high")]
+        rows.append(
+            (name, time, int(curve.still_at_risk(time)), *np.where(time <= known_until(curve), estimate, np.nan))
         )
-        for name, curve in curves.items()
-    ]
     return pd.DataFrame(rows, columns=["group", "time", "at_risk", "survival", "low", "high"])
 
 
