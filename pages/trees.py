@@ -1,1 +1,15 @@
+"""Metagene survival trees, and a curve for each patient."""
 
+from pages.widgets.analysis_page import analysis_page, need_cohort
+from pages.widgets.performance_views import performance_views
+from pages.widgets.shell import header
+from pages.widgets.tree_views import tree_views
+from prognos_core.analyses.trees import trees
+
+header(
+    "Survival trees",
+    "Bayesian trees on metagenes (Pittman 2004)",
+    "Which combinations of genes and clinical factors set a patient's outlook, and how sure is that?",
+)
+cohort = need_cohort("outcome", example="breast_norway_gse4335")
+analysis_page(trees, cohort, tree_views(cohort) | performance_views(cohort))

@@ -12,7 +12,7 @@ from prognos_core.data.outcome import Target
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.encoding import Design, GeneScaler, Variable
 from prognos_core.methods.metagenes import Metagenes
-from prognos_core.methods.trees.forest import tree_weights
+from prognos_core.methods.trees.forest import Forest, Tree, tree_weights
 from prognos_core.methods.trees.growth import Grower, subsamples
 from prognos_core.methods.trees.leaves import learn_leaves
 from prognos_core.methods.trees.mixture import event_probability
@@ -75,9 +75,9 @@ class TreeModel(RiskModel):
         typical = 0.0 if target.time is None else np.quantile(self.leaves_.exposure(target)[target.event], 0.7)
         self.reference_ = float(typical)
         self.splits_ = Splits.learn(self.values(design), self.variables_)
-        grower = self.grower(design, target)
         self.sharpening_ = Sharpening()
         if self.subsamples:
+            grower = self._grower(design, target, self.split_prior)
             rng = np.random.default_rng(self.random_state)
             seen = subsamples(target.event, self.subsamples, rng)
             self.forest_ = grower.drawn(seen, rng)
@@ -89,8 +89,7 @@ class TreeModel(RiskModel):
                 self.sharpening_ = Sharpening.learn(self.leaves_, scores, target)
             self.trace_["held_out"] = self.sharpening_.slope * scores
         else:
-            self.forest_ = grower.best(self.branches)
-            trees = self.forest_.best_trees(grower.right, TREES_KEPT)
+            self.forest_, trees = self.best_trees(design, target)
             self.weights_ = np.zeros(len(self.forest_))
             for tree, weight in zip(trees, tree_weights(trees), strict=True):
                 self.weights_[list(tree.leaves)] += weight
@@ -103,9 +102,17 @@ class TreeModel(RiskModel):
         """Patients by `columns`."""
         return np.hstack([design.codes[:, : len(self.variables_)], self.metagenes_.scores(design.genes)])
 
-    def grower(self, design: Design, target: Target) -> Grower:
+    def best_trees(self, design: Design, target: Target) -> tuple[Forest, list[Tree]]:
+        """The forest on all training patients, and its heaviest trees. Without subsamples, it is the model."""
+        # No averaging tames a tree that is read on its own, so its splits must win at even odds.
+        prior = min(self.split_prior, 0.5) if self.subsamples and self.split_prior else self.split_prior
+        grower = self._grower(design, target, prior)
+        forest = grower.best(self.branches)
+        return forest, forest.best_trees(grower.right, TREES_KEPT)
+
+    def _grower(self, design: Design, target: Target, split_prior: float | None) -> Grower:
         depth = self.depth or 3 + (len(design) >= 256) + (len(design) >= 512)
-        rules = (depth, self.min_leaf, self.min_bayes_factor, self.split_prior)
+        rules = (depth, self.min_leaf, self.min_bayes_factor, split_prior)
         return Grower(target, self.leaves_, self.splits_, self.splits_.right(self.values(design)), *rules)
 
     def held_out_scores(self, design: Design, target: Target) -> np.ndarray:
