@@ -79,9 +79,13 @@ def overview(cohort: Cohort) -> None:
         with figure:
             show_section(result, "PCA")
         with choice:
-            style = {"options": columns, "index": None, "placeholder": "The outcome" if cohort.outcome else "Nothing"}
             controlled(
-                st.selectbox, "Colour by", settings.colour_by, lambda name: chosen.update(colour_by=name), **style
+                st.selectbox,
+                "Colour by",
+                settings.colour_by or "",
+                lambda name: chosen.update(colour_by=name),
+                options=["", *columns],
+                format_func=lambda name: name or ("The outcome" if cohort.outcome else "Nothing"),
             )
             outlying = result.tables["samples"].query("outlying != ''")["sample"]
             st.caption(md(f"Outlying samples: {some(outlying, 8) or 'none'}."))

@@ -78,31 +78,44 @@ def current_draft() -> Draft:
 
 
 def controlled(
-    widget: Callable[..., Any], label: str, shown: Any, changed: Callable[[Any], None], **arguments: Any
+    widget: Callable[..., Any],
+    label: str,
+    shown: Any,
+    changed: Callable[[Any], None],
+    clearable: bool = False,
+    **arguments: Any,
 ) -> Any:
     """A widget that always shows `shown`, which may be a proposal, and reports only the user's changes."""
     key = f"{current_workspace().generation}/data/{label}"
     st.session_state[key] = shown
-    return widget(label, key=key, on_change=lambda: changed(st.session_state[key]), **arguments)
+
+    def report() -> None:
+        value = st.session_state[key]
+        if value != shown and (value is not None or clearable):
+            changed(value)
+
+    if widget is st.selectbox and (shown is None or clearable):
+        arguments["index"] = None  # or an empty box would report its first option
+    return widget(label, key=key, on_change=report, **arguments)
 
 
 def setting_input(draft: Draft, name: str, understood: Any = None, **arguments: Any) -> None:
     """The widget of a data setting. Until the user sets it, it shows what was `understood`."""
     option = OPTIONS[name]
     shown = draft.values.get(name, option.default)
-    if shown in (None, "auto", ()) and understood is not None:
+    if draft.values.get(name) in (None, "auto") and understood is not None:
         shown = understood
     if option.kind is float:
         widget: Callable[..., Any] = st.number_input
-        arguments |= {"value": None, "min_value": 0.0, "step": 1.0, "format": "%g"}
+        arguments |= {"clearable": True, "value": None, "min_value": 0.0, "step": 1.0, "format": "%g"}
     else:
         choices = list(arguments.get("options", option.choices))
         arguments |= {"options": choices, "format_func": lambda choice: option.labels.get(choice, str(choice))}
         if option.many:
             widget, shown = st.multiselect, [each for each in shown or () if each in choices]
+            arguments["wrap"] = True
         else:
             widget, shown = st.selectbox, shown if shown in choices else None
-            arguments |= {"index": None} if name in ("start", "censor_time") else {}
     help = page_words(option.help)
     controlled(widget, option.title, shown, lambda value: draft.set(name, value), help=md(help), **arguments)
 
@@ -114,7 +127,7 @@ def page_words(message: object) -> str:
         option = OPTIONS.get(flag[1].replace("-", "_"))
         return f"“{option.title}”" if option else flag[0]
 
-    return re.sub(r"(?<![\w'])--([a-z][a-z-]*)", title, str(message))
+    return re.sub(r"(?<![\w'])--([a-z][a-z-]*)", title, re.sub(r" \(--[a-z][a-z -]*\)", "", str(message)))
 
 
 def ask_or_refuse(draft: Draft, error: PrognosError) -> None:

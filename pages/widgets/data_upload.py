@@ -136,12 +136,16 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
             f"The file names no time unit. The longest follow-up, {longest:.4g}, suggests {guess}: please check."
         )
     dated = values.get("time") in names and holds_dates(files.joined.frame[values["time"]])
-    if dated or values.get("censor_time") or (values.get("time") in names and files.clinical[values["time"]].hasnans):
+    if (
+        dated
+        or values.get("censor_time")
+        or (values.get("time") in names and files.clinical[values["time"]].isna().mean() > 0.2)
+    ):
         with st.container(horizontal=True):
             if dated:
-                setting_input(draft, "start", options=names, placeholder="Recognise")
+                setting_input(draft, "start", options=names, placeholder="Recognise", clearable=True)
                 setting_input(draft, "date_order")
-            setting_input(draft, "censor_time", options=names, placeholder="Recognise, if it is needed")
+            setting_input(draft, "censor_time", options=names, placeholder="Recognise", clearable=True)
 
 
 def _outcome_inputs(draft: Draft, files: Files, outcome: Any) -> None:
@@ -190,7 +194,7 @@ def _settings(draft: Draft) -> DataSettings:
 
 def _cohort(draft: Draft, files: Files) -> Cohort | PrognosError | None:
     """The cohort as it would be now; None while a column of the outcome is still to be chosen."""
-    if not all(_outcome_columns(draft)):
+    if not all(_outcome_columns(draft)) or (draft.kind == "Survival" and draft.values.get("event_value") == []):
         return None
     try:
         settings = _settings(draft)
@@ -219,9 +223,6 @@ def _confirm(draft: Draft, cohort: Cohort) -> None:
     st.success(
         md(f"{cohort.describe()}." + (f" Excluded: {some(left_out)}." if left_out else "")), icon=":material/check:"
     )
-    for note in cohort.notes:
-        if "--probe-map" in note.message or note.topic == "Covariates":
-            st.warning(md(page_words(note.message)), icon=":material/warning:")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = draft.name or _free_name(cohort.name)
         controlled(
@@ -234,6 +235,9 @@ def _confirm(draft: Draft, cohort: Cohort) -> None:
             st.rerun()
         if name in workspace.cohorts:
             st.caption("It replaces the cohort of this name.")
+    for note in cohort.notes:
+        if "--probe-map" in note.message or note.topic == "Covariates":
+            st.warning(md(page_words(note.message)), icon=":material/warning:")
     if cohort.notes:
         with st.expander(f"What was understood and repaired ({len(cohort.notes)})", type="compact"):
             show_notes(cohort)
@@ -268,13 +272,14 @@ def upload_form() -> None:
             ask_or_refuse(draft, read)
         if not example:
             _reading_options(draft, files)
+        if draft.values.get("expression"):
             _more_options(draft)
         if files and files.columns:
             _outcome_inputs(draft, files, getattr(cohort, "outcome", None))
     if isinstance(cohort, Cohort):
         _confirm(draft, cohort)
     elif cohort is None:
-        st.info("Choose the outcome's columns, or set the outcome to None.", icon=":material/info:")
+        st.info("Complete the outcome, or set the outcome to None.", icon=":material/info:")
     elif files and isinstance(cohort, PrognosError):
         ask_or_refuse(draft, cohort)
     st.button("Start again", type="tertiary", icon=":material/restart_alt:", on_click=_start_again)

@@ -41,33 +41,50 @@ def _start_column(files: Files, ends: list[str], settings: DataSettings) -> str:
     )
 
 
+def _filling_columns(files: Files, time: str, group: pd.Series) -> list[str] | None:
+    """If `time` is mostly empty in this group alone, the columns of its kind that have values there."""
+    gaps = files.clinical[time].isna()
+    if not group.any() or gaps[group].mean() <= 0.5 or gaps[~group].all():
+        return None
+    dated = holds_dates(files.joined.frame[time])
+    return [
+        name
+        for name, values in files.clinical.items()
+        if values[group & gaps].notna().any()
+        and (holds_dates(files.joined.frame[name]) if dated else values.dtype == float)
+    ]
+
+
 def _censor_column(files: Files, time: str, censored: pd.Series, settings: DataSettings) -> str | None:
     """Days to death are empty for the living. To exclude them all would leave only deaths."""
     if settings.censor_time:
         return files.find(settings.censor_time, "censor_time")
-    gaps = files.clinical[time].isna()
-    if not censored.any() or gaps[censored].mean() <= 0.5 or gaps.all():
+    if (filling := _filling_columns(files, time, censored)) is None:
         return None
-    dated = holds_dates(files.joined.frame[time])
-    filling = [
-        name
-        for name, values in files.clinical.items()
-        if values[censored & gaps].notna().any()
-        and (holds_dates(files.joined.frame[name]) if dated else values.dtype == float)
-    ]
     likely = [n for n in filling if n in names.LAST_SEEN and names.time_unit_of(n) == names.time_unit_of(time)]
     if len(likely) == 1:
         return likely[0]
-    if not likely and not gaps[censored].all():
-        return None
-    if not likely and censored.sum() < 3:
+    if not likely and (censored.sum() < 3 or files.clinical[time][censored].notna().any()):
         return None
     raise PrognosError(
         f"Column '{time}' is empty for patients without the event. Name the column with their last follow-up "
         "with --censor-time; without them, survival would look far too poor.",
         "censor_time",
-        list(dict.fromkeys(likely + filling)),
+        list(dict.fromkeys(likely + [name for name in filling if name != settings.event])),
     )
+
+
+def _check_event_times(files: Files, time: str, event: pd.Series) -> None:
+    """The converse: days to last follow-up are often empty for the dead."""
+    filling = _filling_columns(files, time, event) or []
+    likely = [name for name in filling if name in names.EVENT and files.clinical[name][~event].isna().mean() > 0.5]
+    if likely:
+        raise PrognosError(
+            f"Column '{time}' is empty for most patients with the event, whose times seem to be in '{likely[0]}'. "
+            f"Name that as --time, and '{time}' as --censor-time.",
+            "time",
+            likely,
+        )
 
 
 def _survival(files: Files, settings: DataSettings, time_name: str, event_name: str) -> Reading:
@@ -83,6 +100,7 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
     meaning = f"In '{event_name}', the event is {some(events) or 'absent'}; censored is {some(others) or 'absent'}."
     notes = [Note("Outcome", meaning)]
 
+    _check_event_times(files, time_name, event)
     ends = [time_name]
     if fallback := _censor_column(files, time_name, status.notna() & ~event, settings):
         ends.append(fallback)
@@ -175,8 +193,11 @@ def _separation(values: pd.Series, event: np.ndarray, survival: bool) -> str | N
     if values.dtype == float and values.nunique() > 2:
         apart = values[event].min() > values[~event].max() or values[event].max() < values[~event].min()
         return "its values do not overlap between the outcomes" if apart else None
-    shares = pd.Series(event).groupby(as_text(values).to_numpy()).mean()
-    pure = shares.index[(shares == 0) | ((shares == 1) & (not survival))]
+    levels = pd.Series(event).groupby(as_text(values).to_numpy())
+    shares = levels.mean()
+    # A rare level is often of one outcome by chance.
+    telling = (levels.size() >= 5) | shares.isin([0, 1]).all()
+    pure = shares.index[telling & ((shares == 0) | ((shares == 1) & (not survival)))]
     return f"all patients with {some(pure)} have the same outcome" if len(pure) else None
 
 

@@ -79,7 +79,7 @@ def propose_covariates(files: Files, outcome_columns: list[str]) -> list[str]:
         if name in names.BASELINE
         and name not in outcome_columns
         and not (name in names.ENDPOINT or name in _LATER_NEWS or name in names.ANY_ID or name in _DEATH)
-        and not re.search("examined|system|edition", name, re.I)
+        and not re.search("examined|system|edition|icd", name, re.I)
         and files.columns[name].stray is None
         and not files.columns[name].fault
         and values.notna().mean() >= 0.7

@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -36,11 +37,11 @@ def test_uploaded_files_reach_heatmap_kaplan_meier_and_roc(visit):
     cells = max((trace["z"] for trace in app.traces() if trace["type"] == "heatmap"), key=len)
     assert len(cells[0]) == 124
     assert len(cells) > 250
-    app.tab("Survival")
-    curves = [trace["y"] for trace in app.traces() if trace["name"] in ("ER_neg", "ER_pos")]
+    app.tab("Kaplan-Meier")
+    curves = [trace["y"] for trace in app.traces() if re.fullmatch(r"ER_(neg|pos)( \(n.*)?", trace["name"])]
     assert len(curves) == 2
     assert all(curve[0] == 1 and (np.diff(curve) <= 0).all() and curve[-1] < 0.8 for curve in curves)
-    app.tab("Known labels")
+    app.tab("ROC and errors")
     roc = max(app.traces(), key=lambda trace: len(trace["x"]))
     assert np.trapezoid(roc["y"], roc["x"]) == pytest.approx(0.93, abs=0.04)
 

@@ -122,6 +122,8 @@ def test_days_to_death_and_to_last_follow_up():
     assert cohort.outcome.y.tolist() == [(True, 100), (False, 200), (False, 300), (False, 400)]
     question = refusal(None, table(**columns, other=[50, 200, 300, 400, 9]), **settings)
     assert (question.setting, question.choices) == ("censor_time", ("other",))
+    text = table(**columns, last_contact=["", 200, 300, 400, ""])
+    assert refusal(None, text, time="last_contact", event="vital_status").choices == ("days_to_death",)
 
 
 @pytest.mark.parametrize(
