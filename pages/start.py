@@ -8,12 +8,22 @@ from pages.widgets.shell import header
 from pages.widgets.text import md
 from prognos_core.readers.examples import EXAMPLES
 
+state = current_workspace().state
+if state.get("start/tour") is not None:
+    from pages.widgets.tour import show_tour
+
+    show_tour()
+    st.stop()
+
 header(
     "Prognos",
     question="From gene expression and clinical data to an honestly validated prognosis. "
-    "Your data stay on this machine.",
+    "Your data stay on the machine that runs Prognos.",
 )
-st.page_link("pages/data.py", label="Upload your own cohort", icon=":material/upload_file:")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.button("Take the two-minute tour", type="primary", on_click=state.update, args=({"start/tour": 0},))
+    st.page_link("pages/data.py", label="Upload your own cohort", icon=":material/upload_file:")
+    st.page_link("pages/patient.py", label="Use a model on one patient", icon=":material/person:")
 
 
 def show_result_for(name: str) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from pages.widgets.jobs import UNEXPECTED, log_fault
 from pages.widgets.session import current_workspace, workspace_key
+from pages.widgets.sign_in import admitted, show_user
 from pages.widgets.text import md, show_error
 from pages.widgets.workspace import STORE
 from prognos_core.data.errors import PrognosError
@@ -74,6 +75,9 @@ def show_page(page: Any) -> None:
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(_STYLE)
     with guarded():
+        if not admitted():
+            return
         with st.sidebar:
             _sidebar()
+            show_user()
         page.run()

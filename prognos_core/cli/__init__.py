@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from prognos_core.analyses.catalogue import ANALYSES
 from prognos_core.data.errors import PrognosError
@@ -41,6 +42,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=__version__)
     parser.add_argument("--port", type=int, help="the dashboard's port (default: 8501 or the next free one)")
     parser.add_argument("--address", default="127.0.0.1", help="where it listens; beyond loopback needs sign-in")
+    parser.add_argument("--sign-in", type=Path, metavar="FILE", help="a secrets.toml with OpenID Connect settings")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     _add_compute_flags(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")

@@ -15,7 +15,7 @@ Distance = Literal["cosine", "pearson"]
 
 # The null is computed in single precision, so a draw this near counts as equal.
 _TIE = 1e-6
-_SAMPLES_AT_ONCE = 64
+_SAMPLES_AT_ONCE = 128
 _MARKERS_AT_ONCE = 2_000_000
 
 

@@ -93,8 +93,8 @@ class _Turns:
 _turns = _Turns()
 
 
-def stop_workers() -> None:
-    get_reusable_executor(reuse=True).shutdown(wait=False, kill_workers=True)
+def stop_workers(wait: bool = False) -> None:
+    get_reusable_executor(reuse=True).shutdown(wait=wait, kill_workers=True)
 
 
 def _call(function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:

@@ -100,8 +100,9 @@ class Dashboard:
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
         self.settle()
+        if self.page.get_by_role("listbox").count():
+            self.page.keyboard.press("Escape")
 
     def fill(self, label, value):
         field = self.page.get_by_label(label, exact=True).first

@@ -1,0 +1,108 @@
+"""The spine, as a user meets it."""
+
+import io
+import re
+import zipfile
+
+import psutil
+from playwright.sync_api import expect
+
+UNC = "breast_unc_gse1992"
+VERDICT = "117 of 124 samples get a confident call"
+
+
+def test_it_listens_on_loopback_only(server):
+    listening = [c.laddr.ip for c in psutil.Process(server.process.pid).net_connections() if c.status == "LISTEN"]
+    assert listening == ["127.0.0.1"]
+
+
+def test_one_click_gives_a_result_that_survives_switches_downloads_and_a_refresh(app):
+    app.example(UNC)
+    app.expect_text(VERDICT)
+    cells = app.traces()[0]
+    assert (len(cells["z"]), len(cells["z"][0])) == (344, 124)
+
+    app.unfold()
+    app.choose("Distance", "pearson")
+    app.expect_text("This result is stale")
+    app.go("Start")
+    app.go("Subtypes")
+    app.tab("Download")
+    archive = zipfile.ZipFile(io.BytesIO(app.download("Everything")))
+    assert {"predictions.tsv", "report.html", "provenance.json"} <= set(archive.namelist())
+    app.page.reload()
+    app.settle()
+    app.expect_text(VERDICT)
+    app.expect_text("This result is stale")
+    app.click("Run")
+    expect(app.main).not_to_contain_text("stale")
+    app.expect_text(f"prognos ntp --example {UNC} --signature vantveer_er --truth er --distance pearson")
+
+
+def test_figures_save_as_png_and_svg(app):
+    app.example(UNC)
+    for name, start in (("PNG", b"\x89PNG"), ("SVG", b"<svg")):
+        app.main.get_by_text(name, exact=True).first.click()
+        app.settle()
+        with app.page.expect_download() as pending:
+            app.main.locator(".modebar-btn").first.click()
+        assert pending.value.path().read_bytes().startswith(start)
+
+
+def test_browsers_are_apart_and_one_button_clears(app, visit):
+    app.example(UNC)
+    other = visit("subtypes")
+    other.expect_text("None is loaded yet")
+    app.click("Clear workspace")
+    app.click("Clear everything")
+    app.expect_text("None is loaded yet")
+
+
+def test_a_pasted_signature_with_markup_stays_text(app):
+    app.example(UNC)
+    app.choose("Signature", "Paste a list")
+    names = ["![x](http://127.0.0.1:1/x.png)", "<b>$a$</b>:red[y]"]
+    rows = [f"{gene}\t{names[index // 2]}" for index, gene in enumerate(["ESR1", "GATA3", "FOXC1", "KRT5"])]
+    app.fill("Pasted signature", "\n".join(["gene\tclass", *rows]))
+    app.click("Run")
+    verdict = app.main.get_by_test_id("stAlertContentInfo").inner_text().replace("\u2060", "")
+    legend = app.main.locator(".legendtext").all_text_contents()
+    assert all(name in verdict and name in legend for name in names)
+
+
+def test_a_derived_signature_serves_another_cohort(app):
+    app.example(UNC)
+    app.tab("Derive a signature")
+    app.choose("Classes", "er")
+    app.click("Derive")
+    assert app.download("Download the signature").startswith(b"gene\tclass\n")
+    app.go("Start")
+    app.example("breast_norway_gse4335")
+    app.choose("Signature", "Derived from")
+    app.choose("Known classes", "er")
+    app.click("Run")
+    app.expect_text(re.compile(r"Against er, \d+ of"))
+
+
+def test_a_long_run_shows_progress_outlives_the_page_and_cancels(visit):
+    app = visit("clinical_genes")
+    app.click("Use the example")
+    app.unfold()
+    app.fill("Repeats", 500)
+    app.expect_text(re.compile(r"Takes about \d+ min"))
+    app.button("Run").click()
+    app.expect_text(re.compile(r"Validating: \d+%, about .* left"))
+    app.page.reload()
+    app.expect_text("Validating")
+    app.click("Cancel")
+    app.expect_text("Cancelled")
+
+
+def test_the_tour_shows_the_four_views(visit):
+    app = visit(color_scheme="dark")
+    app.click("Take the two-minute tour")
+    for step, title in enumerate(["Ordered heatmap", "Kaplan-Meier split", "Power graph", "ROC curve"], 1):
+        app.expect_text(f"{step} of 4: {title}")
+        assert any(trace["x"] for trace in app.traces())
+        app.click("Next" if step < 4 else "End the tour")
+    app.expect_text("Or start from an example")

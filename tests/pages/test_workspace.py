@@ -1,0 +1,44 @@
+import threading
+import time
+
+import pytest
+
+from pages.widgets import jobs
+from pages.widgets.jobs import UNEXPECTED, Job, Queue
+from pages.widgets.workspace import Store
+from prognos_core.data.errors import PrognosError
+
+
+def test_idle_workspaces_expire():
+    store = Store()
+    old, fresh = store.open("old"), store.open("fresh")
+    old.last_seen = time.monotonic() - 100
+    store.expire(idle_seconds=50)
+    assert store.open("old") is not old
+    assert store.open("fresh") is fresh
+
+
+def test_a_free_slot_goes_to_whoever_has_least_running(monkeypatch):
+    monkeypatch.setattr(jobs, "SLOTS", 2)
+    queue, started, gates, made = Queue(), [], {}, {}
+    for name in ("a1", "a2", "a3", "b1"):
+        gates[name] = threading.Event()
+        made[name] = Job(name[0], name, lambda name=name: (started.append(name), gates[name].wait(30)))
+        queue.submit(made[name])
+    for name in ("a1", "b1", "a3", "a2"):
+        gates[name].set()
+        assert made[name].finished.wait(30)
+    assert started[2:] == ["b1", "a3"]
+
+
+@pytest.mark.parametrize(("error", "shown"), [(PrognosError, "patient 17"), (KeyError, UNEXPECTED)])
+def test_a_fault_is_logged_without_its_message(error, shown, caplog):
+    secret = " ".join(["patient", "17"])
+
+    def work():
+        raise error(secret)
+
+    job = Job("owner", "title", work)
+    job.run()
+    assert job.error == shown
+    assert secret not in caplog.text
