@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 from sklearn.cluster import KMeans
+from threadpoolctl import ThreadpoolController
 
 _ROUNDS = 15
+_THREADS = ThreadpoolController()
 
 
 def _clusters(z: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -15,7 +17,9 @@ def _clusters(z: np.ndarray, count: int, seed: int) -> np.ndarray:
     # Copies of one profile cannot fill two clusters; a random projection tells profiles apart cheaply.
     direction = np.random.default_rng(seed).standard_normal(len(z))
     count = min(count, len(np.unique((direction @ z).round(4))))
-    labels = KMeans(count, init="random", n_init=1, max_iter=_ROUNDS, random_state=seed).fit_predict(profiles)
+    # Several threads would add up the centres in an order that changes from run to run.
+    with _THREADS.limit(limits=1, user_api="openmp"):
+        labels = KMeans(count, init="random", n_init=1, max_iter=_ROUNDS, random_state=seed).fit_predict(profiles)
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
 
