@@ -6,19 +6,19 @@ import streamlit as st
 
 from pages.widgets.analysis_page import need_cohort, run_panel
 from pages.widgets.form import settings_form
-from pages.widgets.model_input import FROZEN_HERE, choices, frozen_here, model_input, open_model
+from pages.widgets.model_input import FROZEN_HERE, choices, frozen_here, model_input, open_model, show_card
 from pages.widgets.patient_view import one_patient
 from pages.widgets.result_view import download, lazy_tabs, show_result
 from pages.widgets.session import current_workspace
 from pages.widgets.shell import guarded, header
 from pages.widgets.text import md
 from prognos_core.analyses.external import external, is_training_cohort
-from prognos_core.analyses.fit import fit
+from prognos_core.analyses.fit import CARD, fit
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.source import Source
 from prognos_core.export.tables import matrix_upload
-from prognos_core.frozen.file import identity
 from prognos_core.frozen.model import Frozen, FrozenRisk
+from prognos_core.readers.examples import EXAMPLES
 
 ONE_PATIENT, FREEZE, EXTERNAL = "One patient", "Freeze a model", "External validation"
 workspace = current_workspace()
@@ -36,22 +36,21 @@ def freeze() -> None:
     with st.container(gap="xsmall"):
         settings = settings_form(fit, cohort)
     if result := run_panel(fit, cohort, settings, "Freeze"):
-        file = frozen_here()[cohort.name]
+        _, file = frozen_here()[cohort.name]
         with st.container(horizontal=True):
             download("Save the model file", lambda: file.content, file.name, type="primary")
             st.button("Use it for a patient", on_click=use_in, args=(ONE_PATIENT, cohort))
             st.button("Test it on another cohort", on_click=use_in, args=(EXTERNAL, cohort))
-        show_result(result)
+        show_result(result, {CARD: lambda result: show_card(result.tables["card"])})
 
 
 def loaded_training(frozen: Frozen) -> Source | None:
-    """The model's training cohort, if the workspace has it."""
+    """The model's training cohort, if it is an example or the workspace has it."""
+    if frozen.card.example in EXAMPLES:
+        return frozen.card.example
     for cohort in workspace.cohorts.values():
         if is_training_cohort(frozen, cohort):
-            arguments = cohort.origin.arguments
-            if arguments[:1] == ("--example",) and not any(word.startswith("--where") for word in arguments):
-                return arguments[1]
-            return matrix_upload(cohort) if len(cohort.genes) else None
+            return matrix_upload(cohort)
     return None
 
 
@@ -66,14 +65,14 @@ def validate_externally() -> None:
     frozen = open_model(source)
     if is_training_cohort(frozen, cohort):
         st.info(
-            "The model was trained on this cohort. Choose another in the sidebar, or add one on the Start or Data page.",
+            "The model was trained on this cohort. Choose another in the sidebar, or add one under Start or Data.",
             icon=":material/info:",
         )
         return
     draft: dict[str, Any] = workspace.drafts.setdefault((cohort.name, external.name), {})
     draft["model"] = source
     # Once for each model and set of cohorts, so that the user's own choice stays.
-    situation, key = [identity(frozen), *workspace.cohorts], f"patient/training/{cohort.name}"
+    situation, key = [frozen.card.identity, *workspace.cohorts], f"patient/training/{cohort.name}"
     if (earlier := workspace.state.get(key)) != situation:
         workspace.state[key] = situation
         kept = draft.get("training") if earlier and earlier[0] == situation[0] else None

@@ -1,17 +1,19 @@
 """Choosing a frozen model: the example, one frozen in this workspace, or a file."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import pandas as pd
 import streamlit as st
 
 from pages.widgets.file_input import kept_upload
 from pages.widgets.session import current_workspace, remembered
+from pages.widgets.text import md
 from prognos_core.analyses.fit import MODEL_FILE, fit
 from prognos_core.data.source import Source, Upload
-from prognos_core.export.tables import safe_name
 from prognos_core.frozen.archive import SUFFIX
-from prognos_core.frozen.file import MODEL_FILES, load_model
+from prognos_core.frozen.file import FORMAT, MODEL_FILES, load_model
 from prognos_core.frozen.model import Frozen
 
 UPLOAD, FROZEN_HERE = "upload:", "frozen:"
@@ -31,19 +33,21 @@ def cached(name: str, key: object, make: Callable[[], T]) -> T:
     return memory[name][1]
 
 
-def frozen_here() -> dict[str, Upload]:
-    """By the name of the cohort that each was trained on."""
-    return {
-        cohort: Upload(safe_name(f"{cohort} {run.result.provenance.settings['model']}") + SUFFIX, content)
-        for (cohort, analysis), run in list(current_workspace().runs.items())
-        if analysis == fit.name and (content := run.result.files.get(MODEL_FILE))
-    }
+def frozen_here() -> dict[str, tuple[str, Upload]]:
+    """The name and the file of each model, by the cohort that it was trained on."""
+    models = {}
+    for (cohort, analysis), run in list(current_workspace().runs.items()):
+        if analysis == fit.name:
+            name = run.result.provenance.settings["model"]
+            stem = re.sub(r"\W+", "-", f"{cohort[:60]} {name}".lower()).strip("-")
+            models[cohort] = name, Upload(stem + SUFFIX, run.result.files[MODEL_FILE])
+    return models
 
 
 def model_input() -> Source | None:
     own = frozen_here()
     menu = {UPLOAD: "Upload a model file…", **MODEL_FILES}
-    menu |= {FROZEN_HERE + cohort: f"Frozen here: {file.name.removesuffix(SUFFIX)}" for cohort, file in own.items()}
+    menu |= {FROZEN_HERE + cohort: f"Frozen here: {name} on {cohort}" for cohort, (name, _) in own.items()}
     way = remembered(
         st.selectbox,
         "Model",
@@ -55,8 +59,13 @@ def model_input() -> Source | None:
         format_func=menu.get,
     )
     if way == UPLOAD:
-        return kept_upload(f"Model file ({SUFFIX})", "model", choices(), "patient", label_visibility="collapsed")
-    return own[way.removeprefix(FROZEN_HERE)] if way.startswith(FROZEN_HERE) else way
+        how = {"label_visibility": "collapsed", "max_upload_size": FORMAT.largest // 10**6}
+        return kept_upload("Model file", "model", choices(), "patient", **how)
+    return own[way.removeprefix(FROZEN_HERE)][1] if way.startswith(FROZEN_HERE) else way
+
+
+def show_card(card: pd.DataFrame) -> None:
+    st.markdown("  \n".join(f"**{md(item)}:** {md(value)}" for item, value in card.to_numpy()))
 
 
 def open_model(source: Source) -> Frozen:

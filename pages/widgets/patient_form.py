@@ -15,7 +15,7 @@ from pages.widgets.text import md
 from prognos_core.analyses.predict import read_samples
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.source import Upload
-from prognos_core.frozen.file import EXAMPLE, identity
+from prognos_core.frozen.file import EXAMPLE
 from prognos_core.frozen.model import Frozen, FrozenRisk
 from prognos_core.frozen.suitability import align
 from prognos_core.methods.encoding import Variable
@@ -44,11 +44,16 @@ def _form(owner: str) -> tuple[dict[str, Any], str]:
     return choices()["form"]["values"], choices()["form"]["scope"]
 
 
-def chosen_sample(frozen: Frozen, file: Upload | None) -> Cohort:
-    """The file's one sample, or the one that the user picks. A clinical-only model needs no file."""
-    if file is None:
-        index = pd.Index(["without a sample"], name="sample")
-        return Cohort("", pd.DataFrame(index=index), pd.DataFrame(index=index))
+def without_sample() -> Cohort:
+    """The patient of a model that uses no genes."""
+    label = "Patient, for the printed page (this model needs no sample)"
+    name = remembered(st.text_input, label, "name", "", values=choices(), scope="patient", max_chars=60)
+    index = pd.Index([name.strip() or "(unnamed)"], name="sample")
+    return Cohort("", pd.DataFrame(index=index), pd.DataFrame(index=index))
+
+
+def chosen_sample(frozen: Frozen, file: Upload) -> Cohort:
+    """The file's one sample, or the one that the user picks."""
     own: dict[str, Any] = {"values": choices().setdefault("about", {}), "scope": "patient"}
     with st.expander("Scale of the sample", type="compact"):
         scale = remembered(
@@ -60,8 +65,8 @@ def chosen_sample(frozen: Frozen, file: Upload | None) -> Cohort:
             format_func=_SCALE.labels.get,
             **own,
         )
-    data = DataSettings(expression=file, scale=scale)
-    cohort = cached("samples", (identity(frozen), file.digest, scale), lambda: read_samples(frozen, data))
+    data = DataSettings(expression=(file,), scale=scale)
+    cohort = cached("samples", (frozen.card.identity, file.digest, scale), lambda: read_samples(frozen, data))
     if len(cohort) == 1:
         return cohort
     names = list(cohort.samples)
@@ -75,8 +80,8 @@ def _field(frozen: Frozen, variable: Variable, known: Any, **where: Any) -> Any:
     options: list[Any] = list(variable.levels or frozen.reference.codes.get(variable.name, ()))
     if not options:
         span = f"{variable.low:g} to {variable.high:g}"
-        how = {"value": None, "step": 1.0, "format": "%g", "placeholder": span, "help": f"In training: {span}."}
-        return remembered(st.number_input, label, name, None if default is None else float(default), **how, **where)
+        where |= {"value": None, "step": 1.0, "format": "%g", "placeholder": span, "help": f"In training: {span}."}
+        return remembered(st.number_input, label, name, None if default is None else float(default), **where)
     options += [default] * (default is not None and default not in options)
     return remembered(
         st.selectbox,
@@ -92,7 +97,7 @@ def _field(frozen: Frozen, variable: Variable, known: Any, **where: Any) -> Any:
 
 def patient_form(frozen: Frozen, sample: Cohort) -> tuple[Cohort, float | None] | None:
     """The sample with the form's clinical values, and the chosen time. None until the form is complete."""
-    values, scope = _form(f"{identity(frozen)} {sample.digest}")
+    values, scope = _form(f"{frozen.card.identity} {sample.digest if len(sample.genes) else ''}")
     where: dict[str, Any] = {"values": values, "scope": scope}
     from_file = align(frozen, sample).features.iloc[0]
     course = frozen.course if isinstance(frozen, FrozenRisk) else None

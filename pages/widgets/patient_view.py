@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.model_input import cached, model_input, open_model
-from pages.widgets.patient_form import chosen_sample, patient_form, sample_input, use_example
+from pages.widgets.model_input import cached, model_input, open_model, show_card
+from pages.widgets.patient_form import chosen_sample, patient_form, sample_input, use_example, without_sample
 from pages.widgets.result_view import download
 from pages.widgets.text import md, show_error
 from prognos_core.analyses.patient_sheet import patient_sheet
@@ -13,7 +13,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.export.html import result_html, sheet_parts
 from prognos_core.figures.theme import plot_config
 from prognos_core.frozen import suitability
-from prognos_core.frozen.file import card_table, identity
+from prognos_core.frozen.file import card_table
 from prognos_core.frozen.model import Frozen, FrozenRisk
 
 # Plotly does not lay a figure out again for paper, so the sheet keeps its width and is scaled down.
@@ -21,6 +21,7 @@ _PRINT_STYLE = """<style>
 .st-key-sheet { max-width: 980px; }
 @media print {
   @page { margin: 10mm; }
+  html { font-size: 18px !important; }
   [data-testid=stSidebar], [data-testid=stHeader], [role=tablist],
   [data-testid=stMain] :is([data-testid=stElementContainer], [data-testid=stLayoutWrapper]):not(
     :has(.st-key-sheet), .st-key-sheet *) { display: none !important; }
@@ -54,7 +55,7 @@ def _refuse(checks: pd.DataFrame) -> bool:
     failed = checks[checks["status"] == suitability.FAILED]
     for row in failed.itertuples():
         finding = row.finding.replace("declare it (--scale)", "choose it under the sample")
-        show_error(f"No prediction: this patient does not suit the model. {row.check}. {finding}")
+        show_error(f"No prediction: this patient does not suit the model. {finding}")
     return not failed.empty
 
 
@@ -84,19 +85,18 @@ def _inputs() -> tuple[Frozen, Cohort] | None:
     left, right = (column.container(gap="xsmall") for column in st.columns(2))
     with left:
         source = model_input()
+        frozen = None if source is None else open_model(source)
+        if frozen:
+            st.caption(md(f"Predicts {frozen.card.predicted()}. Trained on {frozen.card.trained_on()}."))
     with right:
+        if frozen and not len(frozen.genes):
+            return frozen, without_sample()
         file = sample_input()
-    if source is None:
-        return None
-    frozen = open_model(source)
-    left.caption(md(f"Predicts {frozen.card.predicted()}. Trained on {frozen.card.trained_on()}."))
-    if file is None and len(frozen.genes):
-        return None
-    with right:
-        return frozen, chosen_sample(frozen, file)
+        return (frozen, chosen_sample(frozen, file)) if frozen and file else None
 
 
 def one_patient() -> None:
+    st.html("<style>.st-key-patient_form [data-testid^=stNumberInputStep] { display: none; }</style>")
     if (chosen := _inputs()) is None:
         st.info("Open a model and upload one patient's sample. No cohort is needed.", icon=":material/info:")
         st.button(
@@ -104,7 +104,7 @@ def one_patient() -> None:
         )
         return
     frozen, sample = chosen
-    key = identity(frozen), sample.digest, sample.preparation.scale
+    key = frozen.card.identity, sample.digest, sample.preparation.scale
     checks = suitability.check(frozen, suitability.align(frozen, sample))
     checks = checks[checks["check"].isin(_EXPRESSION_CHECKS)]
     if _refuse(checks):
@@ -112,9 +112,10 @@ def one_patient() -> None:
     title = ":material/check_circle: The sample suits the model. Checks and model card" if len(checks) else "Model card"
     with st.expander(title, type="compact"):
         _show_checks(checks)
-        for item, value in card_table(frozen).to_numpy():
-            st.caption(f"**{item}:** {md(value)}")
-    if (answers := patient_form(frozen, sample)) is None:
+        show_card(card_table(frozen))
+    with st.container(key="patient_form"):
+        answers = patient_form(frozen, sample)
+    if answers is None:
         return
     aligned = suitability.align(frozen, answers[0])
     checks = suitability.check(frozen, aligned)

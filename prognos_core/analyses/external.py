@@ -20,7 +20,7 @@ from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.frozen import suitability
-from prognos_core.frozen.file import card_table, identity
+from prognos_core.frozen.file import card_table
 from prognos_core.frozen.model import Frozen, FrozenRisk
 from prognos_core.frozen.suitability import Aligned
 from prognos_core.methods.encoding import gene_moments
@@ -31,6 +31,7 @@ from prognos_core.readers.examples import EXAMPLES
 POPULATIONS = "Populations"
 # With more unsuitable samples than this, the cohort is of another kind, and the rest would be a biased part of it.
 _MOST_UNSUITABLE = 0.2
+_FEWEST_PATIENTS = 8
 
 
 class ExternalSettings(ModelFileSettings):
@@ -82,18 +83,25 @@ def _without(cohort: Cohort, leaving: np.ndarray, reason: str) -> Cohort:
     return replace(cohort.take(~leaving), flow=(*cohort.flow, step)) if leaving.any() else cohort
 
 
+def _training(frozen: Frozen, source: Source | None) -> Cohort | None:
+    """A model that was trained on an example needs no one to say so."""
+    if frozen.card.example in EXAMPLES and source in (None, frozen.card.example):
+        return load_cohort(example=frozen.card.example, where=frozen.card.subgroup)
+    if isinstance(source, str) and source in EXAMPLES:
+        return load_cohort(example=source)
+    return None if source is None else load_expression(source)
+
+
 def _without_shared(frozen: Frozen, cohort: Cohort, source: Source | None) -> tuple[Cohort, pd.DataFrame | None]:
-    shared = None
-    if source is not None:
-        bundled = isinstance(source, str) and source in EXAMPLES
-        shared = shared_patients(cohort, load_cohort(example=source) if bundled else load_expression(source))
-    if is_training_cohort(frozen, cohort) or (shared is not None and cohort.samples.isin(shared["first"]).all()):
+    training = _training(frozen, source)
+    shared = None if training is None else shared_patients(cohort, training)
+    leaving = cohort.samples.isin([] if shared is None else shared["first"]) | is_training_cohort(frozen, cohort)
+    if leaving.any() and (~leaving).sum() < _FEWEST_PATIENTS:
         raise PrognosError(
-            "These are the patients that the model was trained on, so they cannot validate it. Choose another cohort."
+            f"{leaving.sum():,} of these {len(cohort):,} patients are in the cohort that the model was trained on, so "
+            "they cannot validate it. Choose another cohort."
         )
-    if shared is None:
-        return cohort, None
-    return _without(cohort, cohort.samples.isin(shared["first"]), "Also in the training cohort"), shared
+    return _without(cohort, leaving, "Also in the training cohort"), shared
 
 
 def _with_model_outcome(frozen: FrozenRisk, cohort: Cohort) -> tuple[Cohort, list[str]]:
@@ -134,10 +142,11 @@ def _unsuitable(checks: pd.DataFrame, samples: pd.Index, harmonised: bool) -> np
     if len(failed) > _MOST_UNSUITABLE * len(samples):
         commonest = failed[failed["check"] == failed["check"].mode().iloc[0]].iloc[0]
         platform = not harmonised and commonest["check"] in (suitability.SCALE, suitability.DISTANCE)
-        raise PrognosError(
-            f"{len(failed):,} of {len(samples):,} samples do not suit the model. For one: {commonest['finding']}"
-            + " For a cohort from another platform, declare a harmonisation (--harmonise standardise)." * platform
-        )
+        finding = commonest["finding"]
+        if platform:
+            finding = finding.partition(suitability.SAME_WAY)[0]
+            finding += "For a cohort from another platform, declare a harmonisation (--harmonise standardise)."
+        raise PrognosError(f"{len(failed):,} of {len(samples):,} samples do not suit the model. For one: {finding}")
     return samples.isin(failed["sample"])
 
 
@@ -197,7 +206,8 @@ def external(cohort: Cohort, settings: ExternalSettings) -> Result:
         f"{leaving.sum():,} samples that did not suit the model were left out." * bool(leaving.any()),
     ]
     if shared is None:
-        notes.append("Shared patients were not looked for. Name the training cohort (--training) to leave them out.")
+        steps.append("Patients shared with the training cohort were not looked for.")
+        notes.append("Name the training cohort (--training) to leave out any shared patients.")
     else:
         steps.append(f"{shared['first'].nunique():,} patients were also in the training cohort, and were left out.")
         if shared.empty:
@@ -206,7 +216,7 @@ def external(cohort: Cohort, settings: ExternalSettings) -> Result:
     done = " ".join(filter(None, steps))
     result.summary = f"{result.summary} {done}".strip()
     result.methods = (
-        f"The frozen model {identity(frozen)} ({frozen.card.title}), trained on {frozen.card.trained_on()}, was "
+        f"The frozen model {frozen.card.identity} ({frozen.card.model}), trained on {frozen.card.trained_on()}, was "
         f"applied to {len(cohort):,} patients with its coefficients and cut-offs unchanged. {done} {result.methods}"
     ).replace("  ", " ")
     result.notes[:0] = notes

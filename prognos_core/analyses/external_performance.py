@@ -86,9 +86,12 @@ def judge_risks(frozen: FrozenRisk, cohort: Cohort, features: pd.DataFrame, pred
     probability = predictions["probability"].to_numpy()
     beside = f"; clinical only, {metric_text(scores, 'clinical')}" if len(scores.models) > 1 else ""
     chance = "" if scores.metric().loc[name, "low"] > 0.5 else " That is not clearly better than chance."
+    gap = scores.metric("calibration_gap").loc[name]
+    level = "too high" if gap["low"] > 0 else "too low" if gap["high"] < 0 else ""
+    verdict = f", so its probabilities are {level} for these patients" * bool(level)
     result = Result(
         f"In {len(cohort):,} other patients, {name} has {metric_text(scores, name)}{beside}.{chance} It predicts "
-        f"{cohort.predicted()} in {probability.mean():.0%}; {scores.held_out.truth.rate:.0%} is observed.",
+        f"{cohort.predicted()} in {probability.mean():.0%}; {scores.held_out.truth.rate:.0%} is observed{verdict}.",
         methods=f"Discrimination and calibration were assessed for {cohort.predicted()}, with 95% intervals from a "
         "bootstrap of patients. Recalibration is reported apart.",
         citations=[MODELS[name].citation] if name in MODELS and MODELS[name].citation else [],
@@ -98,7 +101,7 @@ def judge_risks(frozen: FrozenRisk, cohort: Cohort, features: pd.DataFrame, pred
     inside = frozen.card.performance_table().rename(columns={"estimate": "training_held_out"}).iloc[:, :3]
     result.add_table(
         "metrics",
-        scores.table.merge(inside, how="left"),
+        scores.table.round(12).merge(inside, how="left"),
         "Metrics in this cohort",
         f"For {cohort.predicted()}. The last column is from the training cohort, for {frozen.card.predicted()}.",
         "Metrics",

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from prognos_core.analyses.base import analysis, versions
@@ -17,17 +18,18 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.progress import report
-from prognos_core.data.settings import setting
+from prognos_core.data.settings import setting, split_list
 from prognos_core.data.source import Source
 from prognos_core.frozen.archive import SUFFIX
 from prognos_core.frozen.card import Card
-from prognos_core.frozen.file import card_table, identity, model_bytes
+from prognos_core.frozen.file import card_table, model_bytes, with_identity
 from prognos_core.frozen.model import DRAWS, Course, Frozen, FrozenRisk, FrozenSignature
 from prognos_core.frozen.reference import Reference
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import HOSHIDA, MODELS
 from prognos_core.methods.encoding import GeneScaler, gene_table
 from prognos_core.methods.templates import Distance, Templates
+from prognos_core.readers.cells import name_key
 from prognos_core.readers.signature import read_signature
 from prognos_core.stats.survival import kaplan_meier
 from prognos_core.validation import loop
@@ -77,12 +79,33 @@ def population(cohort: Cohort, variables: tuple[str, ...]) -> tuple[tuple[str, s
     return tuple(rows)
 
 
+def _flag(cohort: Cohort, flag: str) -> str:
+    arguments = cohort.origin.arguments
+    return arguments[arguments.index(flag) + 1] if flag in arguments else ""
+
+
+def _is_id(values: pd.Series) -> bool:
+    return values.dtype == "category" and values.nunique() > max(values.count() * 0.8, 5)
+
+
+def _public_origin(cohort: Cohort) -> tuple[str, tuple[str, ...]]:
+    """The cohort's name and filters, unless they name a patient, as the name of one sample's file does."""
+    id_columns = tuple(f"{name_key(name)}_" for name, values in cohort.clinical.items() if _is_id(values))
+    rules = split_list(_flag(cohort, "--where"))
+    public = tuple(rule for rule in rules if not name_key(rule).startswith(id_columns))
+    private = [*(rule for rule in rules if rule not in public), *(str(s) for s in cohort.samples if len(str(s)) > 2)]
+    return "an unnamed cohort" if any(text in cohort.name for text in private) else cohort.name, public
+
+
 def _card(cohort: Cohort, settings: FitSettings, **values: Any) -> Card:
+    name, subgroup = _public_origin(cohort)
     return Card(
         model=settings.model,
         title=MODELS[settings.model].title.removesuffix(" (recommended)"),
-        cohort=cohort.name,
+        cohort=name,
         credit=cohort.origin.credit,
+        example=_flag(cohort, "--example"),
+        subgroup=subgroup,
         patients=len(cohort),
         created=datetime.now(UTC).strftime("%Y-%m-%d"),
         versions=dict(versions()),
@@ -100,8 +123,13 @@ def _course(outcome: Survival) -> tuple[Course, list[str]]:
     return Course(curve.time[steps], 1 - curve.survival[steps], end), [caution] * (outcome.horizon > thin)
 
 
+def _members(model: RiskModel) -> dict[str, RiskModel]:
+    return getattr(model, "members_", {})
+
+
 def _retains(model: RiskModel, survival: bool) -> str:
-    kept = ["the standardised values and outcomes of some or all training patients"] * model.retains_patients
+    own = any(each.retains_patients for each in (model, *_members(model).values()))
+    kept = ["the standardised values and outcomes of some or all training patients"] * own
     kept += ["the times at which events occurred, for the survival curves"] * survival
     if not kept:
         return "None: only summaries, such as means and ranges."
@@ -120,9 +148,6 @@ def _outcome_on_card(cohort: Cohort) -> dict[str, Any]:
 
 def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]:
     name, target, features = settings.model, cohort.target(), cohort.features()
-    for column, values in cohort.clinical[list(cohort.covariates)].select_dtypes("category").items():
-        if values.nunique() == len(cohort):
-            raise PrognosError(f"'{column}' differs for every patient, like an id. Leave it out of the covariates.")
     models = build_models(cohort, settings, list(dict.fromkeys(["clinical", name])))
     if not models[name].calibrate:
         raise PrognosError("A frozen model needs its calibration. Leave out the parameter 'calibrate'.")
@@ -160,13 +185,17 @@ def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]
         held_out.quantile(_QUANTILES).to_numpy(),
         (float(risk.min()), float(risk.max())),
     )
+    frozen = with_identity(frozen)
+    cited = (MODELS[key].citation for key in (name, *_members(model)))
     result = Result(
         f"Froze {name} for {card.predicted()}, trained on all {len(cohort):,} patients. "
         f"On held-out patients: {card.held_out()}.",
-        methods=f"The model {name} ({card.title}{', as published' * settings.as_published}) was fitted to all "
-        f"{len(cohort):,} patients and frozen with its preprocessing, calibration and cut-off. "
+        methods=f"The model {card.named()}{', as published,' * settings.as_published} was fitted to all "
+        f"{len(cohort):,} patients and frozen with its preprocessing, calibration and cut-off (identity "
+        f"{frozen.card.identity}). "
+        + (f"It combined the models {', '.join(_members(model))}. " if _members(model) else "")
         + validation_methods(cohort, settings),
-        citations=[citation for citation in [MODELS[name].citation] if citation],
+        citations=list(dict.fromkeys(filter(None, cited))),
         notes=list(card.notes),
     )
     result.add_table("card", card_table(frozen), CARD, "This travels inside the file.", CARD)
@@ -191,13 +220,13 @@ def _freeze_signature(cohort: Cohort, settings: FitSettings, source: Source) -> 
         population=population(replace(cohort, outcome=None), cohort.covariates),
     )
     reference = Reference.learn(cohort.preparation, cohort.expression, genes, cohort.clinical[[]])
-    frozen = FrozenSignature(card, reference, templates, settings.call_below, settings.seed)
+    frozen = with_identity(FrozenSignature(card, reference, templates, settings.call_below, settings.seed))
     result = Result(
         f"Froze the signature {signature.name} ({len(frozen.genes):,} markers of {len(templates.classes)} classes) "
         f"with these {len(cohort):,} samples as its reference. It gives a class or no call, and no risk.",
         methods=f"The signature {signature.name} was frozen with the gene means and SDs of {len(cohort):,} reference "
         f"samples, for nearest template prediction by {settings.distance} distance. A call needs a nominal "
-        f"p < {settings.call_below:g} from {DRAWS:,} random gene sets.",
+        f"p < {settings.call_below:g} from {DRAWS:,} random gene sets (identity {frozen.card.identity}).",
         citations=[HOSHIDA],
         notes=list(signature.notes),
     )
@@ -217,11 +246,12 @@ def _seconds(cohort: Cohort, settings: FitSettings) -> float:
 @analysis("fit", "Frozen model", FitSettings, _seconds)
 def fit(cohort: Cohort, settings: FitSettings) -> Result:
     """The model file is `result.files["model.prognos"]`."""
+    if ids := [name for name in cohort.covariates if _is_id(cohort.clinical[name])]:
+        raise PrognosError(f"'{ids[0]}' differs for most patients, like an id. Leave it out of the covariates.")
     ordered = in_id_order(cohort)
     if _is_signature(settings) and settings.signature is not None:
         frozen, result = _freeze_signature(ordered, settings, settings.signature)
     else:
         frozen, result = _freeze_risk(ordered, settings)
-    result.methods += f" The frozen model has the identity {identity(frozen)}."
     result.files[MODEL_FILE] = model_bytes(frozen)
     return result

@@ -8,7 +8,6 @@ import pandas as pd
 from prognos_core.analyses.result import Result
 from prognos_core.figures import patient as figures
 from prognos_core.frozen.card import DISCLAIMER
-from prognos_core.frozen.file import identity
 from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignature
 from prognos_core.frozen.suitability import CAUTION, COVERAGE, Aligned, predict_checked
 from prognos_core.readers.levels import as_text
@@ -72,7 +71,7 @@ def _add_drivers(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, at: 
         "drivers",
         figures.drivers_figure(shown["change"].set_axis(labels)),
         "What drives this result",
-        "The change from leaving that value unknown. It does not show a cause.",
+        "How far each value moves the result, against not knowing it. It shows no cause.",
     )
     result.add_table("drivers", drivers, "What drives this result")
 
@@ -151,7 +150,7 @@ def _facts(frozen: Frozen, patient: pd.DataFrame, checks: pd.DataFrame) -> pd.Da
     facts = {
         "Sample": f"{patient.index[0]}. {coverage}".strip(),
         "Clinical values": ", ".join(values),
-        "Model": f"{card.title}, identity {identity(frozen)}, made on {card.created}. Trained on {card.trained_on()}.",
+        "Model": f"{card.title}, identity {card.identity}, made on {card.created}. Trained on {card.trained_on()}.",
         "How well it does": " ".join([f"On held-out patients, {card.held_out()}.", *card.notes])
         if card.performance
         else "",

@@ -13,7 +13,7 @@ from prognos_core.data.outcome import Survival
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.frozen.card import DISCLAIMER, Card
-from prognos_core.frozen.file import MODEL_FILES, card_table, identity, load_model
+from prognos_core.frozen.file import MODEL_FILES, card_table, load_model
 from prognos_core.frozen.model import Frozen
 from prognos_core.frozen.suitability import CAUTION, align, check, predict_checked
 from prognos_core.readers.cohort import assemble, load_cohort
@@ -105,7 +105,7 @@ def predict(cohort: Cohort, settings: PredictSettings) -> Result:
         result = _batch_result(frozen, predictions, at)
         if cautioned := checks.loc[checks["status"] == CAUTION, "sample"].nunique():
             result.notes.insert(0, f"{cautioned:,} samples have a caution in the column 'note'.")
-    result.methods = f"The frozen model {identity(frozen)} was applied unchanged to each sample that suited it."
+    result.methods = f"The frozen model {frozen.card.identity} was applied unchanged to each sample that suited it."
     result.add_table("suitability", checks, "Suitability checks")
     result.add_table("card", card_table(frozen), "Model card")
     return result

@@ -76,10 +76,15 @@ def cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
 def _cohort_methods(cohort: Cohort) -> str:
     excluded = sum(step.excluded for step in cohort.flow)
     credit = f" ({cohort.origin.credit})" if cohort.origin.credit else ""
-    text = f"The cohort {cohort.name}{credit} had {cohort.describe()}"
+    text = f"The cohort {cohort.name}{credit} had {len(cohort):,} patients"
     text += f", after {excluded:,} exclusions." if excluded else "."
+    if isinstance(outcome := cohort.outcome, Survival):
+        text += f" The endpoint was {outcome.name}, with {outcome.event.sum():,} events."
+    elif outcome is not None:
+        text += f" The outcome was {outcome.describe()}."
     if len(cohort.genes):
-        text += f" Expression values were {SCALES[cohort.preparation.scale].replace(' are ', ' were ')}."
+        scale = SCALES[cohort.preparation.scale].replace(" are ", " were ")
+        text += f" The values of {len(cohort.genes):,} genes were {scale}."
     return text + (f" The clinical variables were {', '.join(cohort.covariates)}." if cohort.covariates else "")
 
 
@@ -98,8 +103,8 @@ def methods(study: Study) -> tuple[list[str], list[str]]:
     used = dict.fromkeys(f"{name} {version}" for r in study.results for name, version in r.provenance.versions.items())
     guidelines = [len(references) + 1, len(references) + 2]
     paragraphs.append(
-        f"The analyses used {', '.join(used)}. Of {len(tried(study))} analyses that were run, {len(study.entries)} are "
-        f"reported, and all are listed. The report is checked against REMARK and TRIPOD {guidelines}."
+        f"The analyses used {', '.join(used)}. Of the analyses that were run ({len(tried(study))}), this report "
+        f"shows {len(study.entries)} and lists all. It is checked against REMARK and TRIPOD {guidelines}."
     )
     return paragraphs, [*references, *CITATIONS]
 

@@ -1,5 +1,7 @@
 """Small figures for one patient's page."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -8,7 +10,7 @@ from prognos_core.figures.estimates import bars_figure
 from prognos_core.figures.theme import BLUE, GREY, ORANGE, RED, band, guide, new_figure, plain, translucent
 
 HEIGHT = 250
-_COMPACT = {
+_COMPACT: dict[str, Any] = {
     "height": HEIGHT,
     "margin": {"l": 10, "r": 10, "t": 28, "b": 10},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
@@ -100,7 +102,7 @@ def place_figure(typical: np.ndarray, own: float, title: str) -> go.Figure:
         line={"color": RED, "width": 3},
         hovertemplate="%{x:.0%}<extra>This patient</extra>",
     )
-    layout = {"xaxis": {"range": [0, top], "tickformat": ".0%"}, "bargap": 0.06}
+    layout: dict[str, Any] = {"xaxis": {"range": [0, top], "tickformat": ".0%"}, "bargap": 0.06}
     return new_figure([bars, line], title, "Of 100 patients", **_COMPACT, **layout)
 
 

@@ -18,6 +18,7 @@ class Card:
     """Plain values only, and nothing that names a patient.
 
     Attributes:
+        example, subgroup: The training cohort's name if it is a bundled one, and the filters that were applied.
         endpoint: The event, the class column, or the signature.
         classes: For a class outcome, the other class and then the predicted one. For a signature, its classes.
         population: Rows of variable, level and summary.
@@ -33,7 +34,10 @@ class Card:
     retains: str
     created: str
     versions: dict[str, str]
+    identity: str = ""
     credit: str = ""
+    example: str = ""
+    subgroup: tuple[str, ...] = ()
     events: int | None = None
     unit: str = ""
     horizon: float | None = None
@@ -43,6 +47,9 @@ class Card:
     validation: str = ""
     performance: tuple[tuple[str, str, float, float, float], ...] = ()
     notes: tuple[str, ...] = ()
+
+    def named(self) -> str:
+        return self.model if self.title.lower() == self.model else f"{self.model} ({self.title})"
 
     def at(self, time: float) -> str:
         return f"{time:.4g} {self.unit or 'time units'}"
@@ -54,22 +61,21 @@ class Card:
         return f"{self.endpoint} = {self.classes[-1]}" if self.events is not None else f"the classes of {self.endpoint}"
 
     def trained_on(self) -> str:
+        rules = [rule for rule in self.subgroup if rule not in self.cohort]
+        cohort = ", ".join([self.cohort, *rules])
         if self.events is None:
-            return f"{self.cohort} ({self.patients:,} samples, as the reference)"
+            return f"{cohort} ({self.patients:,} samples, as the reference)"
         cases = "events" if self.horizon is not None else self.classes[-1]
-        return f"{self.cohort} ({self.patients:,} patients, {self.events:,} {cases})"
+        return f"{cohort} ({self.patients:,} patients, {self.events:,} {cases})"
 
     def held_out(self) -> str:
         """The main metric, beside that of the clinical variables alone."""
         metric = "auc" if self.horizon is None else "c_index"
-        texts = {model: interval_text(*values) for model, name, *values in self.performance if name == metric}
+        texts = {row[0]: interval_text(*row[2:]) for row in self.performance if row[1] == metric}
         if self.model not in texts:
             return "not estimated"
         beside = f"; clinical only {texts['clinical']}" if "clinical" in texts and self.model != "clinical" else ""
         return f"{METRIC_TITLES[metric]} {texts[self.model]}{beside}"
-
-    def population_table(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self.population), columns=["variable", "level", "training"])
 
     def performance_table(self) -> pd.DataFrame:
         return pd.DataFrame(list(self.performance), columns=["model", "metric", "estimate", "low", "high"])

@@ -79,7 +79,7 @@ def _filled(cls: Any, values: Mapping[str, Any]) -> Any:
     for field in dataclasses.fields(cls):
         if field.name not in state:
             missing = field.default is dataclasses.MISSING
-            state[field.name] = field.default_factory() if missing else field.default  # type: ignore[misc]
+            state[field.name] = field.default_factory() if missing else field.default  # type: ignore[operator]
     if issubclass(cls, RiskModel):
         state["trace_"] = {}
     instance = object.__new__(cls)

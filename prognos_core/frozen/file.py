@@ -5,8 +5,7 @@ import importlib
 import pkgutil
 from dataclasses import replace
 from functools import cache
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -29,7 +28,7 @@ FORMAT = Format("Prognos model", 1, "Data only. It names no patient.", 200_000_0
 
 _OWN = {class_name(cls): cls for cls in (FrozenRisk, FrozenSignature, Card, Reference, Course, Preparation)}
 _TRIAL_PATIENTS = 6
-_identities: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
+F = TypeVar("F", FrozenRisk, FrozenSignature)
 
 
 @cache
@@ -53,7 +52,7 @@ def _allowed(name: str) -> type | None:
 CODEC = Codec(FORMAT, _allowed, KINDS)
 
 
-def _trial(frozen: Frozen) -> np.ndarray:
+def _trial(frozen: Frozen) -> dict[str, np.ndarray]:
     """What the model says of a few made-up patients."""
     scaler, rows = frozen.reference.genes, np.arange(_TRIAL_PATIENTS)
     waves = 1.5 * np.sin(np.outer(rows + 1, np.arange(1, len(scaler.names) + 1) * 0.73))
@@ -67,7 +66,8 @@ def _trial(frozen: Frozen) -> np.ndarray:
         table["cutoff"] = frozen.model.cutoff_
         table["late"] = frozen.model.predict_event(features, frozen.course and frozen.course.end, False).value[:, 0]
     # p rests on NumPy's random stream, and a percentile can flip on the last bit.
-    return table.drop(columns=["p", "percentile"], errors="ignore").select_dtypes("number").to_numpy(float)
+    table = table.drop(columns=["p", "percentile"], errors="ignore").select_dtypes("number")
+    return {name: table[name].to_numpy(float) for name in table}
 
 
 def model_bytes(frozen: Frozen) -> bytes:
@@ -89,7 +89,9 @@ def load_model(source: Source) -> Frozen:
         check_types(frozen, _OWN.values())
         card_table(frozen)
         trial = _trial(frozen)
-        if trial.shape != stored.shape or not np.allclose(trial, stored, rtol=1e-6, atol=1e-7, equal_nan=True):
+        if "risk" not in stored or not all(
+            np.allclose(trial[name], values, rtol=1e-6, atol=1e-7, equal_nan=True) for name, values in stored.items()
+        ):
             raise Refused(
                 f"{file_name(source)} does not repeat the predictions that were stored with it. It has been edited, "
                 f"or Prognos {__version__} computes differently from the version that made it "
@@ -98,22 +100,21 @@ def load_model(source: Source) -> Frozen:
     return frozen
 
 
-def identity(frozen: Frozen) -> str:
-    """Twelve digits that change with any of the model's content, but not with the day on which it was made."""
-    if frozen not in _identities:
-        timeless = replace(frozen, card=replace(frozen.card, created="", versions={}))
-        _identities[frozen] = checksum(CODEC.encode(timeless))[:12]
-    return _identities[frozen]
+def with_identity(frozen: F) -> F:
+    """Gives it twelve digits that change with any of its content, but not with the day on which it was made."""
+    timeless = replace(frozen, card=replace(frozen.card, identity="", created="", versions={}))
+    return replace(frozen, card=replace(frozen.card, identity=checksum(CODEC.encode(timeless))[:12]))
 
 
 def card_table(frozen: Frozen) -> pd.DataFrame:
     """The card as a reader sees it: item and value."""
     card = frozen.card
     items = {
-        "Model": f"{card.title} ({card.model})",
-        "Identity": identity(frozen),
+        "Model": card.named(),
+        "Identity": card.identity,
         "Predicts": card.predicted(),
         "Trained on": card.trained_on(),
+        "Subgroup": " and ".join(card.subgroup),
         "Source of the data": card.credit,
         "Genes": f"{len(frozen.genes):,}, from a file on the scale '{frozen.reference.preparation.scale}'"
         * bool(len(frozen.genes)),

@@ -20,7 +20,7 @@ COVERAGE, SCALE, DISTANCE = "Gene coverage", "Scale", "Distance from the trainin
 LEAST_COVERAGE = 0.8
 FLOOR_COVERAGE = 0.5
 _SCALE_WORDS = {"log": "values on a log scale", "linear": "linear values", "counts": "raw counts"}
-_SAME_WAY = "Give a sample that was measured and normalised as the training samples were."
+SAME_WAY = "Give a sample that was measured and normalised as the training samples were."
 _WILD_Z = 10
 
 # A status and what was found, for each sample.
@@ -116,7 +116,7 @@ def _scale(frozen: Frozen, scale: str) -> tuple[str, str]:
     # Values that are logged already may have been prepared in the same way; the distance tells.
     if scale == "log":
         return CAUTION, f"{found} They are taken as prepared in the same way."
-    return FAILED, f"{found} {_SAME_WAY} If the scale was misread, declare it (--scale)."
+    return FAILED, f"{found} {SAME_WAY} If the scale was misread, declare it (--scale)."
 
 
 def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
@@ -131,12 +131,12 @@ def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
         found = f"A typical gene lies {distance:.2f} SD from its training mean; {usual}."
         wild = reference.genes.names[used & (np.abs(values) > _WILD_Z)]
         if not distance <= 1.25 * reference.farthest + slack:
-            findings.append((FAILED, f"{found} This sample is too far away. {_SAME_WAY}"))
+            findings.append((FAILED, f"{found} This sample is too far away. {SAME_WAY}"))
         elif abs(shift) > 1.25 * reference.shift + 1.6 * slack:
             level = f"Its genes as a whole lie {abs(shift):.2f} SD {'above' if shift > 0 else 'below'} the training"
-            findings.append((FAILED, f"{level} mean, and no training sample's over {reference.shift:.2f}. {_SAME_WAY}"))
+            findings.append((FAILED, f"{level} mean, and no training sample's over {reference.shift:.2f}. {SAME_WAY}"))
         elif distance < 0.7 * reference.nearest - slack / 2:
-            findings.append((FAILED, f"{found} Its values vary too little, as with another log base. {_SAME_WAY}"))
+            findings.append((FAILED, f"{found} Its values vary too little, as with another log base. {SAME_WAY}"))
         elif len(wild):
             findings.append((CAUTION, f"{some(wild, 3)}: over {_WILD_Z} SD from the training mean. Check the values."))
         else:

@@ -16,6 +16,7 @@ from prognos_core.data.source import Upload
 from prognos_core.frozen.file import EXAMPLE
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.readers.cohort import load_cohort
+from prognos_core.readers.settings import DataSettings
 from tests.cohorts import make_cohort
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -38,6 +39,15 @@ def model_file(name):
     cohort = training_cohort(name)
     settings = {"class_outcome": {"model": "ridge"}, "signature": {"model": "ntp", "signature": signature_of(cohort)}}
     return fit(cohort, **settings.get(name, {"model": name}), **QUICK).files[MODEL_FILE]
+
+
+def write_cohort(cohort, name):
+    """Writes a survival cohort into the current folder, and gives the settings that read it."""
+    cohort.expression.T.to_csv(f"{name}.tsv", sep="\t")
+    outcome = {"months": cohort.outcome.time, "death": cohort.outcome.event * 1}
+    cohort.clinical.assign(**outcome).to_csv(f"{name} clinical.tsv", sep="\t")
+    files = {"expression": f"{name}.tsv", "clinical": f"{name} clinical.tsv"}
+    return DataSettings(**files, time="months", event="death", covariates=cohort.covariates)
 
 
 def write_patients():

@@ -1,0 +1,131 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from lifelines.statistics import logrank_test
+from lifelines.utils import concordance_index
+
+from prognos_core.analyses.external import external
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Classes
+from prognos_core.export.tables import matrix_upload
+from prognos_core.frozen.file import load_model
+from prognos_core.readers.cohort import load_cohort
+from tests.cohorts import make_cohort
+from tests.frozen.write_fixtures import FIXTURES, training_cohort
+
+RIDGE = FIXTURES / "ridge.prognos"
+
+
+def other_cohort(**options):
+    cohort = make_cohort(70, 60, seed=5, **options)
+    names = "V" + cohort.samples
+    return replace(cohort, expression=cohort.expression.set_axis(names), clinical=cohort.clinical.set_axis(names))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return external(other_cohort(), model=RIDGE)
+
+
+def test_metrics_and_groups_come_from_the_unchanged_model(result):
+    cohort, model = other_cohort(), load_model(RIDGE).model
+    time, event, risk = cohort.outcome.time, cohort.outcome.event, model.predict_risk(cohort.features())
+    metrics = result.tables["metrics"].set_index(["model", "metric"])
+    estimate, low, high = metrics.loc[("ridge", "c_index"), ["estimate", "low", "high"]]
+    assert low < estimate == pytest.approx(concordance_index(time, -risk, event))
+    assert high > estimate
+    assert ("clinical", "c_index") in metrics.index
+    above = risk > model.cutoff_
+    assert result.tables["risk_groups"]["patients"].tolist() == [(~above).sum(), above.sum()]
+    test = logrank_test(time[above], time[~above], event[above], event[~above])
+    assert result.tables["risk_groups"]["p"].iloc[0] == pytest.approx(test.p_value)
+    assert (result.tables["predictions"]["time"] == model.horizon_).all()
+    assert {"roc", "calibration", "risk_groups"} <= set(result.figures)
+    populations = result.tables["populations"].set_index(["variable", "level"])
+    assert populations.loc[("Patients", "")].tolist() == ["50", "70"]
+    assert populations.loc[("grade", "G2"), "validation"].startswith(f"{(cohort.clinical['grade'] == 'G2').sum()} (")
+    assert "were not looked for" in result.summary
+
+
+def test_another_unit_of_time_and_row_order_change_nothing(result):
+    cohort = other_cohort()
+    cohort = replace(cohort, outcome=replace(cohort.outcome, time=cohort.outcome.time / 12, unit="years"))
+    again = external(cohort.take(np.arange(70)[::-1]), model=RIDGE)
+    pd.testing.assert_frame_equal(again.tables["metrics"], result.tables["metrics"])
+    with pytest.raises(PrognosError, match="--time-unit"):
+        external(replace(cohort, outcome=replace(cohort.outcome, unit="")), model=RIDGE)
+
+
+def test_shared_patients_are_left_out_and_counted(result):
+    cohort, copies = other_cohort(), training_cohort().take(np.arange(7))
+    names = [*cohort.samples, *(f"renamed {number}" for number in range(7))]
+    outcome = {part: np.r_[getattr(cohort.outcome, part), getattr(copies.outcome, part)] for part in ("time", "event")}
+    mixed = replace(
+        cohort,
+        expression=pd.concat([cohort.expression, copies.expression]).set_axis(names),
+        clinical=pd.concat([cohort.clinical, copies.clinical]).set_axis(names),
+        outcome=replace(cohort.outcome, **outcome),
+    )
+    again = external(mixed, model=RIDGE, training=matrix_upload(training_cohort()))
+    assert "7 patients were also in the training cohort" in again.summary
+    assert again.tables["flow"].iloc[-2].tolist() == ["Also in the training cohort", 7, 70]
+    pd.testing.assert_frame_equal(again.tables["metrics"], result.tables["metrics"])
+
+
+def test_the_training_cohort_cannot_validate():
+    with pytest.raises(PrognosError, match="cannot validate"):
+        external(training_cohort(), model=RIDGE)
+    with pytest.raises(PrognosError, match="cannot validate"):
+        external(load_cohort(example="breast_norway_gse4335", where="er=1"), model="example")
+
+
+def test_another_platform_needs_a_declared_harmonisation():
+    cohort = other_cohort()
+    moved = replace(cohort, expression=cohort.expression * np.linspace(0.5, 3, 60) - 20)
+    with pytest.raises(PrognosError, match="--harmonise"):
+        external(moved, model=RIDGE)
+    same, other = (external(each, model=RIDGE, harmonise="standardise") for each in (cohort, moved))
+    np.testing.assert_allclose(other.tables["predictions"]["risk"], same.tables["predictions"]["risk"])
+    assert "given the training mean and SD" in other.methods
+
+
+def test_recalibration_is_apart_and_mends_the_level():
+    cohort = other_cohort()
+    result = external(replace(cohort, outcome=replace(cohort.outcome, time=cohort.outcome.time * 4)), model=RIDGE)
+    frozen, updated = result.tables["recalibration"].itertuples()
+    assert "too high" in result.summary
+    assert frozen.mean_predicted == pytest.approx(result.tables["predictions"]["probability"].mean())
+    assert frozen.mean_predicted > frozen.observed + 0.15
+    assert updated.mean_predicted == pytest.approx(updated.observed, abs=0.03)
+
+
+def test_what_the_cohort_lacks_is_in_the_verdict():
+    cohort = other_cohort()
+    cohort = replace(cohort, expression=cohort.expression.iloc[:, :45], clinical=cohort.clinical[[]], covariates=())
+    result = external(cohort, model=RIDGE)
+    assert "75% of its genes" in result.summary
+    assert "lacks age, grade, site" in result.summary
+    with pytest.raises(PrognosError, match="Only 45 of"):
+        external(cohort, model=RIDGE, least_coverage=0.9)
+    with pytest.raises(PrognosError, match="none of the model's variables"):
+        external(cohort, model=FIXTURES / "clinical.prognos")
+
+
+def test_a_class_model_is_judged_on_its_own_class():
+    cohort, path = other_cohort(survival=False), FIXTURES / "class_outcome.prognos"
+    flipped = replace(cohort, outcome=replace(cohort.outcome, positive="good"))
+    assert external(flipped, model=path).summary == external(cohort, model=path).summary
+    with pytest.raises(PrognosError, match="--label"):
+        external(other_cohort(), model=path)
+    with pytest.raises(PrognosError, match="needs 4 patients"):
+        external(replace(cohort, outcome=Classes(np.array(["poor"] + ["good"] * 69), "class", "poor")), model=path)
+
+
+def test_a_frozen_signature_is_judged_on_known_classes():
+    cohort = other_cohort()
+    labels = np.where(cohort.expression.iloc[:, :10].mean(axis=1) > 8, "up", "down")
+    result = external(replace(cohort, outcome=Classes(labels)), model=FIXTURES / "signature.prognos")
+    assert result.tables["errors"].set_index("calls").loc["confident", "errors"] == 0
+    assert "survival" in external(cohort, model=FIXTURES / "signature.prognos").figures

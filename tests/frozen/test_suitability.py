@@ -1,0 +1,138 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prognos_core.analyses.fit import MODEL_FILE, fit
+from prognos_core.analyses.predict import predict, read_samples
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.source import Upload
+from prognos_core.frozen.file import EXAMPLE, load_model
+from prognos_core.readers.cohort import load_cohort
+from prognos_core.readers.settings import DataSettings
+from tests.cohorts import make_cohort
+from tests.frozen.write_fixtures import FIXTURES, NAMES, QUICK, new_patients
+
+RIDGE = FIXTURES / "ridge.prognos"
+
+
+@pytest.fixture(scope="module")
+def patient():
+    return read_samples(load_model("example"), DataSettings(expression=EXAMPLE / "example_patient.gct"))
+
+
+def with_clinical(cohort, **values):
+    return replace(cohort, clinical=cohort.clinical.assign(**values))
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "clinical"])
+def test_raw_counts_are_refused_by_an_array_model(name):
+    counts = (2 ** new_patients().expression).round().astype(int).T.to_csv(sep="\t").encode()
+    for scale, reason in (("auto", "raw counts"), ("log", "too far away")):
+        cohort = load_cohort(expression=Upload("c.tsv", counts), clinical=FIXTURES / "new_clinical.tsv", scale=scale)
+        with pytest.raises(PrognosError, match=f"no prediction.*{reason}"):
+            predict(cohort, model=FIXTURES / f"{name}.prognos")
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda values: values.iloc[:, ::2], "Only .* of the model's genes"),
+        (lambda values: values.add_prefix("probe_"), "Only 0 of"),
+        (lambda values: values + 8, "too far away"),
+        (lambda values: values + 0.6, "above the training mean"),
+        (lambda values: values * 4, "too far away"),
+        (lambda values: values.assign(ESR1=1e6, S100A8=1e6), "far beyond"),
+    ],
+)
+def test_an_unsuitable_sample_gets_only_the_reason(patient, change, reason):
+    with pytest.raises(PrognosError, match=reason):
+        predict(replace(patient, expression=change(patient.expression)), model="example")
+
+
+def test_in_a_batch_only_the_unsuitable_sample_goes_without():
+    patients = new_patients()
+    values = patients.expression.copy()
+    values.iloc[2] += 10
+    before, after = (
+        predict(cohort, model=RIDGE).tables["predictions"]
+        for cohort in (patients, replace(patients, expression=values))
+    )
+    assert after.loc[2, ["risk", "probability", "low", "high", "group"]].isna().all()
+    assert "too far away" in after.loc[2, "note"]
+    pd.testing.assert_frame_equal(after.drop(2), before.drop(2))
+
+
+def test_clinical_values_are_matched_and_judged():
+    one = new_patients().take([0])
+
+    def row(cohort):
+        return predict(cohort, model=RIDGE).tables["predictions"].iloc[0]
+
+    spelt = with_clinical(one, site=pd.Categorical([" LEFT"]))
+    spelt = replace(spelt, clinical=spelt.clinical.rename(columns={"age": "Age"}))
+    assert row(spelt)["risk"] == row(with_clinical(one, site=pd.Categorical(["left"])))["risk"]
+    unseen = row(with_clinical(one, site=pd.Categorical(["middle"])))
+    assert unseen["risk"] == row(with_clinical(one, site=np.nan))["risk"]
+    assert "'middle'" in unseen["note"]
+    assert "extrapolation" in row(with_clinical(one, age=95.0))["note"]
+    with pytest.raises(PrognosError, match="Check its unit"):
+        row(with_clinical(one, age=21_900.0))
+    with pytest.raises(PrognosError, match="as a number"):
+        row(with_clinical(one, age=pd.Categorical(["old"])))
+    with pytest.raises(PrognosError, match="needs the clinical columns grade"):
+        row(replace(one, clinical=one.clinical.drop(columns="grade")))
+
+
+def test_a_gene_model_needs_no_clinical_values():
+    patients = new_patients()
+    bare = replace(patients, clinical=patients.clinical[[]])
+    full, without = (predict(each, model=FIXTURES / "svm.prognos").tables["predictions"] for each in (patients, bare))
+    assert without["risk"].equals(full["risk"])
+    assert without["clinical_probability"].isna().all()
+    assert full["clinical_probability"].notna().all()
+
+
+def test_new_files_are_prepared_as_the_training_files_were():
+    """Counts of probes, two for each gene, of which training chose the one with the higher mean."""
+    cohort = make_cohort(40, 30)
+    counts = (2**cohort.expression).round().astype(int).T
+    rows = pd.concat([counts.set_axis("a_" + counts.index), (counts // 3).set_axis("b_" + counts.index)])
+    probes = "probe\tgene\n" + "".join(f"{probe}\t{probe[2:]}\n" for probe in rows.index)
+    outcome = pd.DataFrame({"time": cohort.outcome.time, "event": cohort.outcome.event * 1}, cohort.samples)
+    training = load_cohort(
+        expression=Upload("counts.tsv", rows.to_csv(sep="\t").encode()),
+        clinical=Upload("outcome.tsv", outcome.to_csv(sep="\t").encode()),
+        probe_map=Upload("map.tsv", probes.encode()),
+        collapse="highest-mean",
+        time="time",
+        event="event",
+    )
+    model = Upload("m.prognos", fit(training, model="ridge", **QUICK).files[MODEL_FILE])
+    one = Upload("one.tsv", rows.iloc[::-1, [7]].to_csv(sep="\t").encode())
+    alone = predict(read_samples(load_model(model), DataSettings(expression=one)), model=model)
+    batch = predict(training, model=model)
+    assert alone.tables["predictions"].loc[0, "risk"] == pytest.approx(batch.tables["predictions"].loc[7, "risk"])
+
+
+@pytest.mark.parametrize("name", ["consensus", "clinical"])
+@pytest.mark.parametrize("kind", ["eight patients", "one gene", "gaps", "no covariates", "no censoring", "shared name"])
+def test_awkward_cohorts_can_be_frozen_and_used(kind, name):
+    cohort = make_cohort(8 if kind == "eight patients" else 30, 30)
+    gaps = np.random.default_rng(0).random(cohort.expression.shape) < 0.3
+    uncensored = {"outcome": replace(cohort.outcome, event=np.ones(len(cohort), bool))}
+    changes = {
+        "eight patients": uncensored,
+        "no censoring": uncensored,
+        "one gene": {"expression": cohort.expression.iloc[:, :1]},
+        "gaps": {"expression": cohort.expression.mask(gaps)},
+        "no covariates": {"covariates": ()},
+        "shared name": {"expression": cohort.expression.rename(columns={cohort.genes[0]: "age"})},
+    }
+    cohort = replace(cohort, **changes[kind])
+    model = Upload("m.prognos", fit(cohort, model=name, **QUICK).files[MODEL_FILE])
+    table = predict(cohort, model=model).tables["predictions"]
+    assert table["suitable"].mean() > 0.9
+    assert table["probability"].dropna().between(0, 1).all()
+    assert "of 100 patients like this one" in predict(cohort.take([1]), model=model).summary
