@@ -19,10 +19,14 @@ _RECEPTORS = names.Names("her2|er|pr", whole=True)
 def _gene_share(ids: Sequence[str]) -> float:
     """Sample ids such as 101 or C3 are gene ids too, so those count for less."""
     found = translate(name for name in ids[:200] if name)
+
+    def weight(name: str, kind: str) -> float:
+        if name.isdigit() or _SERIAL.fullmatch(name):
+            return 0.5 if len(found.ids) >= 100 else 0.3
+        return 0.5 if kind == ALIAS else 1
+
     weights = [
-        1
-        if _PROBE.fullmatch(name)
-        else known * (0.3 if name.isdigit() or _SERIAL.fullmatch(name) else 1 - (kind == ALIAS) / 2)
+        1 if _PROBE.fullmatch(name) else known * weight(name, kind)
         for name, kind, known in zip(found.ids, found.kinds, found.known, strict=True)
     ]
     return sum(weights) / max(len(weights), 1)
@@ -53,8 +57,8 @@ def samples_in_rows(table: Table, settings: DataSettings, known_samples: Collect
             return across < max(down)
     genes_down = max(map(_gene_share, sides))
     genes_across = _gene_share([name for name in header if not names.sounds_clinical(name)])
-    if abs(genes_across - genes_down) > 0.2:
-        return genes_across > genes_down
+    if genes_across > max(genes_down + 0.2, 0.4):
+        return True
     return genes_down < 0.2 and (table.header[0] in names.SAMPLE_ID or table.header[0] in names.PATIENT_ID)
 
 

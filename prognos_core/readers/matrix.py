@@ -90,7 +90,8 @@ def _with_header(table: Table, source: Source) -> Table:
         return table.headless(["gene", *_STRANDS.values()])
     values = table.header[1:]
     if first and first not in names.GENE_ID and first not in names.PROBE_ID and first not in names.SAMPLE_ID:
-        if width == 2 and is_number(values[0]):
+        # A gene is known or has a digit in its id; a column's title is neither.
+        if width == 2 and is_number(values[0]) and (re.search(r"\d", first) or translate([first]).share):
             named = table.above and len(table.above[-1]) == 1 and not re.search("[# ]", table.above[-1][0])
             return table.headless(["gene", table.above[-1][0] if named else _sample_of_file(source)])
         if width > 2 and all(map(is_number, values)) and any(re.search(r"[.,]\d*[1-9]", v) for v in values):

@@ -131,6 +131,11 @@ def test_feature_counts():
     assert cohort.outcome.time.tolist() == [5, 8]
 
 
+def test_one_sample_with_and_without_a_header():
+    assert load(file("TP53\t5\nESR1\t2\n", "A.counts.txt")).expression.to_dict("index") == {"A": {"TP53": 5, "ESR1": 2}}
+    assert list(load("Gene of interest,101\nTP53,5\n").samples) == ["101"]
+
+
 def test_one_star_file_for_each_sample():
     star = "N_unmapped\t9\t9\t9\nN_noFeature\t9\t9\t9\nENSG00000141510\t{}\t1\t3\nENSG00000091831\t5\t1\t1\n"
     files = [file(star.format(count), f"S{n}_ReadsPerGene.out.tab") for n, count in ((1, 5), (2, 15))]

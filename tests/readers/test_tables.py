@@ -91,6 +91,11 @@ def test_samples_in_rows_are_recognised_shown_and_reversible():
     assert list(load(turned, layout="genes-in-rows").samples) == ["TP53", "ESR1", "EGFR"]
 
 
+@pytest.mark.parametrize("samples", ["101,102,103", "C2,C3,C5"])
+def test_sample_ids_that_are_also_gene_ids_do_not_turn_the_table(samples):
+    assert list(load(f",{samples}\nYAL001C,1,2,3\nYAL002W,4,5,6\n").samples) == samples.split(",")
+
+
 def test_the_clinical_ids_settle_the_layout_when_the_genes_are_unknown():
     cohort = load("x,zq1,zq2,zq3\nS1,1,2,3\nS2,4,5,6\nS3,7,8,9\nS4,1,1,1\n", CLINICAL)
     assert list(cohort.genes) == ["zq1", "zq2", "zq3"]
