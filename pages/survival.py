@@ -83,8 +83,8 @@ def cox_settings() -> CoxSettings:
     genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], options=sorted(cohort.genes))
     subgroups = form.ask(st.multiselect, "Subgroups and interactions", "subgroups", [], options=columns)
 
-    def named(kind: str, names: list[str]) -> list[str]:
-        return [f"{kind}:{name}" for name in names]
+    def named(kind: str, names: list[str]) -> tuple[str, ...]:
+        return tuple(f"{kind}:{name}" for name in names)
 
     others = None if adjust == covariates and not genes else named("clinical", adjust) + named("gene", genes)
     return CoxSettings(**chosen, **form.common(), adjust=others, subgroups=named("clinical", subgroups))

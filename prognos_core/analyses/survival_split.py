@@ -1,5 +1,7 @@
 """Do patients fare differently when split by a gene, a score or a clinical factor?"""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 
@@ -125,7 +127,7 @@ def _split_again(
     if not divisions:
         raise PrognosError(next(iter(problems.values())))
     notes += problems.values()
-    members = {}
+    members: dict[str, np.ndarray] = {}
     for name in names:
         if name in divisions:
             inner = divisions[name].groups
@@ -199,6 +201,10 @@ def split_patients(cohort: Cohort, settings: SurvivalSettings, kept: Kept | None
         divisions, groups = _split_again(first, factors[1], settings, outcome, notes)
         learned = any(factor.kind == "model" for factor in factors)
         comparisons += [compare_groups(division, outcome, name, learned) for name, division in divisions.items()]
+        if first.search is not None and not learned:
+            notes.append(
+                "The second split's p-values take the first cut as given: moving it to improve them voids them."
+            )
     if missing := int(groups.isna().sum()):
         notes.append(f"Patients left out because they lack a value: {missing:,} of {len(cohort):,}.")
     result = Result(
@@ -207,11 +213,11 @@ def split_patients(cohort: Cohort, settings: SurvivalSettings, kept: Kept | None
         " ".join(dict.fromkeys(filter(None, (*(f.methods for f in factors), *(c.methods for c in comparisons)))))
         + " Curves are Kaplan-Meier estimates, with 95% intervals from Greenwood's variance on the log scale.",
         [citation for factor in factors for citation in factor.citations],
-        list(dict.fromkeys([*notes, *(note for part in (*comparisons, *factors) for note in part.notes)])),
+        list(dict.fromkeys(chain(notes, *(c.notes for c in comparisons), *(f.notes for f in factors)))),
     )
     if settings.then_by:
         inner = comparisons[1:]
-        line = f"Second split: {inner[0].line}" if len(inner) == 1 else ""
+        line = f"{inner[0].line} (second split)" if len(inner) == 1 and inner[0].line else ""
         colours = nested_colours(first.groups, groups)
         both = f"{title}, then by {factors[1].name}"
         add_group_survival(result, "survival", both, outcome, groups, test=line, colours=colours)

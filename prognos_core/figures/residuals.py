@@ -20,7 +20,7 @@ def residuals_figure(check: HazardsCheck, terms: dict[str, int], outcome: Surviv
             go.Scatter(x=check.progress, y=residuals, name=name, mode="markers", hoverinfo="y", **style),
             go.Scatter(x=ends, y=trend, name=f"{name} (trend)", mode="lines", showlegend=False, hoverinfo="y", **style),
         ]
-    ticks = np.unique(np.searchsorted(check.progress, np.linspace(*ends, 7)))
+    ticks = np.unique(np.searchsorted(check.progress, np.linspace(ends[0], ends[1], 7)))
     return new_figure(
         traces,
         time_title(outcome),

@@ -36,6 +36,7 @@ def test_split_drag_split_again_and_model(page):
     page.choose("Second clinical factor", "node")
     page.choose("Within", "High ESR1")
     expected = survival(load_cohort(example="breast_unc_gse1992"), by="ESR1", cut=cut, then_by="node", within="high")
+    page.expect_text(expected.summary)
     page.page.reload()
     page.settle()
     page.expect_text(expected.summary)
