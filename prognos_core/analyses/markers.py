@@ -68,9 +68,10 @@ class MarkerSettings(NetRankSettings, SplitSettings):
 
 def _seconds(cohort: Cohort, settings: MarkerSettings) -> float:
     fit = 0.02 + cohort.expression.size * 1.2e-8 + 0.1 * (settings.network == "coexpression")
-    fit += len(settings.rivals) * (0.002 + len(cohort) * 3e-5 + len(cohort) ** 2 * 4e-8)
-    fit *= 2.5 if settings.damping == "tuned" or (settings.as_published and settings.damping == "auto") else 1
-    return 2 + fit * settings.fits(cohort) * (3.5 if settings.curves else 1)
+    patients = settings.train_size or len(cohort)
+    fit += len(settings.rivals) * (0.002 + patients * 2e-5 + patients**2 * 4e-8)
+    fit *= 1.7 if settings.damping == "tuned" or (settings.as_published and settings.damping == "auto") else 1
+    return 2 + fit * settings.fits(cohort) * (3 if settings.curves else 1)
 
 
 def _other_models(result: Result, cohort: Cohort, settings: MarkerSettings, model: NetRank) -> dict[str, Any]:
@@ -100,7 +101,7 @@ def _verdict(scores: Scores, plain: str) -> str:
     for model, words in others.items():
         if model in scores.models and np.isfinite((gain := scores.difference(model).loc["netrank"])["estimate"]):
             finding = list(findings)[0 if gain["low"] > 0 else 1 if gain["high"] < 0 else 2]
-            findings[finding].append(f"{words} ({gain['estimate']:+.2f})")
+            findings[finding].append(f"{words} ({gain['estimate']:+z.2f})")
     said = [f"{finding} {', '.join(words)}" for finding, words in findings.items() if words]
     return f"On held-out patients it reaches {metric_text(scores, 'netrank')}" + (
         f": {'; '.join(said)}." if said else "."
@@ -121,7 +122,7 @@ def _add_contest(result: Result, scores: Scores) -> None:
     table = pd.DataFrame({"ranking": [titles[model] for model in scores.models]}, scores.models)
     for metric in (scores.primary, "balanced_accuracy"):
         table[METRIC_TITLES[metric]] = [interval_text(*row) for row in scores.metric(metric).to_numpy()]
-    leads = {model: interval_text(*scores.difference(model).loc["netrank"], "+.3f") for model in scores.models[1:]}
+    leads = {model: interval_text(*scores.difference(model).loc["netrank"], "+z.3f") for model in scores.models[1:]}
     table[f"NetRank's lead in {name}"] = pd.Series(leads, dtype=object)
     text = "The lead is paired by split. The intervals are not corrected for the number of rivals."
     result.add_table("contest", table.loc[estimates.index], "NetRank against each rival", text, CONTEST)

@@ -22,11 +22,12 @@ from prognos_core.methods.marker_panel import above, median_cut
 from prognos_core.methods.rankers import Ranker, outcome_correlation
 from prognos_core.stats.enrichment import over_representation
 from prognos_core.stats.power_graph import ROOT, PowerGraph, decompose
+from prognos_core.stats.propagation import Placement
 from prognos_core.stats.survival import curves_by_group
 from prognos_core.validation.loop import id_order
 
 SECTION = "Power graph"
-MOST_DRAWN = 15
+_MOST_DRAWN, _MOST_GROUPS = 20, 127
 ROYER = "Royer L et al. (2008). Unraveling protein networks with power graph analysis. PLoS Comput Biol 4: e1000108."
 
 
@@ -37,6 +38,17 @@ def links_of(network: Network, signature: Collection[str]) -> pd.DataFrame:
     return pd.DataFrame(network.genes.to_numpy(object)[touching], columns=["source", "target"])
 
 
+def drawable(network: Network, signature: list[str]) -> list[str]:
+    """The first genes of the signature, as many as make a readable picture: always seven, at most twenty."""
+    groups = np.zeros(len(network.genes), int)
+    for at, node in enumerate(network.genes.get_indexer(signature[:_MOST_DRAWN])):
+        if node >= 0:
+            groups[network.adjacency[[node]].indices] += 1 << at
+        if len(np.unique(groups[groups > 0])) > _MOST_GROUPS:
+            return signature[:at]
+    return signature[:_MOST_DRAWN]
+
+
 def gene_facts(
     cohort: Cohort,
     network: Network,
@@ -45,7 +57,7 @@ def gene_facts(
     statistic: Ranker,
     known: Collection[str] = (),
 ) -> pd.DataFrame:
-    """The signature and then its neighbours: gene, signature, association, regulator and known."""
+    """The signature and then its neighbours: gene, signature, association, links, regulator and known."""
     genes = pd.Index([*signature, *sorted(set(links.to_numpy().ravel()) - set(signature))], dtype=object)
     order = id_order(cohort.samples)
     values = cohort.expression[cohort.genes.intersection(genes)].take(order)
@@ -56,6 +68,7 @@ def gene_facts(
             "gene": genes,
             "signature": genes.isin(signature),
             "association": pd.Series(association, scaler.names).reindex(genes).to_numpy(),
+            "links": Placement(network, genes).degree,
             "regulator": genes.isin(network.regulators),
             "known": genes.isin(known),
         }

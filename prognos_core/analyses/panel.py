@@ -146,7 +146,7 @@ def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: 
     if {"clinical", "both"} <= set(fitted):
         gain = scores.difference("clinical").loc["both"]
         finding = "add to" if gain["low"] > 0 else "worsen" if gain["high"] < 0 else "add nothing clear to"
-        result.summary += f" The markers {finding} the clinical factors: {interval_text(*gain, '+.2f')}."
+        result.summary += f" The markers {finding} the clinical factors: {interval_text(*gain, '+z.2f')}."
     result.add_figure(
         "panels",
         interval_figure(scores.metric().loc[fitted], METRIC_TITLES[scores.primary], 0.5, model_colours(models)),

@@ -5,7 +5,7 @@ import pandas as pd
 from pydantic import field_validator
 
 from prognos_core.analyses.base import AnalysisSettings, analysis
-from prognos_core.analyses.neighbourhood import MOST_DRAWN, add_gene_sets, add_power_graph, gene_facts, links_of
+from prognos_core.analyses.neighbourhood import add_gene_sets, add_power_graph, drawable, gene_facts, links_of
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
@@ -158,11 +158,11 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Result:
         columns=["what", "genes", "of"],
     )
     result.summary += f" The network holds {placement.inside.mean():.0%} of the {len(ranking):,} candidate genes."
-    if len(genes) > MOST_DRAWN:
-        result.notes.append(f"The power graph and its gene sets are of the first {MOST_DRAWN} signature genes.")
-    links = links_of(network, genes[:MOST_DRAWN])
+    if len(drawn := drawable(network, genes)) < len(genes):
+        result.notes.append(f"To stay readable, the neighbourhood is of the first {len(drawn)} signature genes only.")
+    links = links_of(network, drawn)
     result.add_table("ranking", ranking, "Gene ranking", "Every candidate gene, ranked on all patients.")
-    facts = gene_facts(cohort, network, genes[:MOST_DRAWN], links, evidence.statistic, known)
+    facts = gene_facts(cohort, network, drawn, links, evidence.statistic, known)
     if known and not facts["known"].any():
         result.notes.append("None of the known genes is in the signature or next to it.")
     add_power_graph(result, facts, links, network.directed)

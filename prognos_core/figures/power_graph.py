@@ -1,6 +1,7 @@
 """A power graph as a Plotly figure, for results and reports."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,7 @@ def power_figure(scene: Scene) -> go.Figure:
         _discs(scene.pins, "Edge ends"),
         _discs([disc for disc in scene.discs if not disc.signature], "Neighbours"),
         _discs([disc for disc in scene.discs if disc.signature], "Signature"),
+        _discs([replace(d, fill="rgba(0,0,0,0)", ring="#3B4048") for d in scene.named], "Named"),
         _discs(scene.keys, "Legend"),
         _labels(scene.labels, "Names", textfont={"size": 11, "weight": 600, "shadow": "auto"}),
         _labels(scene.key_labels, "Legend", textfont={"size": 12}),

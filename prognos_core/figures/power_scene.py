@@ -16,11 +16,11 @@ from prognos_core.stats.power_layout import ASPECT, Layout, lay_out
 WIDTH, HEIGHT = 920, 615
 MOST_DISCS = 1000
 _MARGIN, _LEGEND, _MOST_LABELS = 16, 34, 10
-_LARGEST_GENE, _SIGNATURE = 23.0, 25.0
+_LARGEST_GENE, _SIGNATURE = 23.0, 27.0
 # The radius from which a gene's name can be read inside it.
 NAMED_FROM = 14.0
 # No red or blue, which stand for the outcome.
-_HUB_COLOURS = ("#E0A100", "#009E73", "#A66BE0", "#E06FB0", "#16AFC0", "#8AA82B", "#B07A4A", "#7A86B8")
+_HUB_COLOURS = ("#009E73", "#E0A100", "#A66BE0", "#E06FB0", "#16AFC0", "#8AA82B", "#B07A4A", "#7A86B8")
 _POOR, _GOOD, _NEUTRAL = (230, 70, 46), (36, 128, 232), (150, 157, 170)
 
 
@@ -42,11 +42,11 @@ class Disc:
 
     @property
     def font(self) -> float:
-        return min(self.radius * min(0.56, 2.5 / max(len(self.text), 1)), 15)
+        return min(self.radius * min(0.56, (2.3 if self.signature else 2.5) / max(len(self.text), 1)), 15)
 
     @property
     def ring_width(self) -> float:
-        return 3.5 if self.signature else min(0.2 * self.radius, 1.0)
+        return min(0.3 * self.radius, 3.0) if self.signature else min(0.2 * self.radius, 1.0)
 
 
 @dataclass(frozen=True)
@@ -154,7 +154,7 @@ def _add_labels(scene: Scene, interest: dict[str, float]) -> None:
         half, r = 3.8 * len(disc.text) + 2, disc.radius
         free = [
             (x, y)
-            for x, y in np.array([[0, -r - 8], [0, r + 8], [r + half + 2, 0], [-r - half - 2, 0]]) + (disc.x, disc.y)
+            for x, y in np.add((disc.x, disc.y), [[0, -r - 8], [0, r + 8], [r + half + 2, 0], [-r - half - 2, 0]])
             if half <= x <= WIDTH - half and all(abs(x - a) > half + w or abs(y - b) > 7 + h for a, b, w, h in taken)
         ]
         covered = any(abs(disc.x - a) < r + w and abs(disc.y - b) < r + h for a, b, w, h in taken)
@@ -169,7 +169,7 @@ def _add_legend(scene: Scene, genes: pd.DataFrame, limit: float) -> None:
     y = HEIGHT - 18.0
     parts: list[str | dict] = [f"Good outcome −{limit:.2f}"]
     parts += [{"fill": _shade(value), "radius": 6} for value in np.linspace(-1, 1, 7)]
-    parts += [f"+{limit:.2f} poor outcome", {"fill": _shade(0, True), "ring": _HUB_COLOURS[0], "signature": True}]
+    parts += [f"+{limit:.2f} poor outcome", {"fill": _shade(0, True), "ring": _HUB_COLOURS[1], "signature": True}]
     parts.append("Signature")
     for present, style, text in (
         (genes["regulator"], {"square": True, "radius": 6}, "Regulator"),
@@ -210,7 +210,7 @@ def _add_power_edges(scene: Scene, graph: PowerGraph, layout: Layout, hue: dict[
         clique = (module, module) in graph.edges
         colour = tint[module][0] if tint[module] else GREY
         line = translucent(colour, 0.9)
-        fill = translucent(colour, 0.26 if clique else 0.075)
+        fill = translucent(colour, 0.2 if clique else 0.075)
         title = module_title(graph, module)
         scene.outlines.append(
             Stroke(layout.outlines[module], line, 3 if clique else 1.1, (module,), title, fill, clique)
@@ -221,11 +221,12 @@ def power_scene(graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False
     """The picture of a power graph or, with the genes in the same places, of the plain links.
 
     Args:
-        genes: gene, signature, association, regulator and known, with the signature first and in rank order.
+        genes: gene, signature, association, links, regulator and known.
         keep: A gene that must not be folded into a count.
     """
-    order = genes.loc[genes["signature"], "gene"]
-    hue = {graph.genes.index(g): _HUB_COLOURS[i % len(_HUB_COLOURS)] for i, g in enumerate(order) if g in graph.genes}
+    order = genes[genes["signature"]].sort_values("links", ascending=False, kind="stable")
+    colours = zip(order["gene"], np.where(order["links"], np.resize(_HUB_COLOURS, len(order)), GREY), strict=True)
+    hue = {graph.genes.index(gene): str(colour) for gene, colour in colours if gene in graph.genes}
     limit = max(float(np.ceil(genes["association"].abs().fillna(0).quantile(0.985) * 20) / 20), 0.05)
     genes = genes.set_index("gene").loc[list(graph.genes)]
     interest = genes["association"].abs().fillna(0) + 10 * genes["known"]
@@ -242,6 +243,7 @@ def power_scene(graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False
         elif radius[node] > 0:
             unmeasured = np.isnan(row.association)
             facts = ["not measured" if unmeasured else f"association with poor outcome {row.association:+.2f}"]
+            facts += [f"{row.links:,} links in the network"]
             facts += [name for name in ("regulator", "known") if getattr(row, name)]
             fill, ring = _shade(row.association / limit, row.signature), translucent(GREY, 0.55) * int(unmeasured)
             words = (row.Index, f"{row.Index}: {', '.join(facts)}", row.Index)

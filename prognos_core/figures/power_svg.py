@@ -40,17 +40,26 @@ def _stroke(parent: Element, stroke: Stroke) -> None:
     )
 
 
+def _shape(parent: Element, disc: Disc, radius: float, **style: Any) -> None:
+    if disc.square:
+        half = radius * (0.92 if disc.signature else 0.86)
+        corner = half * (0.6 if disc.signature else 0.25)
+        _add(parent, "rect", x=disc.x - half, y=disc.y - half, width=2 * half, height=2 * half, rx=corner, **style)
+    else:
+        _add(parent, "circle", cx=disc.x, cy=disc.y, r=radius, **style)
+
+
 def _disc(parent: Element, disc: Disc) -> None:
     nodes, r = " ".join(map(str, disc.nodes)), float(disc.radius - disc.ring_width / 2 * bool(disc.ring))
     kind = ("disc signature" if disc.signature else "disc") * bool(nodes)
     group = _add(parent, "g", hover=disc.hover, class_=kind, data_gene=disc.gene, data_nodes=nodes)
     style = {"stroke_width": float(disc.ring_width), **_paint("fill", disc.fill), **_paint("stroke", disc.ring)}
-    if disc.square:
-        half = r * (0.92 if disc.signature else 0.86)
-        corner = half * (0.55 if disc.signature else 0.25)
-        _add(group, "rect", x=disc.x - half, y=disc.y - half, width=2 * half, height=2 * half, rx=corner, **style)
+    if disc.signature and nodes:
+        # A gap keeps the ring's colour apart from the outcome's.
+        _shape(group, disc, r, **style | {"fill_opacity": 0})
+        _shape(group, disc, r - disc.ring_width, **_paint("fill", disc.fill))
     else:
-        _add(group, "circle", cx=disc.x, cy=disc.y, r=r, **style)
+        _shape(group, disc, r, **style)
     if disc.text:
         look = {"fill": "#fff", "font_weight": 700} if disc.signature else {}
         small = "small" * bool(disc.radius < NAMED_FROM and disc.gene and not disc.signature)

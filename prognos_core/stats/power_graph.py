@@ -128,9 +128,11 @@ class _Builder:
         complete = np.array([self._complete(node) for node in nodes])
         loops = np.array([node in self.cliques for node in nodes], float)
         linked = near[:, nodes].toarray() * np.outer(complete, complete)
-        towards_clique = linked * (loops[:, None] + loops + linked @ linked) > 0
         saved += linked * (loops[:, None] + loops)
-        return np.triu(np.where(towards_clique | (saved >= least), saved, 0), 1)
+        if least > 1:
+            towards_clique = linked * (loops[:, None] + loops + linked @ linked) > 0
+            saved *= towards_clique | (saved >= least)
+        return np.triu(saved, 1)
 
     def merge(self, nodes: list[int], least: int = 1) -> list[int]:
         """Dwyer's greedy rule: keep grouping the two siblings that share the most edges."""

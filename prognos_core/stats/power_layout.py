@@ -14,7 +14,7 @@ from prognos_core.stats.power_graph import ROOT, PowerGraph
 
 ASPECT = 1.65
 _PITCH, _PADDING, _GAP = 2.3, 0.4, 0.5
-_STARTS = 10
+_STARTS, _FEW = 10, 15
 _BENDS = np.array([0.08, -0.08, 0.2, -0.2, 0.34, -0.34, 0.5, -0.5, 0.7, -0.7])
 
 
@@ -36,29 +36,42 @@ class _Packing:
         self.shapes[: len(radius)] = radius[:, None, None] * DIRECTIONS
         self.offsets = np.zeros((len(graph.parent), 2))
         for module in graph.modules:
-            shown = [child for child in graph.children[module] if child in graph.modules or radius[child] > 0]
-            dots = sorted((c for c in shown if c < len(radius) and radius[c] == 1), key=lambda c: height[c])
-            self._pack(module, sorted(set(shown) - set(dots)), dots, pull)
+            children = graph.children[module]
+            genes = sorted((c for c in children if c < len(radius) and radius[c] > 0), key=lambda c: height[c])
+            self._pack(module, [child for child in children if child in graph.modules], genes, pull)
 
-    def _pack(self, module: int, blocks: list[int], dots: list[int], pull: np.ndarray) -> None:
+    def _pack(self, module: int, blocks: list[int], genes: list[int], pull: np.ndarray) -> None:
+        sizes = sorted(set(self.radius[genes]), reverse=True)
+        grids = [[gene for gene in genes if self.radius[gene] == size] for size in sizes]
+        # A few large genes are placed one by one, like power nodes; many of a size share a grid.
+        blocks = blocks + [gene for grid in grids if len(grid) <= _FEW for gene in grid if self.radius[gene] > 1]
         size = reach(self.shapes[blocks]).mean(axis=1)
-        room = np.sqrt((size**2).sum() + 1.46 * len(dots))
-        placed = np.empty((0, len(DIRECTIONS), 2))
+        grids = [grid for grid in grids if grid[0] not in blocks]
+        room = np.sqrt((size**2).sum() + 1.46 * sum((self.radius[grid] ** 2).sum() for grid in grids))
+        shown: list[int] = []
         for at in np.argsort(-size.round(6), kind="stable"):
-            block = blocks[at]
-            goal = pull[block] * max(room - size[at], 0.5)
-            self.offsets[block] = beside(self.shapes[block], placed, goal, _GAP)
-            placed = np.concatenate([placed, [self.shapes[block] + self.offsets[block]]])
-        if dots:
-            self.offsets[dots] = self._fill(len(dots), placed, room)
-        shown = blocks + dots
-        outline = wrap(self.shapes[shown] + self.offsets[shown, None], _PADDING)
+            goal = pull[blocks[at]] * max(room - size[at], 0.5)
+            self.offsets[blocks[at]] = beside(self.shapes[blocks[at]], self._placed(shown), goal, _GAP)
+            shown.append(blocks[at])
+        for grid in grids:
+            scale = self.radius[grid[0]]
+            places = scale * self._fill(len(grid), self._placed(shown) / scale, room / scale)
+            # A gene with an edge of its own goes to the rim, on that edge's side.
+            for gene in (gene for gene in grid if pull[gene].any()):
+                outermost = (places @ pull[gene]).round(6).argmax()
+                self.offsets[gene], places = places[outermost], np.delete(places, outermost, axis=0)
+            self.offsets[[gene for gene in grid if not pull[gene].any()]] = places
+            shown += grid
+        outline = wrap(self._placed(shown), _PADDING)
         self.offsets[shown] -= middle(outline)
         self.shapes[module] = outline - middle(outline)
 
+    def _placed(self, nodes: list[int]) -> np.ndarray:
+        return self.shapes[nodes] + self.offsets[nodes, None]
+
     @staticmethod
     def _fill(count: int, placed: np.ndarray, room: float) -> np.ndarray:
-        """The roundest patch of free grid points, from the bottom row up."""
+        """The roundest patch of free grid points for genes of radius 1, from the bottom row up."""
         points = honeycomb(max(room, np.abs(placed).max(initial=0)) * 1.3 + 2 * _PITCH, _PITCH)
         points = points[(depth(points, reach(placed) + 1 + _GAP) <= 0).all(axis=0)]
         centres = np.array([[0, 0], [0.5, 0], [0.5, 0.2887], [0.25, 0.1]]) * _PITCH

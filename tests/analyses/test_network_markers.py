@@ -1,0 +1,161 @@
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from prognos_core.analyses.markers import markers
+from prognos_core.analyses.neighbourhood import gene_split
+from prognos_core.analyses.panel import interactions, panel
+from prognos_core.analyses.rank import rank
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Classes, Survival
+from prognos_core.data.source import Upload
+from tests.cohorts import make_cohort
+from tests.reference.netrank_cases import R, made
+
+COHORT = make_cohort(70, 60)
+LINKS = sorted({tuple(pair) for pair in np.random.default_rng(0).choice(COHORT.genes, (70, 2)) if pair[0] != pair[1]})
+NETWORK = Upload("links.tsv", "\n".join(map("\t".join, [("tf", "target"), *LINKS])).encode())
+QUICK = {"network": NETWORK, "repeats": 1, "jobs": 1}
+
+
+def stained(cohort, count=3):
+    """Staining scores from 0 to 3 in the clinical table, and no matrix."""
+    scores = np.clip(cohort.expression.iloc[:, :count].round() - 6.5, 0, 3).round().add_suffix(" score")
+    return replace(cohort, expression=cohort.expression.iloc[:, :0], clinical=cohort.clinical.join(scores)), tuple(
+        scores
+    )
+
+
+@pytest.fixture(scope="module")
+def contest():
+    return markers(COHORT, fixed_genes=Upload("list.txt", "\n".join(COHORT.genes[:4]).encode()), **QUICK)
+
+
+def test_the_ranking_solves_the_papers_equation_and_the_exports_hold_the_links():
+    cohort = make_cohort(40, 60, survival=False)
+    result = rank(cohort, network=NETWORK, damping=0.5, known_genes=Upload("k.txt", "\n".join(cohort.genes).encode()))
+    graph = nx.Graph(LINKS)
+    graph.add_nodes_from(cohort.genes)
+    links = nx.to_numpy_array(graph, cohort.genes)
+    start = cohort.expression.corrwith(pd.Series(cohort.outcome.y * 1.0, cohort.samples))
+    solved = np.linalg.solve(np.eye(60) - 0.5 * links / np.maximum(links.sum(axis=0), 1), 0.5 * start.abs())
+    expected, ranking = pd.Series(solved, cohort.genes).sort_values(ascending=False), result.tables["ranking"]
+    assert ranking["gene"].tolist() == expected.index.tolist()
+    assert ranking["score"].to_numpy() == pytest.approx(expected.to_numpy())
+    assert ranking["rank_without_network"].tolist() == start.abs().rank(ascending=False)[expected.index].tolist()
+    assert ((ranking["direction"] == "high is poor") == (start[expected.index] > 0).to_numpy()).all()
+    touching = {link for link in LINKS if set(link) & set(expected.index[:7])}
+    assert set(nx.parse_graphml(result.files["neighbourhood.graphml"]).edges) == touching
+    power = nx.parse_graphml(result.files["power_graph.graphml"])
+    assert power.size("links") == len({frozenset(link) for link in touching})
+    assert result.tables["neighbourhood"]["known"].all()
+
+
+def test_the_contest_has_every_rival_and_its_curves_meet_its_result(contest):
+    metrics = contest.tables["metrics"].set_index(["model", "metric"])["estimate"]
+    assert len(contest.tables["contest"]) == 13
+    assert next(iter(contest.figures)) == "power_graph"
+    assert metrics["netrank", "c_index"] > 0.6
+    curves = contest.tables["curves"].query("metric == 'c_index'").set_index(["model", "varied", "value"])["estimate"]
+    for point in (("patients", 56), ("genes", 7), ("damping", 0.3)):
+        assert curves["netrank", *point] == pytest.approx(metrics["netrank", "c_index"], abs=0.01)
+    assert curves["netrank", "damping", 0] == pytest.approx(metrics["cox", "c_index"])
+    assert contest.tables["selection"].drop(columns="gene").sum().to_numpy() == pytest.approx(7)
+
+
+def test_row_and_column_order_change_nothing(contest):
+    shuffled = COHORT.take(np.random.default_rng(0).permutation(70))
+    shuffled = replace(shuffled, expression=shuffled.expression.iloc[:, ::-1])
+    again = markers(shuffled, curves=False, **QUICK)
+    for name in ("ranking", "selection", "hubs", "neighbourhood"):
+        pd.testing.assert_frame_equal(again.tables[name], contest.tables[name])
+    assert again.files["power_graph.svg"] == contest.files["power_graph.svg"]
+
+
+def test_noise_gives_chance_although_the_chosen_genes_fit_it():
+    cohorts = [make_cohort(60, 500, False, 0, 0, seed) for seed in range(4)]
+    results = [markers(c, network="coexpression", rivals=["t"], curves=False, repeats=1, n_genes=3) for c in cohorts]
+    areas = [
+        result.tables["metrics"].query("metric == 'auc' and model != 'clinical'")["estimate"] for result in results
+    ]
+    assert 0.38 < np.mean(areas) < 0.6
+
+
+def test_a_clicked_gene_is_split_at_its_median_without_a_p_value():
+    figure = gene_split(COHORT, COHORT.genes[0])
+    assert [trace.text[0] for trace in figure.data if trace.name.endswith("(at risk)")] == ["35", "35"]
+    assert not any("p =" in note.text or "p <" in note.text for note in figure.layout.annotations)
+    assert gene_split(COHORT, "absent") is None
+
+
+def test_panels_work_on_staining_scores_per_subgroup():
+    cohort, scores = stained(make_cohort(120, 5, gene_effect=1.5))
+    cohort.clinical["therapy"] = pd.Categorical(["yes", "no"] * 58 + ["other"] * 4)
+    result = panel(cohort, markers=scores, subgroups="therapy", repeats=1, jobs=1)
+    groups = result.tables["predictions"].groupby("subgroup")["sample"].nunique()
+    assert groups.to_dict() == {"All patients": 120, "therapy = no": 58, "therapy = yes": 58}
+    assert any("therapy = other has no panel" in note for note in result.notes)
+    assert result.tables["metrics"].query("metric == 'c_index' and model == 'markers'")["estimate"].min() > 0.55
+    assert len(result.tables["interactions"]) == 3 * 3 * 3
+
+
+def test_interactions_equal_coxph():
+    x, i = made(90, 3), np.arange(1, 91)
+    clinical = pd.DataFrame({"marker": x[:, 1], "age": x[:, 0], "site": pd.Categorical((i % 3).astype(str))})
+    outcome = Survival(np.round(20 * np.exp(x[:, 0] * (x[:, 1] > 0) + np.sin(i))), i % 4 > 0)
+    table = interactions(Cohort("made", clinical[[]], clinical, outcome, tuple(clinical)), ["marker"]).set_index(
+        "factor"
+    )
+    for factor, expected in R["interactions"].items():
+        assert table.loc[factor, ["chi_square", "df", "p"]].tolist() == pytest.approx(expected, rel=1e-6)
+
+
+def awkward(case):
+    cohort = make_cohort(8 if case == "eight" else 30, 1 if case == "one gene" else 60)
+    time, size, values = cohort.outcome.time, len(cohort), cohort.expression
+    changes = {
+        "eight": {"outcome": Classes(np.array(["a", "b"] * 4), positive="a")},
+        "one event": {"outcome": Survival(time, np.arange(size) == 0)},
+        "tied": {"outcome": Survival(np.full(size, 5.0), cohort.outcome.event)},
+        "no outcome": {"outcome": None},
+        "constant": {"expression": values * 0},
+        "gaps": {"expression": values.mask(np.random.default_rng(0).random(values.shape) < 0.3), "covariates": ()},
+    }
+    return replace(cohort, **changes.get(case, {}))
+
+
+@pytest.mark.parametrize("case", ["eight", "one gene", "gaps"])
+def test_awkward_cohorts_give_results(case):
+    cohort, splits = awkward(case), {"folds": 4, "repeats": 1, "jobs": 1}
+    network = "coexpression" if case == "one gene" else NETWORK
+    for result in (
+        markers(cohort, network=network, damping="tuned", **splits),
+        panel(cohort, markers=tuple(cohort.genes[:2]), **splits),
+    ):
+        assert np.isfinite(result.tables["predictions"]["risk"]).all()
+        assert "nan" not in result.summary
+
+
+@pytest.mark.parametrize(
+    ("run", "message"),
+    [
+        (lambda: markers(awkward("one event")), "4 events"),
+        (lambda: markers(awkward("tied")), "horizon"),
+        (lambda: rank(awkward("no outcome")), "needs an outcome"),
+        (lambda: rank(awkward("constant")), "No gene varies"),
+        (lambda: rank(stained(COHORT)[0]), "expression matrix"),
+        (lambda: rank(awkward("eight"), method="cox"), "survival times"),
+        (lambda: rank(COHORT, damping="1.5"), "from 0 to 1"),
+        (lambda: markers(COHORT, training_sizes=[500]), "from 6 to 68"),
+        (lambda: panel(COHORT), "Name from 1 to 30 markers"),
+        (lambda: panel(COHORT, markers=["site"]), "ordered levels"),
+        (lambda: panel(COHORT, markers=["grade"], subgroups="age"), "2 to 20 levels"),
+    ],
+)
+def test_bad_input_is_named(run, message):
+    with pytest.raises(PrognosError, match=message):
+        run()
