@@ -124,8 +124,9 @@ def _metagenes(cohort: Cohort, result: Result) -> None:
     st.markdown(
         md(
             f"{metagene} carries {row['variance_explained']:.0%} of the variance of its {row['genes']:,} "
-            f"gene{'s' * (row['genes'] != 1)}. High scores go with {'more' if row['association'] > 0 else 'less'} "
-            f"risk of {cohort.predicted().partition(' within ')[0]} ({p_text(row['p'])}; FDR {row['fdr']:.2g} among "
+            f"gene{'s' if row['genes'] > 1 else ''}. High scores go with "
+            f"{'more' if row['association'] > 0 else 'less'} risk of {cohort.predicted().partition(' within ')[0]} "
+            f"({p_text(row['p'])}; FDR {row['fdr']:.2g} among "
             f"{len(table):,} metagenes)."
         )
     )

@@ -106,6 +106,6 @@ def metagene_heatmap(
         {metagene: scores, "Outcome": outcome_track(cohort)},
         dividers=[] if threshold is None else [int((scores <= threshold).sum())],
     )
-    line = "" if threshold is None else f" The line is the threshold, {threshold:.4g}."
+    line = "" if threshold is None else f" The line is the threshold, {threshold:.3g}."
     reading = f"Genes run from the highest loading down, and patients from the lowest score to the highest.{line}"
     return figure, f"The genes of {metagene}", reading

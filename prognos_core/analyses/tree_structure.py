@@ -16,6 +16,7 @@ from prognos_core.figures.estimates import bars_figure
 from prognos_core.figures.kaplan_meier import kaplan_meier_figure
 from prognos_core.figures.theme import BLUE, ORANGE, RED
 from prognos_core.figures.tree_diagram import factor_text, tree_figure, variable_map_figure
+from prognos_core.figures.tree_predictions import LEGEND_BELOW
 from prognos_core.methods.trees.forest import Forest, Tree, tree_weights
 from prognos_core.methods.trees.model import TreeModel
 from prognos_core.stats.survival import curves_by_group
@@ -48,8 +49,8 @@ def _nodes(model: TreeModel, forest: Forest, tree: Tree) -> Iterator[tuple[int, 
             row |= {"variable": columns[column].name, "kind": _kind(model, column)}
             row |= {"threshold": model.splits_.threshold[split], "log_bayes_factor": forest.log_bf[forks[place]]}
             for side, child in enumerate(forest.children(forks[place])):
-                rule = f"{columns[column].name} {model.splits_.rule(split, bool(side), columns[column])}"
-                waiting.append((child, 2 * node + side, (*rules, rule)))
+                rule = model.splits_.rule(split, bool(side), columns[column], 3 if row["kind"] == "metagene" else 8)
+                waiting.append((child, 2 * node + side, (*rules, f"{columns[column].name} {rule}")))
         yield place, row
 
 
@@ -140,8 +141,8 @@ def tree_diagram(result: Result, cohort: Cohort, model: str, tree: int, chosen: 
     return (
         tree_figure(rows_of(result, "nodes", model, tree), shown, meaning.capitalize(), chosen),
         f"{model.capitalize()}: tree {tree}, weight {trees.loc[tree, 'weight']:.2g}",
-        f"A box gives its patients and their {meaning}; BF is the Bayes factor of its split. The tree was picked to "
-        f"fit these patients, so both flatter it.{unsplit}",
+        f"A box gives its patients and the model's {meaning}; BF is the Bayes factor of its split. The tree was "
+        f"picked to fit these patients, so both flatter it.{unsplit}",
     )
 
 
@@ -159,7 +160,7 @@ def node_figures(result: Result, cohort: Cohort, model: str, tree: int, node: in
     if isinstance(outcome := cohort.outcome, Survival):
         curves = curves_by_group(outcome.time, outcome.event, pd.Categorical.from_codes(side, sides["rule"]))
         figure = kaplan_meier_figure(curves, outcome, f"Bayes factor {factor_text(row['log_bayes_factor'])}", colours)
-        figure.update_layout(legend={"orientation": "h", "y": 1.01, "yanchor": "bottom"})
+        figure.update_layout(legend=LEGEND_BELOW)
     else:
         shares = (sides["events"] / sides["patients"]).set_axis(sides["rule"])
         figure = bars_figure(shares, f"Share with {cohort.predicted()}", [colours[rule] for rule in shares.index])

@@ -49,7 +49,7 @@ def tree_figure(nodes: pd.DataFrame, shown: str, meaning: str, chosen: int | Non
         at = {"x": places[node], "y": row["level"], "showarrow": False, "font": {"size": font}}
         if node > 1:
             above = row["level"] - 1
-            lines += [(places[node // 2], above), (places[node], above), (places[node], above + 0.36), (None, None)]
+            lines += [(places[node // 2], above), (places[node], above), (places[node], above + 0.44), (None, None)]
             wrapped = textwrap.wrap(row["rule"], max(120 // leaves, 8), max_lines=2, placeholder="…")
             labels.append({**at, "text": "<br>".join(plains(wrapped)), "yanchor": "bottom", "yshift": 2 * font + 1})
         if 2 * node in places:
@@ -84,9 +84,9 @@ def tree_figure(nodes: pd.DataFrame, shown: str, meaning: str, chosen: int | Non
     spare = max(4 - leaves, 0) / 2 + 0.55
     return new_figure(
         [edges, boxes],
-        height=112 + 112 * int(y.max()),
+        height=20 + 105 * int(y.max()),
         xaxis={"visible": False, "range": [-spare, leaves - 1 + spare]},
-        yaxis={"visible": False, "range": [y.max() + 0.3, -0.3]},
+        yaxis={"visible": False, "range": [y.max() + 0.35, 0.65]},
         annotations=labels,
         showlegend=False,
     )

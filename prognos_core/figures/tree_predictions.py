@@ -9,7 +9,7 @@ from prognos_core.figures.theme import BLUE, GREEN, GREY, PURPLE, RED, guide, ne
 from prognos_core.stats.survival import KaplanMeier
 
 _COLOURS = {"poor": RED, "good": BLUE, "unknown": GREY}
-_LEGEND = {"orientation": "h", "y": 1.02, "yanchor": "bottom", "tracegroupgap": 0}
+LEGEND_BELOW = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "tracegroupgap": 0}
 
 
 def patients_figure(
@@ -22,24 +22,26 @@ def patients_figure(
         if part.empty:
             continue
         bars = {"array": part["high"] - part["estimate"], "arrayminus": part["estimate"] - part["low"]}
-        picked = (part["sample"] == chosen).to_numpy()
         traces.append(
             go.Scatter(
                 x=part["x"],
                 y=part["estimate"],
                 name=plain(names[state]),
                 mode="markers",
-                marker={"color": colour, "size": np.where(picked, 16, 7), "opacity": 1}
-                | {"symbol": np.where(picked, "diamond", "circle"), "line": {"width": 1.0 * picked, "color": "white"}},
+                marker={"color": colour, "size": 7},
                 error_y=bars | {"width": 0, "thickness": 1, "color": translucent(colour, 0.3)},
                 customdata=list(zip(part.index, part["low"], part["high"], strict=True)),
                 hovertext=plains(part["sample"]),
                 hovertemplate="%{hovertext}: %{y:.0%} (%{customdata[1]:.0%} to %{customdata[2]:.0%})<extra></extra>",
             )
         )
+    if len(picked := table[table["sample"] == chosen]):
+        ring = {"symbol": "circle-open", "size": 17, "color": PURPLE, "line": {"width": 3}}
+        style = {"mode": "markers", "marker": ring, "showlegend": False, "hoverinfo": "skip"}
+        traces.append(go.Scatter(x=picked["x"], y=picked["estimate"], name="Chosen", **style))
     shapes = [] if horizon is None else [guide(horizon, 0, horizon, 1, yref="paper")]
     axis = {"range": [0, 1.02], "tickformat": ".0%"}
-    return new_figure(traces, x, y, 440, yaxis=axis, xaxis={"showgrid": False}, shapes=shapes, legend=_LEGEND)
+    return new_figure(traces, x, y, 440, yaxis=axis, xaxis={"showgrid": False}, shapes=shapes, legend=LEGEND_BELOW)
 
 
 def curves_figure(curves: pd.DataFrame, cohort: KaplanMeier, x: str, y: str, horizon: float) -> go.Figure:
@@ -61,5 +63,5 @@ def curves_figure(curves: pd.DataFrame, cohort: KaplanMeier, x: str, y: str, hor
         yaxis={"range": [0, 1.02], "tickformat": ".0%"},
         xaxis={"showgrid": False},
         shapes=[guide(horizon, 0, horizon, 1, yref="paper")],
-        legend=_LEGEND,
+        legend=LEGEND_BELOW,
     )

@@ -26,21 +26,21 @@ def event_probability(
     weights: np.ndarray,
     events: np.ndarray,
     exposure: np.ndarray,
-    times: np.ndarray,
+    clocks: np.ndarray,
     survived: np.ndarray | float = 0.0,
     interval: bool = True,
 ) -> Estimate:
-    """Probability of an event by each time, given none by `survived`: (patients, times).
+    """Probability of an event by each reading of the leaves' clock, given none by `survived`: (patients, clocks).
 
     `weights`, `events` and `exposure` are patients by the leaves that hold each. Having survived is evidence like
     any other: it shifts weight to the milder leaves and adds to their exposure, which makes the mean S(t) / S(s).
     """
-    past = leaves.clock(np.broadcast_to(survived, len(weights)))[:, None]
+    past = np.broadcast_to(survived, len(weights))[:, None]
     if past.any():
         weights = weights * np.maximum(leaves.free(events, exposure, past), 1e-300)
         exposure = exposure + past
     weights = weights / weights.sum(axis=1, keepdims=True)
-    ahead = np.maximum(leaves.clock(times) - past, 0)
+    ahead = np.maximum(clocks - past, 0)
     value = np.empty(ahead.shape)
     for index, clock in enumerate(ahead.T):
         value[:, index] = (weights * (1 - leaves.free(events, exposure, clock[:, None]))).sum(axis=1)

@@ -16,11 +16,12 @@ from prognos_core.methods.trees.forest import Forest, Tree, tree_weights
 from prognos_core.methods.trees.growth import Grower, subsamples
 from prognos_core.methods.trees.leaves import learn_leaves
 from prognos_core.methods.trees.mixture import event_probability
-from prognos_core.methods.trees.sharpening import Sharpening
+from prognos_core.methods.trees.recalibration import Recalibration
 from prognos_core.methods.trees.splits import Splits
 from prognos_core.stats.intervals import Estimate
 
 TREES_KEPT = 300
+_LEAST = 1e-4
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -39,7 +40,7 @@ class TreeModel(RiskModel):
         split_prior: The prior probability that a node splits. None weights trees by likelihood alone.
         min_bayes_factor: A split must exceed it.
         leaf_prior: How many events the prior of a leaf is worth.
-        sharpen: With subsamples, correct the spread of the predictions by the out-of-bag scores.
+        recalibrate: With subsamples, correct the spread and time course of predictions on out-of-bag patients.
     """
 
     predictors: Literal["combined", "genomic", "clinical"] = "combined"
@@ -51,7 +52,7 @@ class TreeModel(RiskModel):
     split_prior: Annotated[float, Field(gt=0, lt=1)] | None = 0.9
     min_bayes_factor: NonNegativeFloat = 0.0
     leaf_prior: Annotated[float, Field(ge=0.1, le=100)] = 1.0
-    sharpen: bool = True
+    recalibrate: bool = True
 
     needs_genes = False
     self_calibrated = True
@@ -75,24 +76,32 @@ class TreeModel(RiskModel):
         typical = 0.0 if target.time is None else np.quantile(self.leaves_.exposure(target)[target.event], 0.7)
         self.reference_ = float(typical)
         self.splits_ = Splits.learn(self.values(design), self.variables_)
-        self.sharpening_ = Sharpening()
+        self.recalibration_ = Recalibration()
         if self.subsamples:
-            grower = self._grower(design, target, self.split_prior)
-            rng = np.random.default_rng(self.random_state)
-            seen = subsamples(target.event, self.subsamples, rng)
-            self.forest_ = grower.drawn(seen, rng)
-            self.weights_ = self.forest_.leaf_weights()
-            unseen = ~seen.T
-            inside = self.forest_.inside(grower.right) & unseen[:, self.forest_.root_of()]
-            scores = self._score(inside, self.subsamples / np.maximum(unseen.sum(axis=1), 1))
-            if self.sharpen:
-                self.sharpening_ = Sharpening.learn(self.leaves_, scores, target)
-            self.trace_["held_out"] = self.sharpening_.slope * scores
+            self._grow_on_subsamples(design, target)
         else:
             self.forest_, trees = self.best_trees(design, target)
             self.weights_ = np.zeros(len(self.forest_))
             for tree, weight in zip(trees, tree_weights(trees), strict=True):
                 self.weights_[list(tree.leaves)] += weight
+
+    def _grow_on_subsamples(self, design: Design, target: Target) -> None:
+        grower, rng = self._grower(design, target, self.split_prior), np.random.default_rng(self.random_state)
+        seen = subsamples(target.event, self.subsamples, rng)
+        forest = self.forest_ = grower.drawn(seen, rng)
+        self.weights_ = forest.leaf_weights()
+        unseen = ~seen.T
+        inside = forest.inside(grower.right) & unseen[:, forest.root_of()]
+        out_of_bag = inside * (self.subsamples / np.maximum(unseen.sum(axis=1, keepdims=True), 1))
+        scores = self._score(out_of_bag)
+
+        def curves(clocks: np.ndarray) -> np.ndarray:
+            cohort, changes = self._centred(clocks)
+            return (cohort + out_of_bag @ changes).clip(0, 1)
+
+        if self.recalibrate:
+            self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves)
+        self.trace_["held_out"] = self.recalibration_.slope * scores
 
     def columns(self) -> list[Variable]:
         """What the trees may split on: clinical variables, then metagenes."""
@@ -119,7 +128,7 @@ class TreeModel(RiskModel):
         return self.trace_["held_out"] if self.subsamples else super().held_out_scores(design, target)
 
     def score_design(self, design: Design) -> np.ndarray:
-        return self.sharpening_.slope * self._score(self._inside(design))
+        return self.recalibration_.slope * self._score(self._inside(design))
 
     def estimate_design(
         self, design: Design, times: np.ndarray, interval: bool, survived: np.ndarray | float = 0.0
@@ -130,8 +139,10 @@ class TreeModel(RiskModel):
         held = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max(initial=1)]
         events, exposure = self.forest_.events[held], self.forest_.exposure[held]
         weights = np.take_along_axis(weights, held, axis=1)
-        estimate = event_probability(self.leaves_, weights, events, exposure, times, survived, interval)
-        return self.sharpening_.apply(self.leaves_, estimate, self._score(inside))
+        clocks, past = (self.recalibration_.warp(self.leaves_.clock(each)) for each in (times, survived))
+        estimate = event_probability(self.leaves_, weights, events, exposure, clocks, past, interval)
+        shift = self.recalibration_.shift(self._score(inside))
+        return Estimate(*(self.leaves_.shifted(probability, shift) for probability in estimate))
 
     def predict_event_given(self, X: pd.DataFrame, times: Any, survived: Any) -> Estimate:
         """As `predict_event`, for patients known to be event-free at `survived`: one time, or one for each."""
@@ -141,10 +152,14 @@ class TreeModel(RiskModel):
     def _inside(self, design: Design) -> np.ndarray:
         return self.forest_.inside(self.splits_.right(self.values(design)))
 
-    def _score(self, inside: np.ndarray, scale: np.ndarray | float = 1.0) -> np.ndarray:
+    def _centred(self, clocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cohort's event-free probability at each clock, and the weighted change that each node makes to it."""
         forest = self.forest_
-        free = self.leaves_.free(forest.events, forest.exposure, np.array(self.reference_))
+        free = self.leaves_.free(forest.events[:, None], forest.exposure[:, None], clocks)
         # Each forest is centred on its own root. Otherwise leaving a patient out would itself betray their outcome.
-        shift = (inside * (self.weights_ * (free - free[forest.root_of()]))).sum(axis=1) * scale
-        cohort = free[: forest.roots].mean()
-        return self.leaves_.link((cohort + shift).clip(max(free.min(), 1e-300), free.max())) - self.leaves_.link(cohort)
+        return free[: forest.roots].mean(axis=0), self.weights_[:, None] * (free - free[forest.root_of()])
+
+    def _score(self, inside: np.ndarray) -> np.ndarray:
+        cohort, changes = self._centred(np.array([self.reference_]))
+        free = (cohort + (inside * changes[:, 0]).sum(axis=1)).clip(_LEAST, 1 - _LEAST)
+        return self.leaves_.link(free) - self.leaves_.link(cohort.clip(_LEAST, 1 - _LEAST))

@@ -74,10 +74,10 @@ class Splits:
         right[sets] = (self.levels[sets, None] >> np.nan_to_num(asked[sets]).astype(np.int64)) & 1
         return np.where(np.isnan(asked), self.gaps_right[:, None], right)
 
-    def rule(self, index: int, right: bool, variable: Variable) -> str:
+    def rule(self, index: int, right: bool, variable: Variable, digits: int = 8) -> str:
         """One answer in words, without the variable's name."""
         if not variable.levels:
-            return f"{'>' if right else '≤'} {self.threshold[index]:.4g}"
+            return f"{'>' if right else '≤'} {self.threshold[index]:.{digits}g}"
         codes = np.arange(len(variable.levels))
         goes_right = codes > self.threshold[index] if variable.ordered else (self.levels[index] >> codes) & 1
         return "= " + " or ".join(np.array(variable.levels)[goes_right == right])

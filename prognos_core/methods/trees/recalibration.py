@@ -1,0 +1,83 @@
+"""Two faults of the averaged forests, mended on out-of-bag predictions.
+
+Averaging many small trees draws everyone toward the cohort's risk, and no Weibull curve levels off as real ones do.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import optimize
+
+from prognos_core.data.outcome import Target
+from prognos_core.methods.trees.leaves import Leaves
+from prognos_core.stats.survival import kaplan_meier
+
+# The slope has a normal prior around 1, and a floor so that it never turns the patients' order around.
+SLOPE_SD = 1.5
+_SLOPES = (0.25, 6.0)
+_EVENTS_PER_KNOT, _MOST_KNOTS = 5, 10
+
+
+@dataclass(frozen=True)
+class Recalibration:
+    """By default it changes nothing.
+
+    Attributes:
+        offset, slope: A patient's link moves from cohort + score to cohort + offset + slope x score.
+        knots, warped: The leaves' clock is read through the broken line that joins these points.
+        tail: That line's slope after the last knot.
+    """
+
+    offset: float = 0.0
+    slope: float = 1.0
+    knots: tuple[float, ...] = (0.0,)
+    warped: tuple[float, ...] = (0.0,)
+    tail: float = 1.0
+
+    @classmethod
+    def learn(
+        cls, leaves: Leaves, target: Target, scores: np.ndarray, free: Callable[[np.ndarray], np.ndarray]
+    ) -> "Recalibration":
+        """From the training patients' out-of-bag scores, and their curves as `free(clocks)`."""
+        exposure = leaves.exposure(target)
+
+        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+            offset, slope = point
+            log_likelihood, residual = leaves.fit_at(offset + slope * scores, target.event, exposure)
+            pull = (slope - 1) / SLOPE_SD**2
+            return pull * (slope - 1) / 2 - log_likelihood, np.array([-residual.sum(), pull - residual @ scores])
+
+        best = optimize.minimize(loss, [0.0, 1.0], jac=True, bounds=[(-5, 5), _SLOPES], method="L-BFGS-B", tol=1e-12)
+        spread = cls(float(best.x[0]), float(best.x[1]))
+        return spread if target.time is None else spread._with_clock(leaves, target.event, exposure, scores, free)
+
+    def _with_clock(
+        self,
+        leaves: Leaves,
+        event: np.ndarray,
+        exposure: np.ndarray,
+        scores: np.ndarray,
+        free: Callable[[np.ndarray], np.ndarray],
+    ) -> "Recalibration":
+        """Bends the clock so that the patients' mean curve meets Kaplan-Meier's at quantiles of the event times."""
+        count = int(np.clip(event.sum() // _EVENTS_PER_KNOT, 1, _MOST_KNOTS))
+        knots = np.unique(np.quantile(exposure[event], np.arange(1, count + 1) / count, method="inverted_cdf"))
+        # Half a patient is kept alive, since no finite clock brings a curve to zero.
+        observed = np.maximum(kaplan_meier(exposure, event).at(knots), 0.5 / len(event))
+        clocks = np.geomspace(0.01 / len(event), 300, 60) * leaves.b / leaves.a
+        risk = leaves.shifted(1 - free(clocks), self.shift(scores)).mean(axis=0)
+        warped = np.exp(
+            np.interp(leaves.link(observed), leaves.link((1 - risk).clip(1e-12, 1 - 1e-12)), np.log(clocks))
+        )
+        # After the last event the hazard falls by as much as the quiet follow-up warrants, but never to zero.
+        _, residual = leaves.fit_at(self.offset + self.slope * scores, event * 0, np.maximum(exposure - knots[-1], 0))
+        tail = float(1 / (1 - residual.sum()))
+        return replace(self, knots=(0.0, *knots.tolist()), warped=(0.0, *warped.tolist()), tail=tail)
+
+    def warp(self, clock: np.ndarray) -> np.ndarray:
+        return np.interp(clock, self.knots, self.warped) + self.tail * np.maximum(clock - self.knots[-1], 0)
+
+    def shift(self, scores: np.ndarray) -> np.ndarray:
+        """What to add to each patient's link, as a column."""
+        return (self.offset + (self.slope - 1) * scores)[:, None]
