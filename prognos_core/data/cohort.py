@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import Classes, Outcome, Survival, Target
 
 
@@ -98,7 +98,7 @@ class Cohort:
 
     def describe(self) -> str:
         outcome = self.outcome.describe() if self.outcome else "no outcome"
-        return f"{len(self):,} patients, {len(self.genes):,} genes, {outcome}"
+        return f"{counted(len(self), 'patient')}, {counted(len(self.genes), 'gene')}, {outcome}"
 
     def take(self, rows: np.ndarray) -> "Cohort":
         """The patients at these positions, or under this mask."""

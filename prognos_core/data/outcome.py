@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.errors import PrognosError, counted, some
 
 _UNITS_PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
 
@@ -60,7 +60,7 @@ class Survival:
         return replace(self, time=self.time[rows], event=self.event[rows])
 
     def describe(self) -> str:
-        return f"{self.name}: {int(self.event.sum()):,} events"
+        return counted(int(self.event.sum()), "event") + ("" if self.name == "event" else f" ({self.name})")
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,7 +40,7 @@ def kaplan_meier_figure(
         label = f"{name}<br>median " + ("not reached" if np.isnan(median) else f"{median:.4g}")
         censored = curve.censored > 0
         traces += [
-            *band(time, np.r_[1, curve.low], np.r_[1, curve.high], colour, name, "hv"),
+            *band(time, np.r_[1, curve.low], np.r_[1, curve.high], colour, name, "hv", 0.28 / max(len(curves), 2)),
             go.Scatter(
                 x=time,
                 y=np.r_[1, curve.survival],

@@ -89,7 +89,9 @@ def new_figure(traces: Iterable[Any] = (), x: str = "", y: str = "", height: int
     return figure.update_layout(**layout) if layout else figure
 
 
-def band(x: object, low: object, high: object, colour: str, group: str, shape: str = "linear") -> list[go.Scatter]:
+def band(
+    x: object, low: object, high: object, colour: str, group: str, shape: str = "linear", opacity: float = 0.13
+) -> list[go.Scatter]:
     """A shaded interval that hides with the legend entry of `group`."""
     style = {"mode": "lines", "line": {"width": 0, "shape": shape}, "hoverinfo": "skip", "showlegend": False}
     return [
@@ -100,7 +102,7 @@ def band(x: object, low: object, high: object, colour: str, group: str, shape: s
             name=f"{group} (high)",
             legendgroup=group,
             fill="tonexty",
-            fillcolor=translucent(colour, 0.13),
+            fillcolor=translucent(colour, opacity),
             **style,
         ),
     ]

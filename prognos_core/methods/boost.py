@@ -42,7 +42,7 @@ class BoostModel(RiskModel):
     form: Literal["auto", "class"] = "auto"
     clinical_offset: bool = False
     penalty: NonNegativeFloat = CLINICAL_PENALTY
-    most_variable: PositiveInt | None = None
+    most_variable: PositiveInt | None = 20_000
 
     @property
     def uses_clinical(self) -> bool:  # type: ignore[override]

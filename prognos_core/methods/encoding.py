@@ -34,9 +34,11 @@ def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 
 def gene_table(X: pd.DataFrame, clinical: Sequence[str]) -> pd.DataFrame:
-    """The columns that are not clinical; a view where the clinical ones come last."""
-    count = X.shape[1] - len(clinical)
-    return X.iloc[:, :count] if set(X.columns[count:]) == set(clinical) else X.drop(columns=list(clinical))
+    """The columns that are not clinical. Deleting from a shallow copy spares the copy that selecting would make."""
+    genes = X.copy(deep=False)
+    for name in reversed(clinical):
+        del genes[name]
+    return genes
 
 
 def as_numbers(table: pd.DataFrame) -> np.ndarray:

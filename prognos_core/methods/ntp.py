@@ -10,7 +10,7 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Target
 from prognos_core.data.signature import Signature
 from prognos_core.methods.base import RiskModel, labelled
-from prognos_core.methods.encoding import Design
+from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.methods.templates import Distance, Templates
 from prognos_core.stats.regression import regress
 from prognos_core.stats.screens import t_statistic, top
@@ -28,9 +28,12 @@ class TemplateModel(RiskModel):
     signature: Signature | None = None
     n_markers: PositiveInt = 50
     distance: Distance = "cosine"
-    most_variable: PositiveInt | None = None
+    most_variable: PositiveInt | None = 20_000
 
     uses_clinical = False
+
+    def learn_genes(self, genes: pd.DataFrame) -> GeneScaler:
+        return super().learn_genes(genes) if self.signature is None else GeneScaler.learn(genes)
 
     def genes_used(self) -> pd.Index:
         return self.encoder_.genes.names[np.unique(self.templates_.positions)]

@@ -40,11 +40,13 @@ def cox_score(x: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
     at_risk = sets.at_risk(np.ones(len(x)))
     expected = sets.accumulated(1 / at_risk)
     scores = np.empty(x.shape[1])
-    for start in range(0, x.shape[1], 512):
-        block = x[:, start : start + 512]
+    # Blocks that fit the cache. An odd width keeps the rows of a running sum from evicting each other.
+    width = 40_000 // len(x) | 1
+    for start in range(0, x.shape[1], width):
+        block = x[:, start : start + width]
         means = sets.at_risk(block) / at_risk[:, None]
         information = expected @ block**2 - np.einsum("ij,ij->j", means, means)
-        scores[start : start + 512] = _ratio((event - expected) @ block, np.sqrt(np.maximum(information, 0)))
+        scores[start : start + width] = _ratio((event - expected) @ block, np.sqrt(np.maximum(information, 0)))
     return scores
 
 

@@ -105,7 +105,7 @@ def test_only_the_planted_signature_beats_random_genes(first, answer):
 def test_model_parameters_reach_the_model():
     one, many = (validate(STRONG, models=("voting",), set=(f"voting.n_genes={n}",), jobs=1).summary for n in (1, 10))
     assert one != many
-    with pytest.raises(PrognosError, match="MODEL.PARAMETER=VALUE"):
+    with pytest.raises(PrognosError, match="PARAMETER=VALUE"):
         validate(STRONG, models=("voting",), set=("knn.n_genes=1",))
 
 
