@@ -94,10 +94,10 @@ def add_metrics(result: Result, cohort: Cohort, scores: Scores) -> None:
     result.citations.append(NADEAU)
 
 
-def add_roc(result: Result, cohort: Cohort, scores: Scores) -> None:
+def add_roc(result: Result, cohort: Cohort, scores: Scores, thresholds: bool = True) -> None:
     result.add_figure(
         "roc",
-        roc_of(scores),
+        roc_of(scores, thresholds),
         f"Held-out ROC curves for {cohort.predicted()}",
         roc.READING + " Curves are means over splits; with up to four models they have 95% bands.",
         ROC,
