@@ -160,7 +160,9 @@ def _check(project: Project) -> None:
         if not (aligned and name == cohort.name and cohort.digest and (cohort.expression.dtypes == np.float64).all()):
             raise ValueError("a cohort's parts disagree")
     for _, result in project.runs.values():
-        if list(result.tables) != list(result.table_captions) or list(result.figures) != list(result.figure_captions):
+        if not (
+            set(result.tables) == set(result.table_captions) and set(result.figures) == set(result.figure_captions)
+        ):
             raise ValueError("a result's parts disagree")
 
 

@@ -12,28 +12,44 @@ _BACKGROUND_GENES = 1000
 _MOST_CODES = 6
 
 
-def row_medians(values: np.ndarray) -> np.ndarray:
-    """NaN for a row of gaps, without NumPy's warning."""
-    return pd.DataFrame(values).median(axis=1).to_numpy(float)
+def compare_profiles(values: np.ndarray, genes: GeneScaler, average: np.ndarray) -> pd.DataFrame:
+    """For each sample, over the genes that it has.
+
+    Columns: genes, their number; shift and distance, the median z-score and the median of its size; spread, the SD
+    of the values; likeness, their correlation with `average`, which is one profile or one for each sample.
+    """
+    z = pd.DataFrame((values - genes.mean) / genes.sd)
+    own, other = pd.DataFrame(values), pd.DataFrame(np.where(np.isnan(values), np.nan, average))
+    own, other = (table.sub(table.mean(axis=1), axis=0) for table in (own, other))
+    spread = (own**2).mean(axis=1) ** 0.5
+    columns = {
+        "genes": z.count(axis=1),
+        "shift": z.median(axis=1),
+        "distance": z.abs().median(axis=1),
+        "spread": spread,
+        "likeness": (own * other).mean(axis=1) / (spread * (other**2).mean(axis=1) ** 0.5),
+    }
+    return pd.DataFrame(columns)
 
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """Attributes:
-    genes: The model's genes and a background of others, which shows a change of platform.
-    least_coverage: The least share of the model's genes that a training sample had.
-    shift: The largest size of a training sample's median z-score.
-    nearest, farthest: The range of training samples' median absolute z-score.
-    codes: The values of clinical numbers that have only a few, such as a grade.
+    """The limits are the extremes, among the training samples, of what `compare_profiles` gives.
+
+    Attributes:
+        genes: The model's genes and a background of others, which shows a change of platform.
+        codes: The values of clinical numbers that have only a few, such as a grade.
+        least_coverage: The least share of the model's genes that a training sample had.
     """
 
     preparation: Preparation
     genes: GeneScaler
-    least_coverage: float
-    shift: float
-    nearest: float
-    farthest: float
     codes: dict[str, tuple[float, ...]]
+    least_coverage: float = 1.0
+    most_shift: float = 0.0
+    most_distance: float = 0.0
+    least_spread: float = 0.0
+    least_likeness: float = 0.0
 
     @classmethod
     def learn(
@@ -49,11 +65,16 @@ class Reference:
             if values.nunique() <= min(_MOST_CODES, values.count() // 4) and not (values.dropna() % 1).any()
         }
         if not len(used):
-            return cls(Preparation(), scaler, 1.0, 0.0, 0.0, 0.0, codes)
-        z = scaler.z_scores(genes)
-        coverage = np.isfinite(z[:, scaler.names.isin(used)]).mean(axis=1).min()
+            return cls(Preparation(), scaler, codes)
+        values, count = genes[scaler.names].to_numpy(float), len(genes)
         # A training sample helped to set the means and SDs, so a new one lies further out.
-        inflation = (len(z) + 2) / max(len(z) - 2, 1)
-        shift, distance = np.nanmax(np.abs(row_medians(z))), row_medians(np.abs(z))
-        limits = (coverage, inflation * shift, np.nanmin(distance), inflation * np.nanmax(distance))
-        return cls(preparation, scaler, *(round(float(limit), 6) for limit in limits), codes)  # type: ignore[call-arg,arg-type]
+        others, inflation = (count * scaler.mean - values) / (count - 1), (count + 2) / (count - 2)
+        profiles = compare_profiles(values, scaler, others).fillna({"likeness": 0})
+        limits = {
+            "least_coverage": np.isfinite(values[:, scaler.names.isin(used)]).mean(axis=1).min(),
+            "most_shift": inflation * profiles["shift"].abs().max(),
+            "most_distance": inflation * profiles["distance"].max(),
+            "least_spread": profiles["spread"].min(),
+            "least_likeness": profiles["likeness"].min(),
+        }
+        return cls(preparation, scaler, codes, **{name: round(float(limit), 6) for name, limit in limits.items()})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.frozen.model import Frozen, FrozenRisk, FrozenSignature
-from prognos_core.frozen.reference import row_medians
+from prognos_core.frozen.reference import Reference, compare_profiles
 from prognos_core.methods.encoding import Variable
 from prognos_core.readers.cells import name_key
 from prognos_core.readers.events import find_level
@@ -22,6 +23,7 @@ FLOOR_COVERAGE = 0.5
 _SCALE_WORDS = {"log": "values on a log scale", "linear": "linear values", "counts": "raw counts"}
 SAME_WAY = "Give a sample that was measured and normalised as the training samples were."
 _WILD_Z = 10
+_FEWEST_FOR_A_PROFILE = 200
 
 # A status and what was found, for each sample.
 Findings = list[tuple[str, str]]
@@ -119,29 +121,59 @@ def _scale(frozen: Frozen, scale: str) -> tuple[str, str]:
     return FAILED, f"{found} {SAME_WAY} If the scale was misread, declare it (--scale)."
 
 
-def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
-    reference = frozen.reference
-    z = reference.genes.z_scores(features[reference.genes.names])
-    used = reference.genes.names.isin(frozen.genes)
+def _too_far(reference: Reference, profile: Any) -> str:
+    """Why a row of `compare_profiles` is unlike the training samples, if it is."""
     # The median of a few genes is noisy, so the limits widen by about four of its standard errors.
-    noise = 3.2 / np.sqrt(np.maximum(np.isfinite(z).sum(axis=1), 1))
-    usual = f"training samples lie {reference.nearest:.2f} to {reference.farthest:.2f}"
+    slack = 3.2 / np.sqrt(max(profile.genes, 1))
+    if not profile.distance <= 1.25 * reference.most_distance + slack:
+        return f"The sample is too far away. {_typical(reference, profile)}"
+    if abs(profile.shift) > 1.25 * reference.most_shift + 1.6 * slack:
+        return (
+            f"The genes as a whole lie {abs(profile.shift):.2f} SD {'above' if profile.shift > 0 else 'below'} the "
+            f"training mean; in training, at most {reference.most_shift:.2f}."
+        )
+    if profile.genes < max(_FEWEST_FOR_A_PROFILE, len(reference.genes.names) / 2):
+        return ""
+    if profile.spread < 0.6 * reference.least_spread:
+        return (
+            f"The values vary too little, as with another log base: their SD is {profile.spread:.2f}; in training, "
+            f"at least {reference.least_spread:.2f}."
+        )
+    # Where genes were centred, the average profile has no pattern to compare with.
+    if reference.least_likeness > 0.2 and not profile.likeness > reference.least_likeness / 2:
+        return (
+            f"The pattern of high and low genes is another, as when ids and rows are out of step: it correlates "
+            f"{profile.likeness:.2f} with the training average; in training, at least {reference.least_likeness:.2f}."
+        )
+    return ""
+
+
+def _typical(reference: Reference, profile: Any) -> str:
+    return (
+        f"A typical gene lies {profile.distance:.2f} SD from its training mean; in training, at most "
+        f"{reference.most_distance:.2f}."
+    )
+
+
+def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
+    reference, genes = frozen.reference, frozen.reference.genes
+    values = features[genes.names].to_numpy(float)
+    wild = (np.abs(values - genes.mean) > _WILD_Z * genes.sd) & genes.names.isin(frozen.genes)
     findings = []
-    for values, shift, distance, slack in zip(z, row_medians(z), row_medians(np.abs(z)), noise, strict=True):
-        found = f"A typical gene lies {distance:.2f} SD from its training mean; {usual}."
-        wild = reference.genes.names[used & (np.abs(values) > _WILD_Z)]
-        if not distance <= 1.25 * reference.farthest + slack:
-            findings.append((FAILED, f"{found} This sample is too far away. {SAME_WAY}"))
-        elif abs(shift) > 1.25 * reference.shift + 1.6 * slack:
-            level = f"Its genes as a whole lie {abs(shift):.2f} SD {'above' if shift > 0 else 'below'} the training"
-            findings.append((FAILED, f"{level} mean, and no training sample's over {reference.shift:.2f}. {SAME_WAY}"))
-        elif distance < 0.7 * reference.nearest - slack / 2:
-            findings.append((FAILED, f"{found} Its values vary too little, as with another log base. {SAME_WAY}"))
-        elif len(wild):
-            findings.append((CAUTION, f"{some(wild, 3)}: over {_WILD_Z} SD from the training mean. Check the values."))
+    for profile, odd in zip(compare_profiles(values, genes, genes.mean).itertuples(), wild, strict=True):
+        if reason := _too_far(reference, profile):
+            findings.append((FAILED, f"{reason} {SAME_WAY}"))
+        elif odd.any():
+            names = some(genes.names[odd], 3)
+            findings.append((CAUTION, f"{names}: over {_WILD_Z} SD from the training mean. Check the values."))
         else:
-            findings.append((PASSED, found))
+            findings.append((PASSED, _typical(reference, profile)))
     return findings
+
+
+def _far_outside(variable: Variable, value: Any) -> bool:
+    """Beyond the training range by more than half its width."""
+    return not variable.levels and abs(value - (variable.low + variable.high) / 2) > variable.high - variable.low
 
 
 def _clinical(variable: Variable, value: object, unseen: object) -> tuple[str, str] | None:
@@ -153,8 +185,7 @@ def _clinical(variable: Variable, value: object, unseen: object) -> tuple[str, s
     if variable.levels or not isinstance(value, float) or variable.low <= value <= variable.high:
         return None
     found = f"{name} is {value:g}, outside the training range of {variable.low:g} to {variable.high:g}."
-    beyond, width = max(variable.low - value, value - variable.high), variable.high - variable.low
-    if beyond > width / 2:
+    if _far_outside(variable, value):
         return FAILED, f"{found} Check its unit and coding; if it is right, this model does not cover the patient."
     return CAUTION, f"{found} The risk is an extrapolation."
 
@@ -213,7 +244,7 @@ def predict_checked(frozen: Frozen, aligned: Aligned, checks: pd.DataFrame, at: 
     table = frozen.predict(features, at)
     blank = np.full(len(table), not frozen.variables or set(aligned.absent) >= {v.name for v in frozen.variables})
     for variable in frozen.variables:
-        blank |= [(_clinical(variable, value, None) or "_")[0] == FAILED for value in features[variable.name]]
+        blank |= [_far_outside(variable, value) for value in features[variable.name]]
     table.loc[blank, table.columns.str.startswith("clinical_")] = np.nan
     notes = reasons.where(~suitable, findings_by_sample(checks, CAUTION, samples))
     return table.reindex(samples).assign(suitable=suitable, note=notes)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from prognos_core.analyses.fit import MODEL_FILE, fit
 from prognos_core.analyses.predict import predict
 from prognos_core.analyses.subtypes import ntp
 from prognos_core.data.errors import PrognosError
@@ -10,7 +11,8 @@ from prognos_core.data.source import Upload
 from prognos_core.export.html import result_html
 from prognos_core.frozen.file import load_model
 from prognos_core.stats.survival import kaplan_meier
-from tests.frozen.write_fixtures import FIXTURES, new_patients, signature_of, training_cohort
+from tests.cohorts import make_cohort
+from tests.frozen.write_fixtures import FIXTURES, QUICK, new_patients, signature_of, training_cohort
 
 RIDGE = FIXTURES / "ridge.prognos"
 
@@ -43,8 +45,10 @@ def test_there_is_no_risk_beyond_follow_up(one):
 
 
 def test_a_driver_is_the_change_from_not_knowing_the_value(one):
+    model = load_model(RIDGE).model
+
     def probability(cohort):
-        return load_model(RIDGE).model.predict_event(replace(cohort, covariates=tuple(one.clinical)).features()).value
+        return model.predict_event(replace(cohort, covariates=tuple(one.clinical)).features()).value
 
     drivers = predict(one, model=RIDGE).tables["drivers"].set_index("name")
     without_age = replace(one, clinical=one.clinical.assign(age=np.nan))
@@ -66,8 +70,10 @@ def test_the_place_in_the_cohort_rises_with_the_risk():
 
 def test_a_class_model_gives_a_class_or_no_call_and_no_survival(one):
     path = FIXTURES / "class_outcome.prognos"
-    table = predict(training_cohort(), model=path).tables["predictions"]
-    assert set(table["class"]) == {"good", "poor", "No call"}
+    cohort = make_cohort(120, 60, survival=False)
+    model = Upload("m.prognos", fit(cohort, model="ridge", **QUICK).files[MODEL_FILE])
+    table = predict(cohort, model=model).tables["predictions"]
+    assert table.groupby("class")["probability"].mean().sort_values().index.tolist() == ["good", "No call", "poor"]
     assert ((table["class"] == "No call") == ((table["low"] <= 0.5) & (table["high"] >= 0.5))).all()
     result = predict(one, model=path)
     assert "curve" not in result.figures

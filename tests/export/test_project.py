@@ -30,11 +30,12 @@ QUICK = {
     "signature": signature_of(COHORT),
     "draws": 100,
     "permutations": 0,
+    "markers": tuple(COHORT.genes[:2]),
 }
 OWN = {
     "signature": {"by": "grade", "fdr": 1},
     "fit": {"model": "ridge"},
-    "overfitting": {"model": "ridge"},
+    "overfitting": {"model": "clinical", "permutations": 19},
     "predict": {"model": Upload("m.prognos", (FIXTURES / "ridge.prognos").read_bytes())},
 }
 OWN["external"] = OWN["predict"]

@@ -152,7 +152,7 @@ EDITS = {
     "a special attribute": lambda f, _: inner(f["model"]).update(__class__=1),
     "a fitted value removed": lambda f, _: inner(f["model"]).pop("calibration_"),
     "a fitted value changed": lambda f, _: inner(f["model"]).update(cutoff_=9.0),
-    "text for a number": lambda f, _: inner(f["reference"]).update(farthest="far"),
+    "text for a number": lambda f, _: inner(f["reference"]).update(most_distance="far"),
     "a short row": lambda f, _: inner(f["card"]).update(population={"tuple": [{"tuple": ["a"]}]}),
     "deep nesting": lambda f, _: f.update(scores=json.loads("[" * 200 + "]" * 200)),
     "a pickle": _pickled,

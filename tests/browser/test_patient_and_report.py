@@ -1,0 +1,119 @@
+import io
+import re
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from prognos_core.analyses.predict import predict, read_samples
+from prognos_core.frozen.file import EXAMPLE, load_model
+from prognos_core.readers.settings import DataSettings
+from tests.frozen.write_fixtures import FIXTURES
+
+CLINICAL = {"er": "1", "n_stage": "2", "grade": "3", "t_stage": "4", "metastasis": "0"}
+
+
+def pages(pdf):
+    return len(re.findall(rb"/Type\s*/Page\b", pdf))
+
+
+@pytest.fixture
+def sample():
+    return read_samples(load_model("example"), DataSettings(expression=EXAMPLE / "example_patient.gct"))
+
+
+def test_train_on_norway_save_open_in_a_fresh_browser_and_print(visit, sample, tmp_path):
+    statistician = visit("patient")
+    statistician.tab("Freeze a model")
+    statistician.click("Use the example: Breast cancer, Norway")
+    statistician.click("Freeze")
+    model = tmp_path / "norway.prognos"
+    model.write_bytes(statistician.download("Save the model file"))
+    sample.expression.T.to_csv(tmp_path / "sample.csv")
+    (2**sample.expression * 500).round().T.to_csv(tmp_path / "counts.csv")
+
+    clinician = visit("patient", color_scheme="dark")
+    clinician.upload("Model file", model)
+    clinician.upload("Sample", tmp_path / "counts.csv")
+    clinician.expect_text("No prediction")
+    clinician.expect_text("raw counts")
+    clinician.upload("Sample", tmp_path / "sample.csv")
+    clinician.expect_text("Fill in the clinical values")
+    expect(clinician.main).not_to_contain_text("of 100 patients")
+    clinician.fill("age", 50)
+    for name, level in CLINICAL.items():
+        clinician.main.get_by_role("combobox", name=name, exact=True).click()
+        clinician.page.get_by_role("option", name=level, exact=True).click()
+    clinician.fill("Time (months)", 36)
+    expected = predict(sample, model=model, at=36)
+    clinician.expect_text(expected.summary)
+    clinician.expect_text(load_model(model).card.identity)
+    assert len(clinician.traces()[0]["x"]) == round(100 * expected.tables["predictions"].loc[0, "probability"])
+
+    clinician.page.evaluate("() => { window.print = () => { window.printed = true } }")
+    clinician.click("Print")
+    assert clinician.page.evaluate("window.printed")
+    assert [pages(clinician.page.pdf(format=paper)) for paper in ("A4", "Letter")] == [1, 1]
+    clinician.page.emulate_media(media="print")
+    expect(clinician.main.get_by_text("no estimate of the benefit of any treatment")).to_be_visible()
+    expect(clinician.main.get_by_label("age", exact=True)).to_be_hidden()
+
+
+def test_the_example_is_one_click_away_and_the_next_patient_starts_empty(visit, sample, tmp_path):
+    app = visit("patient")
+    app.click("Use the example model and patient")
+    app.expect_text(predict(sample, model="example").summary)
+    saved = app.context.new_page()
+    saved.set_content(app.download("Save the page").decode())
+    expect(saved.locator(".js-plotly-plot")).to_have_count(4)
+    assert pages(saved.pdf(format="Letter")) == 1
+    app.fill("age", 400)
+    app.expect_text("No prediction")
+    sample.expression.set_axis(["next"]).T.to_csv(tmp_path / "next.csv")
+    app.upload("Sample", tmp_path / "next.csv")
+    app.expect_text("Go on without age, er")
+    app.main.get_by_text("Go on without").click()
+    app.expect_text("age is unknown")
+
+
+def test_a_signature_gives_a_class_and_no_risk(visit):
+    app = visit("patient")
+    app.upload("Model file", FIXTURES / "new_clinical.tsv")
+    app.expect_text("not a Prognos model file")
+    app.upload("Model file", FIXTURES / "signature.prognos")
+    app.upload("Sample", FIXTURES / "new_expression.tsv")
+    app.choose("Which sample", "P0003")
+    app.expect_text("Patient P0003")
+    app.expect_text("says nothing about survival")
+    expect(app.main).not_to_contain_text("of 100 patients")
+
+
+def test_validate_on_duke_report_it_and_carry_the_project_to_a_fresh_browser(visit, tmp_path):
+    app = visit("patient")
+    app.tab("External validation")
+    app.click("Use the example: Breast cancer, Duke")
+    app.choose("Model", "Example")
+    app.click("Validate")
+    app.expect_text("declare a harmonisation")
+    app.choose("Harmonisation", "Another platform")
+    app.click("Validate")
+    app.expect_text("No patient was found in both cohorts")
+    verdict = app.main.get_by_text("In 158 other patients").inner_text()
+    app.go("Report")
+    files = zipfile.ZipFile(io.BytesIO(app.download("Tables and commands")))
+    assert "--harmonise standardise" in files.read("repeat.sh").decode()
+    report = app.context.new_page()
+    report.set_content(app.download("Report (HTML)").decode())
+    expect(report.locator(".verdict")).to_contain_text("In 158 other patients")
+    expect(report.locator(".js-plotly-plot")).to_have_count(sum("/figures/" in name for name in files.namelist()))
+    app.tab("Project file")
+    (tmp_path / "study.prognos-project").write_bytes(app.download("Save the project"))
+
+    later = visit("report")
+    later.expect_text("no result to report yet")
+    later.tab("Project file")
+    later.upload("Project file", tmp_path / "study.prognos-project")
+    later.expect_text("Cohorts: 1. Results: 1.")
+    later.go("Patient")
+    later.expect_text(verdict)
+    expect(later.main).not_to_contain_text("stale")
