@@ -1,5 +1,7 @@
 """Network markers: a NetRank signature with its power graph and contest, and marker panels."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.widgets.analysis_page import analysis_page, need_cohort
@@ -33,7 +35,7 @@ def show_curves(result: Result) -> None:
         axes = marker_curves.VARIED
         varied = remembered(st.selectbox, "Against", "curves/x", "patients", options=list(axes), format_func=axes.get)
     with middle:
-        offered = {"options": list(curves["metric"].unique()), "format_func": METRIC_TITLES.get}
+        offered: dict[str, Any] = {"options": list(curves["metric"].unique()), "format_func": METRIC_TITLES.get}
         metric = remembered(st.selectbox, "Measure", "curves/y", "balanced_accuracy", **offered)
     with right:
         rankers = list(curves.loc[curves["varied"] == varied, "model"].unique())

@@ -97,7 +97,7 @@ function build(root, data, setTriggerValue) {
     pinned = discs.find((disc) => gene && disc.dataset.gene === gene) ?? null;
     pinned?.classList.add("found");
     light(pinned);
-    if (pinned && !pinned.matches(".signature")) goTo(pinned, 17 / data.radius);
+    if (pinned && !pinned.matches(".signature")) goTo(pinned, 21 / data.radius);
     else show(0, 0, 1, true);
   };
 }

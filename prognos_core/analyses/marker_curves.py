@@ -1,6 +1,6 @@
 """The ranking contest against training size, signature size and damping."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Target
 from prognos_core.figures.estimates import lines_figure
-from prognos_core.figures.theme import GREEN, GREY, model_colours
+from prognos_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PALETTE, model_colours
 from prognos_core.methods.netrank_contest import Contest, Entry, entries_held_out, with_rivals
 from prognos_core.methods.rankers import RANKER_TITLES
 from prognos_core.validation import loop
@@ -30,11 +30,9 @@ READING = (
 _FEWEST, _MOST_SIZES = 12, 12
 
 
-def ranker_colours(models: Iterable[str], grey: bool = False) -> dict[str, str]:
-    """With `grey`, only NetRank and its controls stand out."""
-    colours = model_colours([*RANKER_TITLES])
-    controls = {"netrank": colours["netrank"]} | dict.fromkeys(("network_only", "neighbours", "rewired"), GREEN)
-    return {model: (controls if grey else colours).get(model, GREY) for model in models}
+_COLOURS = model_colours(["netrank", "random"]) | {"rewired": GREEN, "cox": ORANGE, "pearson": BLUE, "fixed": GREY}
+_OTHERS = [name for name in RANKER_TITLES if name not in _COLOURS]
+RANKER_COLOURS = _COLOURS | dict(zip(_OTHERS, (c for c in PALETTE if c not in _COLOURS.values()), strict=False))
 
 
 def training_sizes(target: Target, plan: Plan, asked: Sequence[int]) -> list[int]:
@@ -68,7 +66,7 @@ def first_shown(curves: pd.DataFrame) -> list[str]:
 def curve_figure(curves: pd.DataFrame, varied: str, metric: str, models: Sequence[str]) -> go.Figure:
     rows = curves[(curves["varied"] == varied) & (curves["metric"] == metric) & curves["model"].isin(models)]
     rows = rows.assign(model=rows["model"].map(RANKER_TITLES))
-    colours = {RANKER_TITLES[model]: colour for model, colour in ranker_colours(models).items()}
+    colours = {RANKER_TITLES[model]: colour for model, colour in RANKER_COLOURS.items()}
     rows = rows.drop(columns=["low", "high"]) if rows["model"].nunique() > 4 else rows
     return lines_figure(rows, "value", VARIED[varied], METRIC_TITLES[metric], 0.5, colours)
 

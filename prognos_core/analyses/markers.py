@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.base import analysis
-from prognos_core.analyses.marker_curves import add_curves, ranker_colours, training_sizes
+from prognos_core.analyses.marker_curves import RANKER_COLOURS, add_curves, training_sizes
 from prognos_core.analyses.modelling import SplitSettings
 from prognos_core.analyses.performance import (
     add_metrics,
@@ -27,12 +27,12 @@ from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.figures.estimates import bars_figure, interval_figure
 from prognos_core.figures.heatmap import ordered_heatmap
-from prognos_core.figures.theme import GREY
+from prognos_core.figures.theme import GREEN, GREY
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.encoding import gene_table
 from prognos_core.methods.netrank import NetRank
 from prognos_core.methods.netrank_contest import HUB_SHARE, Contest, FixedGenes, Round, with_rivals
-from prognos_core.methods.rankers import RANKER_TITLES
+from prognos_core.methods.rankers import NETWORKED, RANKER_TITLES
 from prognos_core.readers.signature import SIGNATURES, read_signature
 from prognos_core.stats.intervals import interval_text
 from prognos_core.stats.propagation import rewired
@@ -75,15 +75,13 @@ def _seconds(cohort: Cohort, settings: MarkerSettings) -> float:
 
 
 def _other_models(result: Result, cohort: Cohort, settings: MarkerSettings, model: NetRank) -> dict[str, Any]:
-    shared = {"clinical": cohort.covariates, "calibrate": False}
+    shared: dict[str, Any] = {"clinical": cohort.covariates, "calibrate": False}
     models: dict[str, Any] = {}
     if settings.fixed_genes is not None:
         given = read_signature(settings.fixed_genes)
         listed = tuple(sorted(set(given.on(cohort.genes).table["gene"]) - set(cohort.covariates)))
         result.notes.append(f"The fixed list has {len(listed)} measured genes of {given.table['gene'].nunique()}.")
-        models["fixed"] = FixedGenes(listed=listed, n_genes=max(len(listed), 1), weighted=model.weighted).set_params(
-            **shared
-        )
+        models["fixed"] = FixedGenes(listed=listed, n_genes=max(len(listed), 1), weighted=model.weighted, **shared)
     if cohort.covariates:
         models["clinical"] = build_model("clinical", **shared)
     return models
@@ -103,7 +101,7 @@ def _verdict(scores: Scores, plain: str) -> str:
             finding = list(findings)[0 if gain["low"] > 0 else 1 if gain["high"] < 0 else 2]
             findings[finding].append(f"{words} ({gain['estimate']:+z.2f})")
     said = [f"{finding} {', '.join(words)}" for finding, words in findings.items() if words]
-    return f"On held-out patients it reaches {metric_text(scores, 'netrank')}" + (
+    return f"Genes chosen this way reach {metric_text(scores, 'netrank')} on held-out patients" + (
         f": {'; '.join(said)}." if said else "."
     )
 
@@ -111,18 +109,20 @@ def _verdict(scores: Scores, plain: str) -> str:
 def _add_contest(result: Result, scores: Scores) -> None:
     titles = RANKER_TITLES | {"clinical": "Clinical only"}
     estimates, name = scores.metric().dropna(subset="estimate"), METRIC_TITLES[scores.primary]
-    colours = {titles[model]: colour for model, colour in ranker_colours(scores.models, grey=True).items()}
+    colours = dict.fromkeys(titles.values(), GREY) | {titles[model]: GREEN for model in NETWORKED}
+    colours["NetRank"] = RANKER_COLOURS["netrank"]
     result.add_figure(
         "contest",
         interval_figure(estimates.sort_values("estimate", ascending=False).rename(titles), name, 0.5, colours),
         "Every ranking feeds the same SVM on the same splits",
-        "Points are means over the test sets, with 95% intervals. The dotted line is chance.",
+        "Means over the test sets, with 95% intervals. Green marks the controls, and the dotted line is chance.",
         CONTEST,
     )
     table = pd.DataFrame({"ranking": [titles[model] for model in scores.models]}, scores.models)
     for metric in (scores.primary, "balanced_accuracy"):
         table[METRIC_TITLES[metric]] = [interval_text(*row) for row in scores.metric(metric).to_numpy()]
-    leads = {model: interval_text(*scores.difference(model).loc["netrank"], "+z.3f") for model in scores.models[1:]}
+    gains = {model: scores.difference(model).loc["netrank"] for model in scores.models[1:]}
+    leads = {model: interval_text(value, low, high, "+z.3f") for model, (value, low, high) in gains.items()}
     table[f"NetRank's lead in {name}"] = pd.Series(leads, dtype=object)
     text = "The lead is paired by split. The intervals are not corrected for the number of rivals."
     result.add_table("contest", table.loc[estimates.index], "NetRank against each rival", text, CONTEST)
@@ -136,7 +136,7 @@ def _add_stability(result: Result, rounds: list[Round], tuned: bool) -> None:
     shares = shares[["netrank", *rankers[:-1]]].sort_values("netrank", ascending=False, kind="stable")
     final["chosen_in_splits"] = final["gene"].map(shares["netrank"]).fillna(0)
     shown = shares["netrank"][shares["netrank"] > 0].head(20)
-    colours = np.where(shown.index.isin(final["gene"]), ranker_colours(["netrank"])["netrank"], GREY)
+    colours = np.where(shown.index.isin(final["gene"]), RANKER_COLOURS["netrank"], GREY)
     result.add_figure(
         "stability",
         bars_figure(shown, "Share of splits in which NetRank chose the gene", colours),
@@ -151,7 +151,7 @@ def _add_stability(result: Result, rounds: list[Round], tuned: bool) -> None:
 
     hubs = pd.DataFrame({"ranking": [RANKER_TITLES[ranker] for ranker in shares]})
     hubs["hubs"] = [shared(ranker, "hubs") for ranker in shares]
-    result.summary += f" Of the genes it chose, {hubs['hubs'].iloc[0]:.0%} are hubs"
+    result.summary += f" Of the genes chosen, {hubs['hubs'].iloc[0]:.0%} are hubs"
     if "network_only" in rankers:
         hubs["chosen_by_network_only"] = [shared(ranker, "network_only") for ranker in shares]
         result.summary += f", and the network alone picks {hubs['chosen_by_network_only'].iloc[0]:.0%}"
@@ -220,7 +220,7 @@ def markers(cohort: Cohort, settings: MarkerSettings) -> Result:
     _add_stability(result, rounds, model.damping is None)
     add_metrics(result, cohort, scores)
     compared = [name for name in ("netrank", plain, "clinical") if name in scores.models]
-    add_roc(result, cohort, Scores(scores.held_out.only(compared)))
+    add_roc(result, cohort, Scores(scores.held_out.only(compared)), thresholds=False)
     add_permutation_test(result, cohort, own.only(["netrank"]), {"netrank": model}, settings)
     add_risk_groups(result, cohort, own, ["netrank"])
     order = {section: at for at, section in enumerate(_SECTIONS)}

@@ -29,7 +29,6 @@ from prognos_core.methods.catalogue import WINTER
 from prognos_core.methods.encoding import Variable
 from prognos_core.methods.marker_panel import MarkerPanel, above, median_cut
 from prognos_core.readers.genes import to_symbols
-from prognos_core.stats.intervals import interval_text
 from prognos_core.stats.regression import regress
 from prognos_core.stats.screens import false_discovery_rate
 from prognos_core.validation import loop
@@ -51,7 +50,7 @@ def _is_ordered(values: pd.Series) -> bool:
 
 
 class PanelSettings(SplitSettings):
-    markers: tuple[str, ...] = setting(
+    candidates: tuple[str, ...] = setting(
         (),
         "Markers",
         "Staining scores or genes, each cut at its median. The cohort's other covariates are the clinical factors.",
@@ -69,10 +68,10 @@ class PanelSettings(SplitSettings):
 
 def _with_markers(cohort: Cohort, settings: PanelSettings) -> tuple[Cohort, list[str]]:
     """The cohort without a matrix, with the markers among its covariates; and their names."""
-    asked = list(dict.fromkeys(settings.markers or (cohort.genes if len(cohort.genes) <= MOST_MARKERS else ())))
+    asked = list(dict.fromkeys(settings.candidates or (cohort.genes if len(cohort.genes) <= MOST_MARKERS else ())))
     if not 0 < len(asked) <= MOST_MARKERS:
         raise PrognosError(
-            f"Name from 1 to {MOST_MARKERS} markers (--markers), such as {some(marker_columns(cohort)[:3])}."
+            f"Name from 1 to {MOST_MARKERS} markers (--candidates), such as {some(marker_columns(cohort)[:3])}."
         )
     allowed = set(marker_columns(cohort))
     names = [name if name in allowed else symbol for name, symbol in zip(asked, to_symbols(asked), strict=True)]
@@ -134,7 +133,12 @@ def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: 
     factors = [name for name in cohort.covariates if name not in markers]
     columns = {"markers": markers} | ({"clinical": factors, "both": markers + factors} if factors else {})
     target, recipe = cohort.target(), _PUBLISHED if settings.as_published else {}
-    shared = {"markers": markers, "calibrate": False, "horizon": target.horizon, "random_state": settings.seed}
+    shared: dict[str, Any] = {
+        "markers": markers,
+        "calibrate": False,
+        "horizon": target.horizon,
+        "random_state": settings.seed,
+    }
     models = {name: MarkerPanel(clinical=tuple(each), **shared, **recipe) for name, each in columns.items()}
     stage = f"Eliminating in each split ({group})"
     held_out = loop.validate(models, cohort.features(), target, settings.plan(), inspect=_kept, stage=stage)
@@ -142,11 +146,12 @@ def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: 
     fitted = [name for name in models if held_out.details[name]]
     lead = fitted[-1]
     members = [row for n in fitted for row in _members(cohort, n, models[n], list(held_out.details[n].values()))]
-    result = Result(f"{group}: a panel of {some(models[lead].kept_, 12)}; held out, {metric_text(scores, lead)}.")
+    final = f"a panel of {some(models[lead].kept_, 12)}; held out, " * (group == EVERYONE)
+    result = Result(f"{group}: {final}{metric_text(scores, lead)}.")
     if {"clinical", "both"} <= set(fitted):
         gain = scores.difference("clinical").loc["both"]
         finding = "add to" if gain["low"] > 0 else "worsen" if gain["high"] < 0 else "add nothing clear to"
-        result.summary += f" The markers {finding} the clinical factors: {interval_text(*gain, '+z.2f')}."
+        result.summary += f" The markers {finding} the clinical factors ({gain['estimate']:+z.2f})."
     result.add_figure(
         "panels",
         interval_figure(scores.metric().loc[fitted], METRIC_TITLES[scores.primary], 0.5, model_colours(models)),
@@ -181,7 +186,7 @@ def _absorb(result: Result, part: Result, group: str, suffix: str) -> None:
 
 def _seconds(cohort: Cohort, settings: PanelSettings) -> float:
     machines = (
-        6 * (len(settings.markers) + len(cohort.covariates)) * (len(cohort) * 0.7 if settings.as_published else 5)
+        6 * (len(settings.candidates) + len(cohort.covariates)) * (len(cohort) * 0.7 if settings.as_published else 5)
     )
     return machines * (2e-4 + 3e-8 * len(cohort) ** 2) * settings.fits(cohort) * (1.6 if settings.subgroups else 1)
 

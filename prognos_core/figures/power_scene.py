@@ -3,7 +3,7 @@
 Colours are translucent or mid-toned, so that one scene suits a light and a dark page.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -152,14 +152,17 @@ def _add_labels(scene: Scene, interest: dict[str, float]) -> None:
     spots = np.array([(disc.x, disc.y) for disc in scene.discs])
     for disc in sorted(small, key=lambda disc: -interest[disc.gene])[: 2 * _MOST_LABELS]:
         half, r = 3.8 * len(disc.text) + 2, disc.radius
-        free = [
-            (x, y)
-            for x, y in np.add((disc.x, disc.y), [[0, -r - 8], [0, r + 8], [r + half + 2, 0], [-r - half - 2, 0]])
-            if half <= x <= WIDTH - half and all(abs(x - a) > half + w or abs(y - b) > 7 + h for a, b, w, h in taken)
-        ]
+        free: list[tuple[int, int, float, float]] = []
+        for across, down in ((0, -r - 8), (0, r + 8), (r + half + 2, 0), (-r - half - 2, 0)):
+            x, y = disc.x + across, disc.y + down
+            hidden = (np.abs(spots - (x, y)) < (half + r / 2, 4 + r)).all(axis=1).sum()
+            clear = all(abs(x - a) > half + w or abs(y - b) > 7 + h for a, b, w, h in taken)
+            # A name that lies along a row of genes would seem to be theirs.
+            if clear and half <= x <= WIDTH - half and not (across and hidden):
+                free.append((hidden, len(free), x, y))
         covered = any(abs(disc.x - a) < r + w and abs(disc.y - b) < r + h for a, b, w, h in taken)
         if free and not covered and len(scene.labels) < _MOST_LABELS:
-            x, y = min(free, key=lambda place: (np.abs(spots - place) < (half + r, 4 + r)).all(axis=1).sum())
+            *_, x, y = min(free)
             scene.labels.append(Label(x, y, disc.text))
             scene.named.append(disc)
             taken += [(x, y, half, 8), (disc.x, disc.y, r, r)]
@@ -183,7 +186,7 @@ def _add_legend(scene: Scene, genes: pd.DataFrame, limit: float) -> None:
         if isinstance(part, str):
             scene.key_labels.append(Label(x + 5, y, part, "start") if at else Label(x + width - 5, y, part, "end"))
         else:
-            scene.keys.append(Disc(x + 7.5, y, **{"radius": 7, "fill": _shade(0)} | part))
+            scene.keys.append(replace(Disc(x + 7.5, y, 7, _shade(0)), **part))
         x += width
 
 

@@ -61,7 +61,7 @@ def _disc(parent: Element, disc: Disc) -> None:
     else:
         _shape(group, disc, r, **style)
     if disc.text:
-        look = {"fill": "#fff", "font_weight": 700} if disc.signature else {}
+        look: dict[str, Any] = {"fill": "#fff", "font_weight": 700} if disc.signature else {}
         small = "small" * bool(disc.radius < NAMED_FROM and disc.gene and not disc.signature)
         _add(group, "text", disc.text, x=disc.x, y=disc.y + 0.35 * disc.font, font_size=disc.font, class_=small, **look)
 
@@ -71,15 +71,16 @@ def _label(parent: Element, label: Label, **style: Any) -> None:
 
 
 def power_svg(scene: Scene) -> str:
-    """Text takes the colour of the page around it, and is black in a file of its own."""
+    """Black on white as a file. A page hides the paper, and the text takes that page's colour."""
     frame = {"xmlns": "http://www.w3.org/2000/svg", "viewBox": f"0 0 {WIDTH} {HEIGHT}", "role": "img"}
     words = {"font-family": "Source Sans, Helvetica, Arial, sans-serif", "text-anchor": "middle"}
     svg = Element("svg", frame | words | {"fill": "currentColor", "aria-label": "Power graph"})
+    _add(svg, "rect", class_="paper", width=WIDTH, height=HEIGHT, fill="#fff")
     picture = _add(svg, "g", class_="picture", stroke_linejoin="round", stroke_linecap="round")
     for stroke in (*scene.outlines, *scene.edges):
         _stroke(picture, stroke)
     for pin in scene.pins:
-        place = {"cx": pin.x, "cy": pin.y, "r": pin.radius, "data_nodes": " ".join(map(str, pin.nodes))}
+        place: dict[str, Any] = {"cx": pin.x, "cy": pin.y, "r": pin.radius, "data_nodes": " ".join(map(str, pin.nodes))}
         _add(picture, "circle", class_="edge", **place, **_paint("fill", pin.fill))
     for disc in scene.discs:
         _disc(picture, disc)

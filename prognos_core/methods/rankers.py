@@ -123,7 +123,7 @@ class Evidence:
                 return np.abs(correlation(rankdata(x, axis=0), rankdata(_badness(self.target))))
             case "random":
                 # Seeded by the training outcomes too, so that every split draws other genes.
-                return np.random.default_rng([self.seed, zlib.crc32(self.target.y.tobytes())]).random(x.shape[1])
+                return np.random.default_rng([self.seed, zlib.crc32(self.target.y.tobytes())]).random(x.shape[1:])
             case "neighbours":
                 return self.placement().neighbour_mean(np.abs(self.correlation))
         # At d = 0 the constant start would rank by name; just above it, the network decides.

@@ -95,7 +95,7 @@ def test_a_clicked_gene_is_split_at_its_median_without_a_p_value():
 def test_panels_work_on_staining_scores_per_subgroup():
     cohort, scores = stained(make_cohort(120, 5, gene_effect=1.5))
     cohort.clinical["therapy"] = pd.Categorical(["yes", "no"] * 58 + ["other"] * 4)
-    result = panel(cohort, markers=scores, subgroups="therapy", repeats=1, jobs=1)
+    result = panel(cohort, candidates=scores, subgroups="therapy", repeats=1, jobs=1)
     groups = result.tables["predictions"].groupby("subgroup")["sample"].nunique()
     assert groups.to_dict() == {"All patients": 120, "therapy = no": 58, "therapy = yes": 58}
     assert any("therapy = other has no panel" in note for note in result.notes)
@@ -134,7 +134,7 @@ def test_awkward_cohorts_give_results(case):
     network = "coexpression" if case == "one gene" else NETWORK
     for result in (
         markers(cohort, network=network, damping="tuned", **splits),
-        panel(cohort, markers=tuple(cohort.genes[:2]), **splits),
+        panel(cohort, candidates=tuple(cohort.genes[:2]), **splits),
     ):
         assert np.isfinite(result.tables["predictions"]["risk"]).all()
         assert "nan" not in result.summary
@@ -152,8 +152,8 @@ def test_awkward_cohorts_give_results(case):
         (lambda: rank(COHORT, damping="1.5"), "from 0 to 1"),
         (lambda: markers(COHORT, training_sizes=[500]), "from 6 to 68"),
         (lambda: panel(COHORT), "Name from 1 to 30 markers"),
-        (lambda: panel(COHORT, markers=["site"]), "ordered levels"),
-        (lambda: panel(COHORT, markers=["grade"], subgroups="age"), "2 to 20 levels"),
+        (lambda: panel(COHORT, candidates=["site"]), "ordered levels"),
+        (lambda: panel(COHORT, candidates=["grade"], subgroups="age"), "2 to 20 levels"),
     ],
 )
 def test_bad_input_is_named(run, message):
