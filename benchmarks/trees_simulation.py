@@ -56,10 +56,12 @@ def recovered(patients: int, seed: int) -> bool:
     X, y, _ = simulate("interaction", patients, seed)
     model: Any = build_model("trees", clinical=("stage", "age")).fit(X, y)
     design = model.encode(X)
-    forest, trees = model.best_trees(design, Target.of(y))
+    forest, trees = model.best_trees(model.questions, design, Target.of(y))
     planted = np.c_[X["stage"], X.iloc[:, :GENES_PER_MODULE].mean(axis=1)]
-    likeness = np.abs(np.corrcoef(planted.T, model.values(design).T)[:2, 2:]) > 0.7
-    asks = {forest.parent[fork]: likeness[:, model.splits_.column[forest.split[fork]]] for fork in trees[0].forks}
+    likeness = np.abs(np.corrcoef(planted.T, model.questions.values(design).T)[:2, 2:]) > 0.7
+    asks = {
+        forest.parent[fork]: likeness[:, model.questions.splits.column[forest.split[fork]]] for fork in trees[0].forks
+    }
     below = forest.children(trees[0].forks[0]) if asks else []
     return any((asks[0] | asks[child]).all() for child in below if child in asks)
 

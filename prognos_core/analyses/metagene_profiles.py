@@ -59,7 +59,7 @@ def _gene_sets(genes: pd.DataFrame, gene_sets: Mapping[str, tuple[str, ...]]) ->
 
 def add_metagenes(result: Result, cohort: Cohort, model: TreeModel, gene_sets: Mapping[str, tuple[str, ...]]) -> None:
     """The tables whose names start with 'metagene', from the fit to all patients."""
-    metagenes, order = model.metagenes_, id_order(cohort.samples)
+    metagenes, order = model.questions.metagenes, id_order(cohort.samples)
     design = model.encode(cohort.features().take(order))
     scores = pd.DataFrame(metagenes.scores(design.genes), cohort.samples[order], metagenes.names)
     members = np.concatenate([metagenes.members(index) for index in range(len(metagenes))])

@@ -36,7 +36,7 @@ def _nodes(model: TreeModel, forest: Forest, tree: Tree) -> Iterator[tuple[int, 
     """Each node's place in the forest, and its row. The root is node 1, and node k has the children 2k and 2k + 1."""
     forks = {int(forest.parent[fork]): fork for fork in tree.forks}
     free = model.leaves_.free(forest.events, forest.exposure, model.leaves_.clock(model.horizon_ or 0.0))
-    columns = model.columns()
+    columns = model.questions.columns()
     waiting: list[tuple[int, int, tuple[str, ...]]] = [(0, 1, ())]
     for place, node, rules in waiting:
         row = {"node": node, "level": len(rules) + 1, "rule": "".join(rules[-1:])}
@@ -45,34 +45,40 @@ def _nodes(model: TreeModel, forest: Forest, tree: Tree) -> Iterator[tuple[int, 
         row |= {"variable": "", "kind": "", "threshold": np.nan, "log_bayes_factor": np.nan}
         if place in forks:
             split = forest.split[forks[place]]
-            column = model.splits_.column[split]
+            column = model.questions.splits.column[split]
             row |= {"variable": columns[column].name, "kind": _kind(model, column)}
-            row |= {"threshold": model.splits_.threshold[split], "log_bayes_factor": forest.log_bf[forks[place]]}
+            row |= {
+                "threshold": model.questions.splits.threshold[split],
+                "log_bayes_factor": forest.log_bf[forks[place]],
+            }
             for side, child in enumerate(forest.children(forks[place])):
-                rule = model.splits_.rule(split, bool(side), columns[column], 3 if row["kind"] == "metagene" else 8)
+                rule = model.questions.splits.rule(
+                    split, bool(side), columns[column], 3 if row["kind"] == "metagene" else 8
+                )
                 waiting.append((child, 2 * node + side, (*rules, f"{columns[column].name} {rule}")))
         yield place, row
 
 
 def _importance(model: TreeModel, forest: Forest, trees: list[Tree]) -> pd.DataFrame:
-    columns = model.columns()
+    columns = model.questions.columns()
     table = pd.DataFrame({"variable": [column.name for column in columns]}, dtype=object)
     table["kind"] = pd.Series([_kind(model, column) for column in table.index], dtype=object)
     weight = np.zeros(len(columns))
     for tree, share in zip(trees, tree_weights(trees), strict=True):
-        weight[np.unique(model.splits_.column[forest.split[list(tree.forks)]])] += share
+        weight[np.unique(model.questions.splits.column[forest.split[list(tree.forks)]])] += share
     table["weight"] = table["weight_in_predictions"] = weight
     if model.subsamples:
-        asked = model.splits_.column[model.forest_.split]
-        table["weight_in_predictions"] = [model.forest_.weight_with(asked == column) for column in table.index]
+        predicting = model.groves_[0].forest
+        asked = model.questions.splits.column[predicting.split]
+        table["weight_in_predictions"] = [predicting.weight_with(asked == column) for column in table.index]
     return table.sort_values(["weight", "weight_in_predictions"], ascending=False, kind="stable")
 
 
 def _describe(name: str, model: TreeModel, cohort: Cohort) -> dict[str, pd.DataFrame]:
     order = id_order(cohort.samples)
     design = model.encode(cohort.features().take(order))
-    forest, trees = model.best_trees(design, cohort.target()[order])
-    inside = forest.inside(model.splits_.right(model.values(design)))
+    forest, trees = model.best_trees(model.questions, design, cohort.target()[order])
+    inside = forest.inside(model.questions.right(design))
     leaves = np.zeros((len(order), len(trees[:TREES_SHOWN])), int)
     nodes, listed = [], []
     for number, (tree, weight) in enumerate(zip(trees[:TREES_SHOWN], tree_weights(trees), strict=False), 1):
@@ -107,7 +113,7 @@ def add_trees(result: Result, cohort: Cohort, fitted: Mapping[str, TreeModel]) -
     text = "Node 1 is the root, and node k has the children 2k and 2k + 1. The variable is the one that splits it."
     result.add_table("nodes", stacked("nodes"), "Nodes of the top trees", text)
     result.add_table("leaves", leaves, "Each patient's leaf in each of the top trees")
-    text = "The summed weight of the trees that use a variable: on the whole cohort, and in the forests that predict."
+    text = "The weight of the trees that use a variable: on everyone, and in the subsamples with these metagenes."
     result.add_table("importance", stacked("importance"), "Variable importance", text)
     text = (
         "Approximate natural logarithms of each model's likelihood over that of no split. A difference above 3 is "

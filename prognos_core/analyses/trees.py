@@ -82,16 +82,20 @@ def _verdict(scores: Scores) -> str:
 
 def _methods(model: TreeModel, cohort: Cohort, settings: TreeSettings) -> str:
     leaves = "Weibull" if isinstance(cohort.outcome, Survival) else "Beta-Bernoulli"
-    sources = [f"{len(model.metagenes_)} metagenes"] * bool(len(model.metagenes_)) + list(cohort.covariates)
+    sources = [f"{len(model.questions.metagenes)} metagenes"] * bool(len(model.questions.metagenes)) + list(
+        cohort.covariates
+    )
     text = f"Bayesian trees with {leaves} leaves of at least {model.min_leaf} patients split on {', '.join(sources)}. "
-    if len(model.metagenes_):
+    if len(model.questions.metagenes):
         text += f"Metagenes were the first singular factors of k-means clusters of {len(model.genes_used()):,} genes. "
     if model.subsamples:
         text += (
             f"Each split was charged its prior probability. Predictions averaged forests grown on {model.subsamples} "
-            "subsamples of 63% of the training patients, and were recalibrated on out-of-bag scores. The trees shown "
+            "subsamples of 63% of the training patients, and were recalibrated out of bag. The trees shown "
             "were grown on all patients. "
         )
+        if len(model.groves_) > 1:
+            text += f"The subsamples were shared among {len(model.groves_)} clusterings, of which the first is shown. "
     else:
         text += (
             f"Splits needed a Bayes factor above {model.min_bayes_factor:g}, and trees were weighted by likelihood. "
@@ -100,7 +104,7 @@ def _methods(model: TreeModel, cohort: Cohort, settings: TreeSettings) -> str:
 
 
 def _seconds(cohort: Cohort, settings: TreeSettings) -> float:
-    effort = 0.7 if settings.as_published else 0.4 + 0.8 * settings.subsamples / 150 * settings.metagenes / 200
+    effort = 0.5 if settings.as_published else 0.7 + 0.4 * settings.subsamples / 150 * settings.metagenes / 200
     tree = fit_seconds(cohort, ["trees"]) * effort
     each = tree * (2.2 if cohort.covariates else 1) + fit_seconds(cohort, ["ridge"])
     judged = settings if settings.as_published else settings.replace(leave_one_out=False)
@@ -126,11 +130,11 @@ def trees(cohort: Cohort, settings: TreeSettings) -> Result:
             "As published, splits are not charged for the search that found them: noise is split too, and the "
             "probabilities are too extreme."
         )
-    if len(model.metagenes_):
+    if len(model.questions.metagenes):
         metagene_profiles.add_metagenes(result, cohort, model, gene_sets)
     add_trees(result, cohort, fitted)
     add_patients(result, cohort, models[main], plan)
-    if len(model.metagenes_):
+    if len(model.questions.metagenes):
         strongest = metagene_profiles.metagene_heatmap(result, cohort, result.tables["metagenes"]["metagene"][0])
         result.add_figure("metagene", *strongest, metagene_profiles.SECTION)
     performance.add_metrics(result, cohort, scores)

@@ -57,7 +57,7 @@ MODELS: dict[str, Method] = {
     "trees": Method(
         "Survival trees",
         "trees.model:TreeModel",
-        0.13,
+        0.15,
         PITTMAN,
         {"subsamples": 0, "split_prior": None, "min_bayes_factor": 9.0},
     ),

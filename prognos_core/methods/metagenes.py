@@ -7,7 +7,7 @@ from scipy import linalg, sparse
 from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
-_ROUNDS = 15
+_ROUNDS = 10
 _THREADS = ThreadpoolController()
 
 

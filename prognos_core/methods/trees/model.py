@@ -10,18 +10,26 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Target
 from prognos_core.methods.base import RiskModel
-from prognos_core.methods.encoding import Design, GeneScaler, Variable
-from prognos_core.methods.metagenes import Metagenes
+from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.methods.trees.forest import Forest, Tree, tree_weights
 from prognos_core.methods.trees.growth import Grower, subsamples
 from prognos_core.methods.trees.leaves import learn_leaves
 from prognos_core.methods.trees.mixture import event_probability
 from prognos_core.methods.trees.recalibration import Recalibration
-from prognos_core.methods.trees.splits import Splits
+from prognos_core.methods.trees.splits import Questions
 from prognos_core.stats.intervals import Estimate
 
 TREES_KEPT = 300
 _LEAST = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Grove:
+    """The forests that share one clustering of the genes. `weights` is each node's as a leaf in the whole model."""
+
+    questions: Questions
+    forest: Forest
+    weights: np.ndarray
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -35,6 +43,7 @@ class TreeModel(RiskModel):
         predictors: Whether trees split on clinical variables, on metagenes, or on both.
         n_metagenes: At most this many. With fewer genes than that, each is its own metagene.
         subsamples: The number of forests, each grown on 63% of the patients. With 0, one is grown on everyone.
+        clusterings: The subsamples are shared among this many clusterings, since k-means depends on its start.
         branches: In the forest on everyone, the root is copied for this many variables; the number halves per level.
         depth: Levels of splits. None is 3, and one more from 256 and from 512 patients.
         split_prior: The prior probability that a node splits. None weights trees by likelihood alone.
@@ -46,6 +55,7 @@ class TreeModel(RiskModel):
     predictors: Literal["combined", "genomic", "clinical"] = "combined"
     n_metagenes: Annotated[int, Field(ge=1, le=2000)] = 200
     subsamples: Annotated[int, Field(ge=0, le=2000)] = 150
+    clusterings: Annotated[int, Field(ge=1, le=20)] = 3
     branches: Annotated[int, Field(ge=1, le=12)] = 8
     depth: Annotated[int, Field(ge=1, le=5)] | None = None
     min_leaf: PositiveInt = 5
@@ -70,59 +80,61 @@ class TreeModel(RiskModel):
         self.variables_ = () if self.predictors == "genomic" else design.encoder.variables
         if not design.genes.shape[1] and not self.variables_ and self.predictors != "clinical":
             raise PrognosError("No gene varies among the training patients. Load an expression matrix.")
-        self.metagenes_ = Metagenes.learn(design.genes, self.n_metagenes, self.random_state)
         self.leaves_ = learn_leaves(target, self.leaf_prior)
         # Scores refer to a time that the data set, so that neither the unit nor a rounded horizon changes them.
         typical = 0.0 if target.time is None else np.quantile(self.leaves_.exposure(target)[target.event], 0.7)
         self.reference_ = float(typical)
-        self.splits_ = Splits.learn(self.values(design), self.variables_)
         self.recalibration_ = Recalibration()
         if self.subsamples:
             self._grow_on_subsamples(design, target)
-        else:
-            self.forest_, trees = self.best_trees(design, target)
-            self.weights_ = np.zeros(len(self.forest_))
-            for tree, weight in zip(trees, tree_weights(trees), strict=True):
-                self.weights_[list(tree.leaves)] += weight
+            return
+        questions = Questions.learn(design, self.variables_, self.n_metagenes, self.random_state)
+        forest, trees = self.best_trees(questions, design, target)
+        weights = np.zeros(len(forest))
+        for tree, weight in zip(trees, tree_weights(trees), strict=True):
+            weights[list(tree.leaves)] += weight
+        self.groves_: tuple[Grove, ...] = (Grove(questions, forest, weights),)
 
     def _grow_on_subsamples(self, design: Design, target: Target) -> None:
-        grower, rng = self._grower(design, target, self.split_prior), np.random.default_rng(self.random_state)
-        seen = subsamples(target.event, self.subsamples, rng)
-        forest = self.forest_ = grower.drawn(seen, rng)
-        self.weights_ = forest.leaf_weights()
-        unseen = ~seen.T
-        inside = forest.inside(grower.right) & unseen[:, forest.root_of()]
-        out_of_bag = inside * (self.subsamples / np.maximum(unseen.sum(axis=1, keepdims=True), 1))
-        scores = self._score(out_of_bag)
+        rng = np.random.default_rng(self.random_state)
+        drawn = subsamples(target.event, self.subsamples, rng)
+        clusterings = min(self.clusterings, self.subsamples) if design.genes.shape[1] > self.n_metagenes else 1
+        groves, out_of_bag = [], []
+        for index, seen in enumerate(np.array_split(drawn, clusterings)):
+            questions = Questions.learn(design, self.variables_, self.n_metagenes, self.random_state + index)
+            grower = self._grower(questions, design, target, self.split_prior)
+            forest = grower.drawn(seen, rng)
+            groves.append(Grove(questions, forest, forest.leaf_weights() * len(seen) / len(drawn)))
+            out_of_bag.append(forest.inside(grower.right) & ~seen.T[:, forest.root_of()])
+        self.groves_ = tuple(groves)
+        inside = np.hstack(out_of_bag) * (len(drawn) / np.maximum((~drawn).sum(axis=0), 1))[:, None]
+        scores = self._score(inside)
 
         def curves(clocks: np.ndarray) -> np.ndarray:
             cohort, changes = self._centred(clocks)
-            return (cohort + out_of_bag @ changes).clip(0, 1)
+            return (cohort + inside @ changes).clip(0, 1)
 
         if self.recalibrate:
             self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves)
         self.trace_["held_out"] = self.recalibration_.slope * scores
 
-    def columns(self) -> list[Variable]:
-        """What the trees may split on: clinical variables, then metagenes."""
-        return [*self.variables_, *map(Variable, self.metagenes_.names)]
+    @property
+    def questions(self) -> Questions:
+        """Those of the first clustering, whose metagenes are the ones shown."""
+        return self.groves_[0].questions
 
-    def values(self, design: Design) -> np.ndarray:
-        """Patients by `columns`."""
-        return np.hstack([design.codes[:, : len(self.variables_)], self.metagenes_.scores(design.genes)])
-
-    def best_trees(self, design: Design, target: Target) -> tuple[Forest, list[Tree]]:
+    def best_trees(self, questions: Questions, design: Design, target: Target) -> tuple[Forest, list[Tree]]:
         """The forest on all training patients, and its heaviest trees. Without subsamples, it is the model."""
         # No averaging tames a tree that is read on its own, so its splits must win at even odds.
         prior = min(self.split_prior, 0.5) if self.subsamples and self.split_prior else self.split_prior
-        grower = self._grower(design, target, prior)
+        grower = self._grower(questions, design, target, prior)
         forest = grower.best(self.branches)
         return forest, forest.best_trees(grower.right, TREES_KEPT)
 
-    def _grower(self, design: Design, target: Target, split_prior: float | None) -> Grower:
+    def _grower(self, questions: Questions, design: Design, target: Target, split_prior: float | None) -> Grower:
         depth = self.depth or 3 + (len(design) >= 256) + (len(design) >= 512)
         rules = (depth, self.min_leaf, self.min_bayes_factor, split_prior)
-        return Grower(target, self.leaves_, self.splits_, self.splits_.right(self.values(design)), *rules)
+        return Grower(target, self.leaves_, questions.splits, questions.right(design), *rules)
 
     def held_out_scores(self, design: Design, target: Target) -> np.ndarray:
         return self.trace_["held_out"] if self.subsamples else super().held_out_scores(design, target)
@@ -133,14 +145,13 @@ class TreeModel(RiskModel):
     def estimate_design(
         self, design: Design, times: np.ndarray, interval: bool, survived: np.ndarray | float = 0.0
     ) -> Estimate:
-        inside = self._inside(design)
-        weights = inside * self.weights_
+        inside, (weights, events, exposure) = self._inside(design), self._nodes()
+        weights = inside * weights
         # A patient is in few of the nodes: gather those, padded with weights of zero.
         held = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max(initial=1)]
-        events, exposure = self.forest_.events[held], self.forest_.exposure[held]
         weights = np.take_along_axis(weights, held, axis=1)
         clocks, past = (self.recalibration_.warp(self.leaves_.clock(each)) for each in (times, survived))
-        estimate = event_probability(self.leaves_, weights, events, exposure, clocks, past, interval)
+        estimate = event_probability(self.leaves_, weights, events[held], exposure[held], clocks, past, interval)
         shift = self.recalibration_.shift(self._score(inside))
         return Estimate(*(self.leaves_.shifted(probability, shift) for probability in estimate))
 
@@ -150,14 +161,21 @@ class TreeModel(RiskModel):
         return self.estimate_design(self.encode(X), at, True, np.asarray(survived, float))
 
     def _inside(self, design: Design) -> np.ndarray:
-        return self.forest_.inside(self.splits_.right(self.values(design)))
+        return np.hstack([grove.forest.inside(grove.questions.right(design)) for grove in self.groves_])
+
+    def _nodes(self) -> np.ndarray:
+        """The weight, events and exposure of every node."""
+        return np.hstack([(grove.weights, grove.forest.events, grove.forest.exposure) for grove in self.groves_])
 
     def _centred(self, clocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The cohort's event-free probability at each clock, and the weighted change that each node makes to it."""
-        forest = self.forest_
-        free = self.leaves_.free(forest.events[:, None], forest.exposure[:, None], clocks)
-        # Each forest is centred on its own root. Otherwise leaving a patient out would itself betray their outcome.
-        return free[: forest.roots].mean(axis=0), self.weights_[:, None] * (free - free[forest.root_of()])
+        roots, changes = [], []
+        for grove in self.groves_:
+            free = self.leaves_.free(grove.forest.events[:, None], grove.forest.exposure[:, None], clocks)
+            roots.append(free[: grove.forest.roots])
+            # Each forest is centred on its own root. Otherwise leaving a patient out would betray their outcome.
+            changes.append(grove.weights[:, None] * (free - free[grove.forest.root_of()]))
+        return np.vstack(roots).mean(axis=0), np.vstack(changes)
 
     def _score(self, inside: np.ndarray) -> np.ndarray:
         cohort, changes = self._centred(np.array([self.reference_]))

@@ -5,20 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prognos_core.methods.encoding import Variable
+from prognos_core.methods.encoding import Design, Variable
+from prognos_core.methods.metagenes import Metagenes
 
 THRESHOLDS = 9
 _MOST_LEVELS_GROUPED = 5
 
 
-def _thresholds(values: np.ndarray) -> np.ndarray:
-    """Midway between neighbouring values: all such places if they are few, otherwise those at the deciles."""
-    ordered = np.sort(values[~np.isnan(values)])
-    steps = np.flatnonzero(ordered[1:] > ordered[:-1])
-    if len(steps) > THRESHOLDS:
-        wanted = np.arange(1, THRESHOLDS + 1) * len(ordered) / (THRESHOLDS + 1) - 1
-        steps = steps[np.unique(np.abs(steps - wanted[:, None]).argmin(axis=1))]
-    return (ordered[steps] + ordered[steps + 1]) / 2
+def _thresholds(values: np.ndarray) -> list[np.ndarray]:
+    """Per column, midway between neighbouring values: all such places if they are few, or those at the deciles."""
+    ordered = np.sort(values.T, axis=1)
+    steps = np.diff(ordered, axis=1, append=np.nan) > 0
+    known, places = (~np.isnan(ordered)).sum(axis=1, keepdims=True), np.where(steps, np.arange(len(values)), np.inf)
+    kept = steps & (steps.sum(axis=1, keepdims=True) <= THRESHOLDS)
+    for decile in range(1, THRESHOLDS + 1):
+        kept[np.arange(len(kept)), np.abs(places + 1 - decile * known / (THRESHOLDS + 1)).argmin(axis=1)] = True
+    midway = (ordered + np.roll(ordered, -1, axis=1)) / 2
+    return [row[mask] for row, mask in zip(midway, kept & steps, strict=True)]
 
 
 def _level_sets(count: int) -> np.ndarray:
@@ -47,13 +50,13 @@ class Splits:
     def learn(cls, values: np.ndarray, variables: Sequence[Variable]) -> "Splits":
         """`values` holds the codes of the clinical variables, then the metagenes."""
         thresholds, levels = [np.zeros(0)], [np.zeros(0, np.int64)]
-        for index, column in enumerate(values.T):
+        for index, grid in enumerate(_thresholds(values)):
             if index < len(variables) and variables[index].levels and not variables[index].ordered:
                 levels.append(_level_sets(len(variables[index].levels)))
                 thresholds.append(np.full(len(levels[-1]), np.nan))
             else:
-                thresholds.append(_thresholds(column))
-                levels.append(np.zeros(len(thresholds[-1]), np.int64))
+                thresholds.append(grid)
+                levels.append(np.zeros(len(grid), np.int64))
         counts = np.array([len(each) for each in thresholds[1:]], int)
         columns = np.repeat(np.arange(len(counts)), counts)
         genomic = (np.arange(len(counts)) >= len(variables)).astype(int)
@@ -81,3 +84,31 @@ class Splits:
         codes = np.arange(len(variable.levels))
         goes_right = codes > self.threshold[index] if variable.ordered else (self.levels[index] >> codes) & 1
         return "= " + " or ".join(np.array(variable.levels)[goes_right == right])
+
+
+def _values(design: Design, variables: Sequence[Variable], metagenes: Metagenes) -> np.ndarray:
+    return np.hstack([design.codes[:, : len(variables)], metagenes.scores(design.genes)])
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """The splits of the clinical variables and of one set of metagenes."""
+
+    variables: tuple[Variable, ...]
+    metagenes: Metagenes
+    splits: Splits
+
+    @classmethod
+    def learn(cls, design: Design, variables: tuple[Variable, ...], count: int, seed: int) -> "Questions":
+        metagenes = Metagenes.learn(design.genes, count, seed)
+        return cls(variables, metagenes, Splits.learn(_values(design, variables, metagenes), variables))
+
+    def columns(self) -> list[Variable]:
+        return [*self.variables, *map(Variable, self.metagenes.names)]
+
+    def values(self, design: Design) -> np.ndarray:
+        """Patients by `columns`."""
+        return _values(design, self.variables, self.metagenes)
+
+    def right(self, design: Design) -> np.ndarray:
+        return self.splits.right(self.values(design))
