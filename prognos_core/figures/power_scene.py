@@ -21,6 +21,7 @@ _LARGEST_GENE, _SIGNATURE = 23.0, 27.0
 NAMED_FROM = 14.0
 # No red or blue, which stand for the outcome.
 _HUB_COLOURS = ("#009E73", "#E0A100", "#A66BE0", "#E06FB0", "#16AFC0", "#8AA82B", "#B07A4A", "#7A86B8")
+CLEAR = "rgba(0,0,0,0)"
 _POOR, _GOOD, _NEUTRAL = (230, 70, 46), (36, 128, 232), (150, 157, 170)
 
 
@@ -47,6 +48,13 @@ class Disc:
     @property
     def ring_width(self) -> float:
         return min(0.3 * self.radius, 3.0) if self.signature else min(0.2 * self.radius, 1.0)
+
+    def layers(self) -> list[tuple[float, str, str]]:
+        """Radius, fill and ring of each shape to draw. A gap keeps a signature gene's two colours apart."""
+        radius = self.radius - self.ring_width / 2 * bool(self.ring)
+        if self.signature and self.nodes:
+            return [(radius, CLEAR, self.ring), (radius - self.ring_width, self.fill, "")]
+        return [(radius, self.fill, self.ring)]
 
 
 @dataclass(frozen=True)
@@ -90,8 +98,8 @@ class Scene:
 def _shade(association: float, solid: bool = False) -> str:
     """For -1 (good) to 1 (poor). Weak genes fade into the page, whichever its colour."""
     if np.isnan(association):
-        return "rgba(104,110,122,1)" if solid else "rgba(0,0,0,0)"
-    strength = min(abs(association), 1.0)
+        return "rgba(104,110,122,1)" if solid else CLEAR
+    strength = round(min(abs(association), 1.0) * 16) / 16
     start = np.array((104, 110, 122) if solid else _NEUTRAL)
     mixed = start + (np.array(_POOR if association > 0 else _GOOD) - start) * min(1.7 * strength**1.2, 1)
     return f"rgba({','.join(str(round(c)) for c in mixed)},{1 if solid else 0.4 + 0.6 * strength**1.3:.2f})"

@@ -50,16 +50,12 @@ def _shape(parent: Element, disc: Disc, radius: float, **style: Any) -> None:
 
 
 def _disc(parent: Element, disc: Disc) -> None:
-    nodes, r = " ".join(map(str, disc.nodes)), float(disc.radius - disc.ring_width / 2 * bool(disc.ring))
+    nodes = " ".join(map(str, disc.nodes))
     kind = ("disc signature" if disc.signature else "disc") * bool(nodes)
     group = _add(parent, "g", hover=disc.hover, class_=kind, data_gene=disc.gene, data_nodes=nodes)
-    style = {"stroke_width": float(disc.ring_width), **_paint("fill", disc.fill), **_paint("stroke", disc.ring)}
-    if disc.signature and nodes:
-        # A gap keeps the ring's colour apart from the outcome's.
-        _shape(group, disc, r, **style | {"fill_opacity": 0})
-        _shape(group, disc, r - disc.ring_width, **_paint("fill", disc.fill))
-    else:
-        _shape(group, disc, r, **style)
+    for radius, fill, ring in disc.layers():
+        paint = _paint("fill", fill) | _paint("stroke", ring)
+        _shape(group, disc, radius, stroke_width=disc.ring_width, **paint)
     if disc.text:
         look: dict[str, Any] = {"fill": "#fff", "font_weight": 700} if disc.signature else {}
         small = "small" * bool(disc.radius < NAMED_FROM and disc.gene and not disc.signature)

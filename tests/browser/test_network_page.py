@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 def pick(app, label, option):
     box = app.page.get_by_role("combobox", name=label)
+    box.click()
     box.fill(option)
     app.page.get_by_role("option", name=option).first.click()
     app.settle()
