@@ -6,7 +6,7 @@ import pandas as pd
 from benchmarks.timing import external_cohort, markdown
 from prognos_core.analyses.added_value import added_value
 from prognos_core.methods.catalogue import build_model
-from prognos_core.readers.simulation import GENES, simulate
+from prognos_core.readers.simulation import simulate
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 from prognos_core.validation.splits import Plan
@@ -25,7 +25,7 @@ TABLE_3 = {
 }
 
 
-def simulations(cohorts: int = 10, splits: int = 3) -> pd.DataFrame:
+def simulations(cohorts: int = 20, splits: int = 2) -> pd.DataFrame:
     """Several cohorts per cell, since one cohort's AUC is itself uncertain by about 0.03."""
     rows = []
     for redundant, paper in SIMULATED.items():
@@ -34,8 +34,6 @@ def simulations(cohorts: int = 10, splits: int = 3) -> pd.DataFrame:
             for seed in range(cohorts):
                 cohort = simulate(redundant, gene_shift, clinical_shift, seed)
                 models = {name: build_model(name, True, clinical=cohort.covariates, calibrate=False) for name in paper}
-                for name in ("sum", "boost"):
-                    models[name].set_params(n_genes=GENES)
                 held_out = validate(models, cohort.features(), cohort.target(), Plan("monte-carlo", splits=splits))
                 areas.append(Scores(held_out).metric()["estimate"])
             cells = [

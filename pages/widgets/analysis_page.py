@@ -3,13 +3,14 @@
 import os
 from collections.abc import Collection, Mapping
 from typing import Any, Literal
+from weakref import WeakSet
 
 import streamlit as st
 
 from pages.widgets.examples import open_example
 from pages.widgets.form import Extra, settings_form
 from pages.widgets.jobs import Job
-from pages.widgets.result_view import View, show_result
+from pages.widgets.result_view import View, show_frame, show_result
 from pages.widgets.session import current_workspace
 from pages.widgets.text import duration, md, show_error
 from prognos_core.analyses.base import Analysis, S
@@ -42,7 +43,7 @@ def need_cohort(*needs: Need, example: str) -> Cohort:
         }
         if not (lacking := [need for need in needs if not has[need]]):
             return cohort
-    wanted = " and ".join(_NEEDS[need] for need in lacking)
+    wanted = " and ".join(", ".join(_NEEDS[need] for need in lacking).rsplit(", ", 1))
     state = "None is loaded yet." if cohort is None else f"'{cohort.name}' has none."
     st.info(md(f"This page needs a cohort{' with ' + wanted if wanted else ''}. {state}"), icon=":material/info:")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -64,7 +65,7 @@ def _show_progress(job: Job, name: str) -> None:
         st.progress(min(job.done / job.total, 1.0) if job.total else 0.0, text)
         st.button("Cancel", key=f"cancel/{name}", on_click=job.cancel)
     if job.preview is not None:
-        st.dataframe(job.preview, hide_index=True)
+        show_frame(job.preview)
 
 
 def start(analysis: Analysis[S], cohort: Cohort, settings: S) -> None:
@@ -106,6 +107,15 @@ def is_current(result: Result, cohort: Cohort) -> bool:
     return result.provenance.cohort_digest == cohort.digest
 
 
+def _scroll_once_to(result: Result) -> None:
+    """On a small screen, a new result would appear below the fold."""
+    seen = current_workspace().state.setdefault("scrolled_to", WeakSet())
+    if result not in seen:
+        seen.add(result)
+        scroll = "document.querySelector('.st-key-result')?.scrollIntoView({behavior: 'smooth'})"
+        st.html(f"<script>setTimeout(() => {scroll}, 250) // {id(result)}</script>", unsafe_allow_javascript=True)
+
+
 def analysis_page(
     analysis: Analysis[Any],
     cohort: Cohort,
@@ -119,5 +129,7 @@ def analysis_page(
         settings = settings_form(analysis, cohort, hidden, extra)
     result = run_panel(analysis, cohort, settings, label)
     if result is not None:
-        show_result(result, views if is_current(result, cohort) else None)
+        with st.container(key="result"):
+            show_result(result, views if is_current(result, cohort) else None)
+        _scroll_once_to(result)
     return result

@@ -21,6 +21,16 @@ View = Callable[[Result], None]
 
 _MOST_CELLS_SHOWN = 200_000
 _MOST_COLUMNS_SHOWN = 60
+_HEADERS = {
+    "c_index": "Harrell's C",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "fdr": "FDR",
+    "hazard_ratio": "hazard ratio",
+    "odds_ratio": "odds ratio",
+    "gain_low": "gain, low",
+    "gain_high": "gain, high",
+}
 
 
 def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = "", **chart: Any) -> Any:
@@ -44,18 +54,23 @@ def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = ""
     return event
 
 
+def show_frame(table: pd.DataFrame) -> None:
+    """With rounded numbers, and words for the headers that are terse in the files."""
+    columns = {name: st.column_config.Column(_HEADERS[name]) for name in table if name in _HEADERS}
+    for name in table:
+        if table[name].dtype == float and (table[name].dropna() % 1).any():
+            digits = "%.3g" if table[name].abs().max() < 100 else "%.5g"
+            columns[name] = st.column_config.NumberColumn(_HEADERS.get(name), format=digits)
+    st.dataframe(table, hide_index=True, column_config=columns, placeholder="")
+
+
 def show_table(table: pd.DataFrame, name: str, title: str = "", text: str = "") -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{md(title)}**" if title else "", width="stretch")
         download("Download table", lambda: table_bytes(table), f"{name}.tsv", type="tertiary")
     columns = min(table.shape[1], _MOST_COLUMNS_SHOWN)
     shown = table.iloc[: _MOST_CELLS_SHOWN // max(columns, 1), :columns]
-    fractional = [column for column in shown if shown[column].dtype == float and (shown[column].dropna() % 1).any()]
-    formats = {
-        column: st.column_config.NumberColumn(format="%.3g" if shown[column].abs().max() < 100 else "%.5g")
-        for column in fractional
-    }
-    st.dataframe(shown, hide_index=True, column_config=formats, placeholder="")
+    show_frame(shown)
     cut = (
         ""
         if shown.shape == table.shape

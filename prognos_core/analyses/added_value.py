@@ -28,7 +28,7 @@ from prognos_core.validation.scoring import METRIC_TITLES, Scores
 
 GENE_MODELS = ("boost", "sum", "prevalidated")
 _STOPPING = {
-    "auto": "Inner validation; as published, AIC by trace",
+    "auto": "Automatic",
     "validation": "Inner validation",
     "active_set": "AIC by active set",
     "trace": "AIC by trace",
@@ -38,7 +38,11 @@ _STOPPING = {
 class AddedValueSettings(SplitSettings):
     genes: int = setting(200, "Genes pre-selected", "How many genes boosting may choose from.", low=1, main=True)
     stopping: Literal["auto", "validation", "active_set", "trace"] = setting(
-        "auto", "Stop boosting by", "How the number of steps is chosen.", main=True, labels=_STOPPING
+        "auto",
+        "Stop boosting by",
+        "By default inner validation; as published, AIC by trace.",
+        main=True,
+        labels=_STOPPING,
     )
     gene_counts: tuple[PositiveInt, ...] = setting((50, 200, 500), "Gene counts to tabulate", "For the paper's table.")
     steps: int = setting(500, "Steps, at most", "The longest boosting path.", low=1, high=10_000)

@@ -106,6 +106,7 @@ def compare(cohort: Cohort, settings: CompareSettings) -> Result:
         cohort.target(),
         settings.plan(),
         inspect=_template_p if comparators else None,
+        seconds={name: fit_seconds(cohort, [name]) for name in models},
         on_model=lambda so_far: preview(leaderboard(Scores(so_far)).round(3)),
     )
     scores = Scores(held_out)
@@ -116,10 +117,11 @@ def compare(cohort: Cohort, settings: CompareSettings) -> Result:
         f"{validation_methods(cohort, settings)} Claims of a difference used Bonferroni's correction.",
         citations=citations(models),
     )
-    colours, ranked = model_colours(models), list(board["model"])
+    labels, ranked = {name: f"{MODELS[name].title} ({name})" for name in models}, list(board["model"])
+    colours = {labels[name]: colour for name, colour in model_colours(models).items()}
     result.add_figure(
         "leaderboard",
-        interval_figure(scores.metric().loc[ranked], f"Held-out {title}", 0.5, colours),
+        interval_figure(scores.metric().loc[ranked].rename(labels), f"Held-out {title}", 0.5, colours),
         "Leaderboard",
         "Means over splits with 95% intervals; 0.5 is chance. To compare two models, use the paired difference.",
     )
@@ -127,7 +129,10 @@ def compare(cohort: Cohort, settings: CompareSettings) -> Result:
         result.add_figure(
             "gain",
             interval_figure(
-                scores.difference("clinical").loc[gains], f"{title}, less that of clinical only", 0, colours
+                scores.difference("clinical").loc[gains].rename(labels),
+                f"{title}, less that of clinical only",
+                0,
+                colours,
             ),
             "Paired difference from clinical only",
             "An interval that crosses zero shows no clear gain. The verdict uses wider intervals than these 95% ones.",

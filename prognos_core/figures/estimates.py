@@ -72,7 +72,7 @@ def lines_figure(
             )
         )
     shapes = [] if reference is None else [guide(0, reference, 1, reference, xref="paper")]
-    return new_figure(traces, x_title, y_title, shapes=shapes, legend={"tracegroupgap": 0})
+    return new_figure(traces, x_title, y_title, shapes=shapes, legend={"tracegroupgap": 0, "traceorder": "grouped"})
 
 
 def bars_figure(values: pd.Series, title: str, colours: object = BLUE, tickformat: str = ".0%") -> go.Figure:

@@ -86,7 +86,7 @@ def kaplan_meier_figure(
     return new_figure(
         traces,
         time_title(outcome),
-        f"Free of {outcome.name}",
+        {"death": "Alive", "event": "Event-free"}.get(outcome.name, f"Free of {outcome.name}"),
         height,
         xaxis={"tickvals": ticks, "range": [-0.03 * last, 1.03 * last], "showgrid": False},
         yaxis={"domain": [(table_height + 58) / height, 1], "range": [0, 1.03], "tickformat": ".0%"},

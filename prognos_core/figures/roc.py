@@ -28,7 +28,7 @@ def roc_figure(
     for model, curve in curves.groupby("model", sort=False):
         rate, name = curve["false_positive_rate"], plain(model)
         if "low" in curve:
-            traces += band(rate, curve["low"], curve["high"], colours[model], name)
+            traces += band(rate, curve["low"], curve["high"], colours[model], name, opacity=0.2 / max(len(labels), 1.5))
         traces.append(
             go.Scatter(
                 x=[0, *rate],
@@ -49,7 +49,7 @@ def roc_figure(
         460,
         xaxis=axis | {"domain": [0, 0.56]},
         yaxis=axis,
-        legend={"x": 0.58, "y": 1, "tracegroupgap": 0},
+        legend={"x": 0.58, "y": 1, "tracegroupgap": 4, "traceorder": "grouped"},
         shapes=[guide(0, 0, 1, 1)],
         showlegend=True,
     )

@@ -57,11 +57,13 @@ def validate(
     *,
     inspect: Inspect | None = None,
     stage: str | None = "Validating",
+    seconds: Mapping[str, float] | None = None,
     on_model: Callable[[HeldOut], None] | None = None,
 ) -> HeldOut:
     """Fit a clone of every model on the training side of every split, and predict the other side.
 
     A split that fails is listed in the result. `on_model` gets the results so far after each model.
+    `seconds` per fit of each model make the progress even where the models differ in cost.
     """
     order = id_order(features.index)
     study = _Study(models, features, order, target[order], inspect)
@@ -81,7 +83,8 @@ def validate(
         return HeldOut(names, samples, truth, parts, details, failures, notes)
 
     tasks = [(name, split) for name in models for split in splits]
-    results = run_tasks(_fit_and_predict, study, tasks, stage, heavy=features.size > HEAVY_CELLS)
+    sizes = [1 + int(100 * seconds[name]) for name, _ in tasks] if seconds else None
+    results = run_tasks(_fit_and_predict, study, tasks, stage, features.size > HEAVY_CELLS, sizes)
     for (predicted, detail, failure, remarks), (name, split) in zip(results, tasks, strict=True):
         outputs[name].append(predicted)
         if remarks:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
@@ -153,15 +154,18 @@ def run_tasks(
     tasks: Sequence[Any],
     stage: str | None,
     heavy: bool = False,
+    sizes: Sequence[int] | None = None,
 ) -> Iterator[Any]:
     """Yield `function(shared, task)` for each task, in order, reporting progress under `stage`.
 
-    `heavy` says that a single task takes seconds, so that none should run in this process.
+    `heavy` says that a single task takes seconds, so that none should run in this process. `sizes` are
+    the tasks' shares of the progress.
     """
+    steps = [0, *accumulate(sizes or [1] * len(tasks))]
     if stage:
-        report(stage, 0, len(tasks))
+        report(stage, 0, steps[-1])
     for done, result in enumerate(_results(function, shared, deque(tasks), heavy), 1):
         checkpoint()
         if stage:
-            report(stage, done, len(tasks))
+            report(stage, steps[done], steps[-1])
         yield result

@@ -1,0 +1,25 @@
+"""The wheel, built through the sdist and run away from the checkout."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests.browser.driver import Dashboard, serve
+
+
+def test_the_wheel_holds_the_dashboard_and_its_examples(browser, tmp_path):
+    root = Path(__file__).parents[2]
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", str(tmp_path), str(root)]
+    subprocess.run(build, check=True, capture_output=True, cwd=tmp_path)
+    site = tmp_path / "site"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["prognos_core"]
+
+    with serve(tmp_path, PYTHONPATH=str(site)) as server:
+        app = Dashboard(browser, server.url)
+        app.example("leukemia_golub_train")
+        app.expect_text("of 38 samples")
+        app.check_and_close()
+    assert (site / "prognos_core/dashboard/pages/widgets/__pycache__").is_dir()
