@@ -17,6 +17,10 @@ def time_title(outcome: Survival) -> str:
     return f"Time ({outcome.unit})" if outcome.unit else "Time"
 
 
+def free_title(outcome: Survival) -> str:
+    return {"death": "Alive", "event": "Event-free"}.get(outcome.name, f"Free of {outcome.name}")
+
+
 def _ticks(last: float, unit: str) -> np.ndarray:
     steps = np.outer(10.0 ** np.arange(-6, 10), [1, 2, 5]).ravel()
     if unit == "months" and 18 < last <= 480:
@@ -86,7 +90,7 @@ def kaplan_meier_figure(
     return new_figure(
         traces,
         time_title(outcome),
-        {"death": "Alive", "event": "Event-free"}.get(outcome.name, f"Free of {outcome.name}"),
+        free_title(outcome),
         height,
         xaxis={"tickvals": ticks, "range": [-0.03 * last, 1.03 * last], "showgrid": False},
         yaxis={"domain": [(table_height + 58) / height, 1], "range": [0, 1.03], "tickformat": ".0%"},
