@@ -112,7 +112,7 @@ def patient_form(frozen: Frozen, sample: Cohort) -> tuple[Cohort, float | None] 
         with next(cells):
             at = remembered(
                 st.number_input,
-                md(f"Time ({frozen.card.unit or 'time units'})"),
+                f"Time ({md(frozen.card.unit or 'time units')})",
                 "time",
                 horizon,
                 step=horizon / 4,

@@ -48,7 +48,7 @@ def _outputs(frozen: FrozenRisk, features: pd.DataFrame, predictions: pd.DataFra
 def _add_recalibration(result: Result, scores: Scores, probability: np.ndarray, target: Target) -> None:
     chance = np.clip(probability, 1e-9, 1 - 1e-9)
     link = logit(chance) if target.time is None else np.log(-np.log1p(-chance))
-    fit = calibrated(link, target)
+    fit = calibrated(link, Target(target.poor, target.time, target.horizon))
     updated = fit.probability(link[:, None], np.array([target.horizon or 0.0])).value[:, 0]
     truth = scores.held_out.truth
     versions = {"as frozen": probability, "recalibrated": updated}

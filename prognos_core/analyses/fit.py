@@ -146,12 +146,20 @@ def _outcome_on_card(cohort: Cohort) -> dict[str, Any]:
     return {"endpoint": outcome.name, "events": events, "unit": outcome.unit, "horizon": float(outcome.horizon)}
 
 
+def _own_held_out(model: RiskModel, validated: np.ndarray) -> np.ndarray:
+    """Held-out probabilities on this model's own calibration, if it has one; otherwise those of the validation."""
+    if model.calibration_ is None or "held_out" not in model.trace_:
+        return validated
+    return model.calibration_.probability(model.trace_["held_out"][:, None], np.array([model.horizon_ or 0.0])).value
+
+
 def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]:
     name, target, features = settings.model, cohort.target(), cohort.features()
     models = build_models(cohort, settings, list(dict.fromkeys(["clinical", name])))
     if not models[name].calibrate:
         raise PrognosError("A frozen model needs its calibration. Leave out the parameter 'calibrate'.")
-    scores = Scores(loop.validate(models, features, target, settings.plan()))
+    judged = models if cohort.covariates else {name: models[name]}
+    scores = Scores(loop.validate(judged, features, target, settings.plan()))
     report("Fitting on all patients")
     fitted = {key: clone(model).fit(features, target.y) for key, model in models.items()}
     model, risk = fitted[name], fitted[name].predict_risk(features)
@@ -182,7 +190,7 @@ def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]
         model,
         fitted["clinical"],
         course,
-        held_out.quantile(_QUANTILES).to_numpy(),
+        np.quantile(_own_held_out(model, held_out.to_numpy()), _QUANTILES),
         (float(risk.min()), float(risk.max())),
     )
     frozen = with_identity(frozen)
@@ -199,7 +207,7 @@ def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]
         notes=list(card.notes),
     )
     result.add_table("card", card_table(frozen), CARD, "This travels inside the file.", CARD)
-    add_performance(result, cohort, scores, models, settings)
+    add_performance(result, cohort, scores, judged, settings)
     return frozen, result
 
 

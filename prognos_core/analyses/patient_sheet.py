@@ -71,7 +71,7 @@ def _add_drivers(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, at: 
         "drivers",
         figures.drivers_figure(shown["change"].set_axis(labels)),
         "What drives this result",
-        "How far each value moves the result, against not knowing it. It shows no cause.",
+        "Each value against not knowing it. This does not show causes.",
     )
     result.add_table("drivers", drivers, "What drives this result")
 
@@ -81,7 +81,7 @@ def _risk_sheet(
 ) -> Result:
     card, time = frozen.card, frozen.time(at)
     share = f"{_of_100(row['probability']).capitalize()} of 100 patients like this one"
-    span = f"The number is likely to be between {100 * row['low']:.0f} and {100 * row['high']:.0f}."
+    span = f"The likely range is {100 * row['low']:.0f} to {100 * row['high']:.0f}."
     headline = []
     if time is None:
         call = "No call: the interval includes both classes." if row["class"] == NO_CALL else f"Class: {row['class']}."
@@ -97,7 +97,8 @@ def _risk_sheet(
             f"Risk of {card.predicted(time)}",
         )
     headline.append((chance, *_interval(row)))
-    clinical = card.model != "clinical" and not np.isnan(row["clinical_probability"])
+    known = patient[[variable.name for variable in frozen.variables]].notna().any(axis=None)
+    clinical = card.model != "clinical" and known and not np.isnan(row["clinical_probability"])
     if clinical:
         headline.append(("From the clinical values alone", *_interval(row, "clinical_")))
     headline.append(("Whole training cohort", _percent(frozen.cohort_risk(at)), f"{card.patients:,} patients"))

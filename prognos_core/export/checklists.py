@@ -30,7 +30,7 @@ _REMARK: tuple[_Item, ...] = (
     ("10", "Statistical methods", "methods", "checks of model assumptions"),
     ("11", "Handling of marker values and cut-points", "methods", "any preparation before upload"),
     ("12", "Patient flow and events", "flow", "exclusions before upload"),
-    ("13", "Baseline characteristics and missing values", "baseline", ""),
+    ("13", "Baseline characteristics and missing values", "baseline", "the marker's own distribution"),
     ("14", "Marker against standard prognostic variables", "", ""),
     ("15", "Univariable relation of marker and outcome", "curves", "the effect of the marker of interest"),
     ("16", "Multivariable effects with intervals", "ratios", "which analysis is the key one"),

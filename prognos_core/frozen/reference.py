@@ -8,17 +8,30 @@ import pandas as pd
 from prognos_core.data.cohort import Preparation
 from prognos_core.methods.encoding import GeneScaler
 
+WILD_Z = 10
 _BACKGROUND_GENES = 1000
 _MOST_CODES = 6
+_CELLS_AT_ONCE = 2_000_000
 
 
-def compare_profiles(values: np.ndarray, genes: GeneScaler, average: np.ndarray) -> pd.DataFrame:
+def compare_profiles(values: np.ndarray, genes: GeneScaler, training: bool = False) -> pd.DataFrame:
     """For each sample, over the genes that it has.
 
     Columns: genes, their number; shift and distance, the median z-score and the median of its size; spread, the SD
-    of the values; likeness, their correlation with `average`, which is one profile or one for each sample.
+    of the values; likeness, their correlation with the training mean, from which a `training` sample is left out.
     """
+    count = len(values)
+    tables = [
+        _compare(block, genes, (count * genes.mean - block) / (count - 1) if training else genes.mean)
+        for block in np.array_split(values, min(values.size // _CELLS_AT_ONCE + 1, count))
+    ]
+    return pd.concat(tables, ignore_index=True)
+
+
+def _compare(values: np.ndarray, genes: GeneScaler, average: np.ndarray) -> pd.DataFrame:
     z = pd.DataFrame((values - genes.mean) / genes.sd)
+    # One mistyped value must not decide the spread or the likeness.
+    values = np.clip(values, genes.mean - WILD_Z * genes.sd, genes.mean + WILD_Z * genes.sd)
     own, other = pd.DataFrame(values), pd.DataFrame(np.where(np.isnan(values), np.nan, average))
     own, other = (table.sub(table.mean(axis=1), axis=0) for table in (own, other))
     spread = (own**2).mean(axis=1) ** 0.5
@@ -68,8 +81,8 @@ class Reference:
             return cls(Preparation(), scaler, codes)
         values, count = genes[scaler.names].to_numpy(float), len(genes)
         # A training sample helped to set the means and SDs, so a new one lies further out.
-        others, inflation = (count * scaler.mean - values) / (count - 1), (count + 2) / (count - 2)
-        profiles = compare_profiles(values, scaler, others).fillna({"likeness": 0})
+        inflation = (count + 2) / (count - 2)
+        profiles = compare_profiles(values, scaler, training=True).fillna({"likeness": 0})
         limits = {
             "least_coverage": np.isfinite(values[:, scaler.names.isin(used)]).mean(axis=1).min(),
             "most_shift": inflation * profiles["shift"].abs().max(),

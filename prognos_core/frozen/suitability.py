@@ -10,7 +10,7 @@ import pandas as pd
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.frozen.model import Frozen, FrozenRisk, FrozenSignature
-from prognos_core.frozen.reference import Reference, compare_profiles
+from prognos_core.frozen.reference import WILD_Z, Reference, compare_profiles
 from prognos_core.methods.encoding import Variable
 from prognos_core.readers.cells import name_key
 from prognos_core.readers.events import find_level
@@ -22,7 +22,6 @@ LEAST_COVERAGE = 0.8
 FLOOR_COVERAGE = 0.5
 _SCALE_WORDS = {"log": "values on a log scale", "linear": "linear values", "counts": "raw counts"}
 SAME_WAY = "Give a sample that was measured and normalised as the training samples were."
-_WILD_Z = 10
 _FEWEST_FOR_A_PROFILE = 200
 
 # A status and what was found, for each sample.
@@ -158,14 +157,15 @@ def _typical(reference: Reference, profile: Any) -> str:
 def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
     reference, genes = frozen.reference, frozen.reference.genes
     values = features[genes.names].to_numpy(float)
-    wild = (np.abs(values - genes.mean) > _WILD_Z * genes.sd) & genes.names.isin(frozen.genes)
+    used = genes.take(np.flatnonzero(genes.names.isin(frozen.genes)))
+    wild = np.abs(used.z_scores(features[used.names])) > WILD_Z
     findings = []
-    for profile, odd in zip(compare_profiles(values, genes, genes.mean).itertuples(), wild, strict=True):
+    for profile, odd in zip(compare_profiles(values, genes).itertuples(), wild, strict=True):
         if reason := _too_far(reference, profile):
             findings.append((FAILED, f"{reason} {SAME_WAY}"))
         elif odd.any():
-            names = some(genes.names[odd], 3)
-            findings.append((CAUTION, f"{names}: over {_WILD_Z} SD from the training mean. Check the values."))
+            names = some(used.names[odd], 3)
+            findings.append((CAUTION, f"{names}: over {WILD_Z} SD from the training mean. Check the values."))
         else:
             findings.append((PASSED, _typical(reference, profile)))
     return findings

@@ -5,6 +5,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from pages.widgets.text import md
 from prognos_core.analyses.predict import predict, read_samples
 from prognos_core.frozen.file import EXAMPLE, load_model
 from prognos_core.readers.settings import DataSettings
@@ -42,7 +43,7 @@ def test_train_on_norway_save_open_in_a_fresh_browser_and_print(visit, sample, t
     expect(clinician.main).not_to_contain_text("of 100 patients")
     clinician.fill("age", 50)
     for name, level in CLINICAL.items():
-        clinician.main.get_by_role("combobox", name=name, exact=True).click()
+        clinician.main.get_by_role("combobox", name=md(name), exact=True).click()
         clinician.page.get_by_role("option", name=level, exact=True).click()
     clinician.fill("Time (months)", 36)
     expected = predict(sample, model=model, at=36)

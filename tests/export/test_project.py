@@ -30,7 +30,7 @@ QUICK = {
     "signature": signature_of(COHORT),
     "draws": 100,
     "permutations": 0,
-    "markers": tuple(COHORT.genes[:2]),
+    "candidates": tuple(COHORT.genes[:2]),
 }
 OWN = {
     "signature": {"by": "grade", "fdr": 1},
