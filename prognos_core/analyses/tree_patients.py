@@ -10,7 +10,7 @@ from prognos_core.analyses.result import Result
 from prognos_core.analyses.tree_structure import Drawn
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
-from prognos_core.figures.kaplan_meier import time_title
+from prognos_core.figures.kaplan_meier import free_title, time_title
 from prognos_core.figures.tree_predictions import curves_figure, patients_figure
 from prognos_core.methods.trees.model import TreeModel
 from prognos_core.stats.intervals import Estimate
@@ -83,7 +83,7 @@ def patients_overview(result: Result, cohort: Cohort, chosen: str | None = None)
     risk, low, high = (table[f"{name}_given_follow_up"].fillna(table[name]) for name in ("probability", "low", "high"))
     table = table.assign(x=table["time"], estimate=1 - risk, low=1 - high, high=1 - low)
     names = {"poor": "Event by then", "good": "Event-free then", "unknown": "Censored earlier"}
-    x, y = f"Observed {time_title(outcome).lower()}", f"Free of {outcome.name} at {outcome.at()}"
+    x, y = f"Observed {time_title(outcome).lower()}", f"{free_title(outcome)} at {outcome.at()}"
     reading += " Good predictions put red low and blue high. Grey patients are predicted given their follow-up so far."
     return patients_figure(table, names, x, y, outcome.horizon, chosen), title, reading
 
@@ -96,12 +96,12 @@ def personal_curve(result: Result, outcome: Survival, sample: str, given: float 
         curves.assign(model=names, estimate=curves["event_free"]),
         kaplan_meier(outcome.time, outcome.event),
         time_title(outcome),
-        f"Free of {outcome.name}",
+        free_title(outcome),
         outcome.horizon,
     )
     row = result.tables["patients"].set_index("sample").loc[sample]
     reading = (
-        f"The chance of being free of {outcome.name} at {outcome.at()} was {1 - row['probability']:.0%} (95% interval "
+        f"{free_title(outcome)} at {outcome.at()}: predicted {1 - row['probability']:.0%} (95% interval "
         f"{1 - row['high']:.0%} to {1 - row['low']:.0%}). Observed: "
         f"{outcome.name + ' at' if row['event'] else 'event-free when last seen, at'} {outcome.at(row['time'])}."
     )

@@ -13,7 +13,7 @@ from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.estimates import bars_figure
-from prognos_core.figures.kaplan_meier import kaplan_meier_figure
+from prognos_core.figures.kaplan_meier import free_title, kaplan_meier_figure
 from prognos_core.figures.theme import BLUE, ORANGE, RED
 from prognos_core.figures.tree_diagram import factor_text, tree_figure, variable_map_figure
 from prognos_core.figures.tree_predictions import LEGEND_BELOW
@@ -140,8 +140,8 @@ def first_split_tree(result: Result, model: str) -> int:
 
 def tree_diagram(result: Result, cohort: Cohort, model: str, tree: int, chosen: int | None = None) -> Drawn:
     shown, meaning = "probability", f"probability of {cohort.predicted()}"
-    if isinstance(cohort.outcome, Survival):
-        shown, meaning = "event_free", f"probability of being free of {cohort.outcome.name} at {cohort.outcome.at()}"
+    if isinstance(outcome := cohort.outcome, Survival):
+        shown, meaning = "event_free", f"probability of being {free_title(outcome).lower()} at {outcome.at()}"
     trees = rows_of(result, "trees", model).set_index("tree")
     unsplit = "".join(f" 'No split' has weight {weight:.2g}." for weight in trees.loc[trees["leaves"] == 1, "weight"])
     return (

@@ -128,7 +128,7 @@ def trees(cohort: Cohort, settings: TreeSettings) -> Result:
     if settings.as_published:
         result.notes.append(
             "As published, splits are not charged for the search that found them: noise is split too, and the "
-            "probabilities are too extreme."
+            "probabilities are too extreme. The weight of evidence favours whichever model has more variables to try."
         )
     if len(model.questions.metagenes):
         metagene_profiles.add_metagenes(result, cohort, model, gene_sets)

@@ -29,7 +29,7 @@ def patients_figure(
                 name=plain(names[state]),
                 mode="markers",
                 marker={"color": colour, "size": 7},
-                error_y=bars | {"width": 0, "thickness": 1, "color": translucent(colour, 0.3)},
+                error_y=bars | {"width": 0, "thickness": 1, "color": translucent(colour, 0.4)},
                 customdata=list(zip(part.index, part["low"], part["high"], strict=True)),
                 hovertext=plains(part["sample"]),
                 hovertemplate="%{hovertext}: %{y:.0%} (%{customdata[1]:.0%} to %{customdata[2]:.0%})<extra></extra>",
