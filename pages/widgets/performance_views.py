@@ -22,7 +22,7 @@ def performance_views(cohort: Cohort) -> dict[str, View]:
         name = f"{result.provenance.analysis}/{cohort.name}/horizon/{outcome.horizon}"
         horizon = remembered(
             st.number_input,
-            md(f"Horizon ({outcome.unit or 'time units'})"),
+            f"Horizon ({md(outcome.unit or 'time units')})",
             name,
             outcome.horizon,
             min_value=0.0,

@@ -64,4 +64,4 @@ async def lifespan(_: object) -> AsyncIterator[None]:
         expiry.cancel()
         STORE.clear_all()
         # The server ends by a signal, which skips the exit handlers that would otherwise do this.
-        importlib.import_module("prognos_core.validation.workers").stop_workers(wait=True)
+        importlib.import_module("prognos_core.validation.workers").stop_workers()

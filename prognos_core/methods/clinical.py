@@ -12,8 +12,8 @@ from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.regression import regress
 
-# A normal prior with SD 0.5: 95% of ratios per SD of a variable lie between 0.38 and 2.7.
-CLINICAL_PENALTY = 4.0
+# A normal prior with SD 0.35: 95% of ratios per SD of a variable lie between 0.5 and 2.
+CLINICAL_PENALTY = 8.0
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -46,4 +46,4 @@ class PrevalidatedModel(BoostModel):
             return np.abs(regress(held_out, outcome).coefficients)
         if not held_out[:, 0].any():
             return np.array([0.0, 1.0])
-        return nonnegative_weights(held_out, outcome, prior=np.array([1.0, 0.0]), spread=0.5)
+        return nonnegative_weights(held_out, outcome, prior=np.array([1.0, 0.0]), spread=0.3)

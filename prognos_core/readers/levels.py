@@ -17,7 +17,7 @@ _SYNONYMS |= {"f": "female", "m": "male"}
 _ROMAN = {"0": 0, "i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 _SCALES = (
     ("none", "verylow", "low", "intermediate", "medium", "moderate", "high", "veryhigh"),
-    ("negative", "weak", "mild", "moderate", "strong", "severe"),
+    ("negative", "faint", "weak", "mild", "moderate", "strong", "severe"),
     ("well", "moderate", "moderately", "poor", "poorly", "un"),
 )
 _UNASSESSED = re.compile(r"[cp]?[gtnm]x")

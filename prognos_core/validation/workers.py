@@ -1,9 +1,11 @@
 """Run many independent tasks here, on this machine's cores, or on a Dask cluster."""
 
+import multiprocessing
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -11,7 +13,6 @@ from itertools import accumulate
 from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
-from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import ThreadpoolController
 
 from prognos_core.data.errors import PrognosError
@@ -94,8 +95,11 @@ class _Turns:
 _turns = _Turns()
 
 
-def stop_workers(wait: bool = False) -> None:
-    get_reusable_executor(reuse=True).shutdown(wait=wait, kill_workers=True)
+def stop_workers() -> None:
+    """End joblib's worker processes at once. It starts new ones for the next run."""
+    for process in multiprocessing.active_children():
+        if process.name.startswith("LokyProcess"):
+            process.terminate()
 
 
 def _call(function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
@@ -114,11 +118,14 @@ def _on_cores(function: Callable[..., Any], shared: Any, tasks: deque[Any], jobs
         with _turns.take(), parallel_config(backend="loky", inner_max_num_threads=1):
             watcher.interrupt = stop_workers
             try:
+                checkpoint()
                 # joblib maps the large arrays in `shared` into the workers instead of copying them.
                 yield from Parallel(n_jobs=jobs, return_as="generator")(this_turn())
-            except Exception:
+            except BrokenExecutor:
                 checkpoint()
-                raise
+                raise PrognosError(
+                    "A worker process was ended from outside, most often for lack of memory. Try again with --jobs 1."
+                ) from None
             finally:
                 watcher.interrupt = None
 

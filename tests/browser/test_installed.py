@@ -17,9 +17,10 @@ def test_the_wheel_holds_the_dashboard_and_its_examples(browser, tmp_path):
         wheel.extractall(site)
     assert [path.name for path in site.iterdir() if path.suffix != ".dist-info"] == ["prognos_core"]
 
-    with serve(tmp_path, PYTHONPATH=str(site)) as server:
+    where = [sys.executable, "-c", "from prognos_core.data.paths import DASHBOARD; print(DASHBOARD)"]
+    assert subprocess.check_output(where, cwd=site, text=True).strip() == str(site / "prognos_core/dashboard")
+    with serve(site) as server:
         app = Dashboard(browser, server.url)
         app.example("leukemia_golub_train")
         app.expect_text("of 38 samples")
         app.check_and_close()
-    assert (site / "prognos_core/dashboard/pages/widgets/__pycache__").is_dir()
