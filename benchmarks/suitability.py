@@ -20,7 +20,7 @@ CHANGES: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "not logged": lambda values: 2**values,
     "divided by 3.3, as log10 for log2": lambda values: values * np.log10(2),
     "1 added to every value": lambda values: values + 1,
-    "gene names out of step": lambda values: values.set_axis(np.roll(values.columns, 1), axis=1),
+    "gene names shuffled": lambda values: values.set_axis(np.random.default_rng(0).permutation(values.columns), axis=1),
 }
 
 

@@ -176,13 +176,11 @@ def _far_outside(variable: Variable, value: Any) -> bool:
     return not variable.levels and abs(value - (variable.low + variable.high) / 2) > variable.high - variable.low
 
 
-def _clinical(variable: Variable, value: object, unseen: object) -> tuple[str, str] | None:
+def _clinical(variable: Variable, value: Any, unseen: object) -> tuple[str, str] | None:
     name = variable.name
     if isinstance(unseen, str):
-        return CAUTION, f"No training patient had {name} '{unseen}' (only {some(variable.levels)}): taken as unknown."
-    if pd.isna(value):
-        return CAUTION, f"{name} is unknown, and is taken as the training average."
-    if variable.levels or not isinstance(value, float) or variable.low <= value <= variable.high:
+        return CAUTION, f"No training patient had {name} '{unseen}' (only {some(variable.levels)})."
+    if variable.levels or np.isnan(value) or variable.low <= value <= variable.high:
         return None
     found = f"{name} is {value:g}, outside the training range of {variable.low:g} to {variable.high:g}."
     if _far_outside(variable, value):
@@ -201,7 +199,7 @@ def _score(frozen: FrozenRisk, score: float) -> tuple[str, str] | None:
 
 def check(frozen: Frozen, aligned: Aligned, least: float | None = None) -> pd.DataFrame:
     """Sample, check, status and finding. A sample's checks end with the first that it fails."""
-    features = aligned.features
+    features, needed = aligned.features, [variable.name for variable in frozen.needed]
     checks: dict[str, list] = {}
     if len(frozen.genes):
         checks[COVERAGE] = _coverage(frozen, features, least or least_coverage(frozen))
@@ -210,10 +208,15 @@ def check(frozen: Frozen, aligned: Aligned, least: float | None = None) -> pd.Da
     for variable in frozen.variables:
         pairs = zip(features[variable.name], aligned.unseen[variable.name], strict=True)
         findings = [_clinical(variable, *pair) for pair in pairs]
-        if variable.name not in [needed.name for needed in frozen.needed]:
+        if variable.name not in needed:
             # It bears only on the clinical-only risk, which `predict_checked` then withholds.
-            findings = [each and (CAUTION, each[1]) for each in findings if variable.name not in aligned.absent]
-        checks[f"Clinical: {variable.name}"] = findings or [None] * len(features)
+            findings = [each and (CAUTION, each[1]) for each in findings]
+        checks[f"Clinical: {variable.name}"] = findings
+    gaps = features[[v.name for v in frozen.variables if v.name in needed or v.name not in aligned.absent]].isna()
+    checks["Unknown values"] = [
+        (CAUTION, f"Not known, and taken as average: {some(gaps.columns[row], 20)}.") if row.any() else None
+        for row in gaps.to_numpy(bool)
+    ]
     if isinstance(frozen, FrozenRisk):
         checks["Score"] = [_score(frozen, score) for score in frozen.model.predict_risk(features)]
     rows = []

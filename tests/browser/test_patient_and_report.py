@@ -74,7 +74,7 @@ def test_the_example_is_one_click_away_and_the_next_patient_starts_empty(visit, 
     app.upload("Sample", tmp_path / "next.csv")
     app.expect_text("Go on without age, er")
     app.main.get_by_text("Go on without").click()
-    app.expect_text("age is unknown")
+    app.expect_text("Not known, and taken as average: age, er")
 
 
 def test_a_signature_gives_a_class_and_no_risk(visit):
