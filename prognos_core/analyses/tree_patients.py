@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.added_value import outcome_track
 from prognos_core.analyses.result import Result
 from prognos_core.analyses.tree_structure import Drawn
 from prognos_core.data.cohort import Cohort
@@ -45,8 +46,7 @@ def add_patients(result: Result, cohort: Cohort, model: TreeModel, plan: Plan) -
     alone = plan.scheme == "leave-one-out"
     once = replace(plan, pooled=True) if alone else replace(plan, scheme="k-fold", repeats=1)
     target, outcome = cohort.target(), cohort.outcome
-    state = np.select([target.poor, target.labelled], ["poor", "good"], "unknown")
-    patients = pd.DataFrame({"sample": cohort.samples, "state": state})
+    patients = pd.DataFrame({"sample": cohort.samples, "state": outcome_track(cohort).to_numpy(object)})
     times, given = np.zeros(1), pd.DataFrame({"start": 0.0}, cohort.samples)
     if isinstance(outcome, Survival):
         horizon = outcome.horizon
@@ -77,6 +77,7 @@ def patients_overview(result: Result, cohort: Cohort, chosen: str | None = None)
     reading = "Bars are 95% intervals, which include the disagreement between trees."
     if not isinstance(outcome, Survival):
         table = table.assign(x=table["probability"].rank(method="first"), estimate=table["probability"])
+        table["state"] = np.where(table["sample"].isin(cohort.samples[cohort.target().event]), "poor", "good")
         names = {"poor": cohort.predicted(), "good": "The others"}
         y = f"Probability of {cohort.predicted()}"
         return patients_figure(table, names, "Patients, by predicted probability", y, None, chosen), title, reading

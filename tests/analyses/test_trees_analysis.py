@@ -142,6 +142,14 @@ def test_awkward_cohorts_give_everyone_a_probability(name, as_published):
     assert ((patients["low"] >= 0) & patients["probability"].between(patients["low"], patients["high"])).all()
 
 
+def test_a_class_keeps_its_own_labels():
+    cohort = AWKWARD["a class"]
+    labels = np.where(cohort.outcome.y, "AML", "ALL")
+    result = trees(replace(cohort, outcome=replace(cohort.outcome, labels=labels, positive="AML")), **QUICK)
+    assert result.tables["patients"]["state"].tolist() == labels.tolist()
+    assert len(trace(result.figures["patients"], "class = AML").y) == cohort.outcome.y.sum()
+
+
 def test_with_nothing_to_split_on_it_says_so():
     with pytest.raises(PrognosError, match="genes or clinical covariates"):
         trees(replace(AWKWARD["no genes"], covariates=()))
