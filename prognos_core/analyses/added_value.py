@@ -10,7 +10,7 @@ from sklearn.base import clone
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.clinical_ratios import add_clinical_ratios
 from prognos_core.analyses.modelling import SplitSettings, fit_seconds
-from prognos_core.analyses.performance import add_performance, validation_methods
+from prognos_core.analyses.performance import add_performance, outcome_track, validation_methods
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
@@ -182,13 +182,6 @@ def _add_final_fit(result: Result, cohort: Cohort, model: Any, held_out: HeldOut
             "Held-out risk rises to the right. The genes were chosen on these patients, so the pattern flatters them.",
             "Genes",
         )
-
-
-def outcome_track(cohort: Cohort) -> pd.Series:
-    target = cohort.target()
-    if target.time is None:
-        return pd.Series(cohort.outcome.labels, cohort.samples, "category")  # type: ignore[union-attr]
-    return pd.Series(np.select([target.poor, target.labelled], ["poor", "good"], "unknown"), cohort.samples, "category")
 
 
 def _seconds(cohort: Cohort, settings: AddedValueSettings) -> float:

@@ -11,7 +11,7 @@ from prognos_core.analyses.group_survival import add_group_survival
 from prognos_core.analyses.modelling import SplitSettings
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.outcome import Survival, Target
+from prognos_core.data.outcome import Classes, Survival, Target
 from prognos_core.figures import roc
 from prognos_core.figures.calibration import calibration_figure, decision_figure
 from prognos_core.figures.estimates import spread_figure
@@ -40,6 +40,14 @@ def validation_methods(cohort: Cohort, settings: SplitSettings) -> str:
 def metric_text(scores: Scores, model: str, metric: str | None = None) -> str:
     """As in "Harrell's C 0.71 (95% CI 0.64 to 0.78)"."""
     return f"{METRIC_TITLES[metric or scores.primary]} {interval_text(*scores.metric(metric).loc[model])}"
+
+
+def outcome_track(cohort: Cohort) -> pd.Series:
+    """Each patient's class, or their state at the horizon, for a strip above a heatmap."""
+    target = cohort.target()
+    if isinstance(cohort.outcome, Classes):
+        return pd.Series(cohort.outcome.labels, cohort.samples, "category")
+    return pd.Series(np.select([target.poor, target.labelled], ["poor", "good"], "unknown"), cohort.samples, "category")
 
 
 def roc_of(scores: Scores, thresholds: bool = True) -> go.Figure:
