@@ -20,6 +20,7 @@ def accuracy(cohorts: dict[str, Cohort]) -> pd.DataFrame:
     for title, cohort in cohorts.items():
         names = ["consensus", "ridge", "prevalidated", "trees"] + ["clinical"] * bool(cohort.covariates)
         models = {name: build_model(name, clinical=cohort.covariates) for name in names}
+        models["trees, as published"] = build_model("trees", True, clinical=cohort.covariates)
         if cohort.covariates:
             models["clinical, unpenalised"] = build_model("clinical", True, clinical=cohort.covariates)
         models["scikit-survival lasso Cox"] = Lasso(clinical=cohort.covariates)
@@ -37,6 +38,6 @@ def accuracy(cohorts: dict[str, Cohort]) -> pd.DataFrame:
 if __name__ == "__main__":
     cohorts = six_cohorts()
     with computing():
-        print("With clinical variables", markdown(accuracy(cohorts), ".4f"), sep="\n\n", flush=True)
+        print("With clinical variables", markdown(accuracy(cohorts), ".3f"), sep="\n\n", flush=True)
         alone = {title: replace(cohort, covariates=()) for title, cohort in cohorts.items()}
-        print("\nGenes alone", markdown(accuracy(alone), ".4f"), sep="\n\n")
+        print("\nGenes alone", markdown(accuracy(alone), ".3f"), sep="\n\n")
