@@ -37,6 +37,7 @@ def gene_table(X: pd.DataFrame, clinical: Sequence[str]) -> pd.DataFrame:
     """The columns that are not clinical. Deleting from a shallow copy spares the copy that selecting would make."""
     genes = X.copy(deep=False)
     for name in reversed(clinical):
+        genes[name] = False  # its own block first: pandas would split an all-float table into one block per gene
         del genes[name]
     return genes
 
