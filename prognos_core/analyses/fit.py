@@ -101,7 +101,7 @@ def _card(cohort: Cohort, settings: FitSettings, **values: Any) -> Card:
     name, subgroup = _public_origin(cohort)
     return Card(
         model=settings.model,
-        title=MODELS[settings.model].title.removesuffix(" (recommended)"),
+        title=MODELS[settings.model].title,
         cohort=name,
         credit=cohort.origin.credit,
         example=_flag(cohort, "--example"),

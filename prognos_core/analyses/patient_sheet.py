@@ -151,7 +151,7 @@ def _facts(frozen: Frozen, patient: pd.DataFrame, checks: pd.DataFrame) -> pd.Da
     facts = {
         "Sample": f"{patient.index[0]}. {coverage}".strip(),
         "Clinical values": ", ".join(values),
-        "Model": f"{card.title}, identity {card.identity}, made on {card.created}. Trained on {card.trained_on()}.",
+        "Model": f"{card.model}, identity {card.identity}, made on {card.created}. Trained on {card.trained_on()}.",
         "How well it does": " ".join([f"On held-out patients, {card.held_out()}.", *card.notes])
         if card.performance
         else "",
