@@ -36,6 +36,10 @@ def id_rank(name: str) -> int:
     return next((rank for rank, kind in enumerate(kinds) if name in kind), 3 if name == "column 1" else 4)
 
 
+def is_row_number(cells: list[str]) -> bool:
+    return any(cells[:50] == [str(first + n) for n in range(len(cells[:50]))] for first in (0, 1))
+
+
 @dataclass(frozen=True, eq=False)
 class Records:
     """One clinical table as text, indexed by line. A CLS file has no ids and is `in_order` of the samples."""
@@ -58,6 +62,11 @@ class Records:
             or (cells.nunique() > len(cells) / 2 and not all(map(is_number, filter(None, cells))))
         ]
         return [] if self.in_order else sorted(distinct, key=id_rank)
+
+    def may_count_rows(self, column: str) -> bool:
+        """Whole numbers that run down the rows, or have no title, as R and pandas write their row labels."""
+        cells = self.frame[column].tolist()
+        return is_row_number(cells) or (id_rank(column) >= 3 and all(map(str.isdigit, cells)))
 
     def own_ids(self, chosen: str | None) -> str:
         """The id column where no other file says what the samples are called."""

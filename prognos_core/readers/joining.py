@@ -14,6 +14,34 @@ from prognos_core.readers.clinical import Records, find_column, id_rank
 from prognos_core.readers.samples import Match, match_samples
 
 
+def _two_id_columns(records: Records, likelier: str, other: str) -> PrognosError:
+    return PrognosError(
+        f"{records.name}: both '{likelier}' and '{other}' hold the sample ids, in different orders. "
+        "Name the right one with --id-column.",
+        "id_column",
+        (likelier, other),
+    )
+
+
+def _past_row_numbers(records: Records, keys: list[pd.Index], column: str, match: Match) -> tuple[str, Match]:
+    """Row numbers have no holes, so they match numbered samples better than the true ids do."""
+    rivals = [
+        (name, match_samples(list(key), cells.tolist()))
+        for name, cells in records.frame.items()
+        if name != column
+        and (id_rank(name) <= id_rank(column) or id_rank(column) >= 3)
+        and (id_rank(name) < 4 or (cells.nunique() > 0.9 * len(cells) and not names.sounds_clinical(name)))
+        for key in keys
+    ]
+    for name, rival in sorted(rivals, key=lambda pair: (-pair[1].score[0], id_rank(pair[0]))):
+        both = (rival.rows >= 0) & (match.rows >= 0)
+        if 2 * rival.score[0] > match.score[0] and (rival.rows != match.rows)[both].any():
+            if id_rank(name) < 3 <= id_rank(column):
+                return name, rival
+            raise _two_id_columns(records, name, column)
+    return column, match
+
+
 @dataclass
 class Joined:
     """Every clinical file's columns as text, with one row for each sample.
@@ -48,15 +76,12 @@ class Joined:
             for key in keys
         ]
         column, match = max(tried, key=lambda pair: (pair[1].score[0], -id_rank(pair[0]), pair[1].score[1]))
+        if not own and not records.id_column and records.may_count_rows(column):
+            column, match = _past_row_numbers(records, keys, column, match)
         for other, rival in tried:
             alike = rival.score == match.score and id_rank(other) == id_rank(column) and other != column
             if alike and (rival.rows != match.rows).any():
-                raise PrognosError(
-                    f"{records.name}: both '{column}' and '{other}' hold the sample ids, in different orders. "
-                    "Name the right one with --id-column.",
-                    "id_column",
-                    (column, other),
-                )
+                raise _two_id_columns(records, column, other)
         return column, match
 
     def matched_rows(self, records: Records, column: str, match: Match) -> np.ndarray:

@@ -17,6 +17,7 @@ from prognos_core.readers.clinical import (
     Records,
     gct_parts,
     is_gct,
+    is_row_number,
     records_of,
     refuse_other_kinds,
     series_records,
@@ -102,17 +103,13 @@ def _with_header(table: Table, source: Source) -> Table:
     return table
 
 
-def _is_row_number(cells: list[str]) -> bool:
-    return any(cells[:50] == [str(first + n) for n in range(len(cells[:50]))] for first in (0, 1))
-
-
 def _sample_columns(table: Table, used: list[int]) -> list[int]:
     """The columns that are not annotation. The ids come first, unless a later column is named for them."""
     header, first = table.header, used[0]
     described = (names.GENE_ID, names.PROBE_ID, names.GENE_ANNOTATION)
     ids_later = header[first] and any(header[at] in names.GENE_ID for at in used[1:])
     cells = table.column(first)
-    first_is_sample = ids_later and not _is_row_number(cells) and not translate(cells).share > 0.9
+    first_is_sample = ids_later and not is_row_number(cells) and not translate(cells).share > 0.9
     numbers: list[int] = []
     for at in used if first_is_sample else used[1:]:
         # Among the samples, a column with any number is one too, however many words spoil it.
@@ -145,7 +142,7 @@ def _genes_in_rows(table: Table, source: Source, settings: DataSettings) -> Matr
         if header[at] in names.GENE_ID or (rank < 3 and keys[at] not in ("chr", "start", "end", "strand", "length"))
     ] or others[:1]
     first = id_columns[0]
-    if id_columns[1:] and _is_row_number(table.column(first)) and header[first] not in names.PROBE_ID:
+    if id_columns[1:] and is_row_number(table.column(first)) and header[first] not in names.PROBE_ID:
         id_columns = id_columns[1:]
     words, values = table.read(id_columns, numbers)
     if declared and declared[:2] != list(values.shape):

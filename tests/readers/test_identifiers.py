@@ -207,3 +207,16 @@ def test_a_real_probe_map_gives_the_published_genes(external):
     genes = load(folder / "expression.tsv.gz").expression
     assert set(probes) == set(genes)
     np.testing.assert_allclose(probes[genes.columns], genes, atol=1e-3)
+
+
+@pytest.mark.parametrize("labels", [range(1, 9), range(8), [1, 2, 3, 4, 5, 6, 8, 11]])
+def test_row_labels_do_not_outvote_numbered_patients(labels):
+    ids = [9, 5, 1, 8, 2, 7, 4, 6]  # patient 3 has no row, but there is a row 3
+    expression = matrix(["TP53"], list("123456"))
+
+    def written(name):
+        return pd.DataFrame({name: ids, "time": ids, "event": 1}, list(labels)).to_csv()
+
+    assert load(expression, written("patient_id"), **SURVIVAL).outcome.time.tolist() == [1, 2, 4, 5, 6]
+    assert refusal(expression, written("StudyNo"), **SURVIVAL).choices == ("StudyNo", "column 1")
+    assert len(load(expression, written("StudyNo"), id_column="StudyNo", **SURVIVAL)) == 5
