@@ -16,7 +16,7 @@ from prognos_core.readers.cells import MISSING, name_key
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.files import Files, read_files
 from prognos_core.readers.outcomes import Reading, check_covariates, check_horizon, read_outcome
-from prognos_core.readers.samples import describe_samples, further_samples
+from prognos_core.readers.samples import describe_samples, further_samples, tells_tumour_from_normal
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.simulation import simulate
 from prognos_core.readers.subgroups import exclude, filtered
@@ -31,7 +31,10 @@ def _one_per_patient(files: Files, reading: Reading, excluded: np.ndarray) -> di
         return ["" if cell.lower() in MISSING else cell for cell in found]
 
     patients = cells([name for name in frame if name in names.PATIENT_ID and frame[name].nunique() > 2])
-    types = cells([name for name in frame if name_key(name) in ("sample_type", "tissue_type")])
+    types = cells(
+        [name for name in frame if name_key(name) in ("sample_type", "tissue_type")]
+        + [name for name in frame if name in names.TISSUE and tells_tumour_from_normal(frame[name])]
+    )
     described = describe_samples(list(frame.index), patients, types)
     if isinstance(outcome, Classes):
         labels = pd.Series(outcome.labels, frame.index)[~excluded]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,9 @@ _FILE = re.compile(r"(?:.*[/\\])?(.+?)(?:[._]?aligned\..*|\.sorted)?\.(?:bam|sam
 _BARCODE = re.compile(r"(tcga-\w\w-\w{4}|target-\d\d-\w{6})(?:-(\d\d)\w?(?:-.*)?)?")
 # TCGA's sample types: primary tumours first, then recurrences and metastases. From 10 on they are normal.
 _PRIMARY = ("01", "03", "09")
+_NORMAL_WORD = re.compile(r"(^|-)(normal(?!-?like)|non-?(tumou?r|cancer|malignant)\w*|adjacent|healthy)(-|$)|^nt?$")
+_TUMOUR_WORD = re.compile(r"tumou?r|cancer|carcinoma|primary|^t$")
+_NORMAL_ID = re.compile(r"(?<![a-z])(nt?|norm(al)?|adj(acent)?)(?![a-z])")
 
 
 def sample_key(name: str) -> str:
@@ -93,6 +96,16 @@ def _tumour_patient(name: str) -> str:
     return "" if _is_normal(kind) else patient
 
 
+def _says_normal(text: str) -> bool:
+    return bool(_NORMAL_WORD.search(sample_key(text)))
+
+
+def tells_tumour_from_normal(cells: Iterable[str]) -> bool:
+    values = set(cells)
+    normal = set(filter(_says_normal, values))
+    return bool(normal) and any(_TUMOUR_WORD.search(value.lower()) for value in values - normal)
+
+
 def describe_samples(samples: Sequence[str], patients: Sequence[str], types: Sequence[str]) -> pd.DataFrame:
     """Per sample: its patient, whether it is normal tissue, and whether it is a primary tumour."""
     barcodes = [_barcode(name) for name in samples]
@@ -102,9 +115,7 @@ def describe_samples(samples: Sequence[str], patients: Sequence[str], types: Seq
                 code[0] or given or f"sample {name}"
                 for code, given, name in zip(barcodes, patients, samples, strict=True)
             ],
-            "normal": [
-                _is_normal(kind) or "normal" in text.lower() for (_, kind), text in zip(barcodes, types, strict=True)
-            ],
+            "normal": [_is_normal(kind) or _says_normal(text) for (_, kind), text in zip(barcodes, types, strict=True)],
             "primary": [
                 kind in _PRIMARY or "primary" in text.lower() for (_, kind), text in zip(barcodes, types, strict=True)
             ],
@@ -114,6 +125,7 @@ def describe_samples(samples: Sequence[str], patients: Sequence[str], types: Seq
 
 
 def further_samples(described: pd.DataFrame) -> pd.Index:
-    """All but one sample of each patient: a primary tumour stays, then the first id in sort order."""
-    ranked = described.sort_index().sort_values("primary", ascending=False, kind="stable")
+    """All but one sample of each patient: a primary tumour stays, then the first id, but P1_T before P1_N."""
+    ranked = described.assign(likely=[not _NORMAL_ID.search(name.lower()) for name in described.index])
+    ranked = ranked.sort_index().sort_values(["primary", "likely"], ascending=False, kind="stable")
     return ranked.index[ranked["patient"].duplicated()]

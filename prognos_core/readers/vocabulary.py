@@ -31,6 +31,7 @@ PATIENT_ID = Names(
     r"(case_)?submitter_id",
     whole=True,
 )
+TISSUE = Names(r"tissue|(sample|specimen)_?(type|class|group)|source|^(type|condition|tumou?r_normal)$")
 ANY_ID = Names(r"id|ids|identifier|barcode|uuid|accession|title|name|mrn")
 ENDPOINT = Names(r"os|dfs|rfs|pfs|dss|dfi|pfi|dmfs|mfs|efs|bcss|ttp|ttr")
 TIME = Names(r"time|futime|days?|weeks?|months?|mo|years?|yrs?|survival|surv|follow_?up|fu|duration|survtime|t")

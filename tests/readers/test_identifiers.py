@@ -220,3 +220,27 @@ def test_row_labels_do_not_outvote_numbered_patients(labels):
     assert load(expression, written("patient_id"), **SURVIVAL).outcome.time.tolist() == [1, 2, 4, 5, 6]
     assert refusal(expression, written("StudyNo"), **SURVIVAL).choices == ("StudyNo", "column 1")
     assert len(load(expression, written("StudyNo"), id_column="StudyNo", **SURVIVAL)) == 5
+
+
+@pytest.mark.parametrize(
+    ("column", "normal", "tumour", "endings"),
+    [
+        ("tissue", "Normal", "Tumor", "ab"),
+        ("Tissue", "Liver Non-Tumor Tissue", "Liver Tumor Tissue", "ab"),
+        ("sample_type", "adjacent", "HCC", "ab"),
+        ("type", "N", "T", "ab"),
+        ("site", "liver", "liver", "NT"),
+    ],
+)
+def test_of_a_pair_the_tumour_is_kept(column, normal, tumour, endings):
+    rows = [
+        (f"P{n}_{end}", n, kind, 5, 1) for n in range(4) for end, kind in zip(endings, (normal, tumour), strict=True)
+    ]
+    clinical = pd.DataFrame(rows, columns=["sample", "patient", column, "time", "event"])
+    cohort = load(matrix(["TP53"], list(clinical["sample"])), clinical.to_csv(index=False), **SURVIVAL)
+    assert list(cohort.samples) == [f"P{n}_{endings[1]}" for n in range(4)]
+
+
+def test_normal_like_and_abnormal_are_tumours():
+    clinical = "sample,tissue_type,time,event\nS1,Normal-like,5,1\nS2,abnormal,6,1\nS3,tumour,7,1\n"
+    assert len(load(None, clinical, **SURVIVAL)) == 3
