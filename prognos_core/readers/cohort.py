@@ -41,7 +41,9 @@ def _one_per_patient(files: Files, reading: Reading, excluded: np.ndarray) -> di
         by_sample = (labels.groupby(described["patient"]).nunique() > 1).any()
         normal = described["normal"][~excluded]
         if by_sample or (normal.any() and not set(labels[normal]) & set(labels[~normal])):
-            return {}  # such as tumour against normal
+            # Such as tumour against normal: a patient may be in each class, but only once.
+            own_class = described[~excluded].assign(patient=described["patient"][~excluded] + "\t" + labels)
+            return {"A further sample of the same patient": frame.index.isin(further_samples(own_class))}
     elif outcome is None and not files.joined.by_patient:
         return {}
     normal = described["normal"].to_numpy() & (not described["normal"].all())

@@ -244,3 +244,9 @@ def test_of_a_pair_the_tumour_is_kept(column, normal, tumour, endings):
 def test_normal_like_and_abnormal_are_tumours():
     clinical = "sample,tissue_type,time,event\nS1,Normal-like,5,1\nS2,abnormal,6,1\nS3,tumour,7,1\n"
     assert len(load(None, clinical, **SURVIVAL)) == 3
+
+
+def test_one_patient_in_two_classes_does_not_keep_everyones_replicates():
+    labels = ["good", "poor", "good", "good", "poor", "poor"]
+    clinical = "sample,patient,class\n" + "".join(f"S{n},P{n // 2},{label}\n" for n, label in enumerate(labels))
+    assert list(load(None, clinical, label="class").samples) == ["S0", "S1", "S2", "S4"]
