@@ -23,7 +23,10 @@ _CENSORED = {"alive", "living", "censored", "censor", "diseasefree", "ned", "noe
 _CENSORED |= {f"{no}{word}" for no in ("no", "non") for word in ("recurrence", "relapse", "progression", "metastasis")}
 _CENSORED |= {f"{word}free" for word in ("event", "relapse", "recurrence", "progression")}
 _CENSORED |= {"notrecurred", "noevidenceofdisease"}
-_REVERSED = Names(r"cens|cnsr|censor(ed|ing|ship)?|alive|living|surviv(ed|or|ing)|free$|^survival$|^no|ned")
+_REVERSED = Names(
+    r"[a-z]*(?<!un)(cens|cnsr|censor(ed|ing|ship)?)|(is|still)?(alive|living)|surviv(ed|or|ing)|[a-z]*free$|"
+    r"^survival$|^no|ned"
+)
 _POSITIVE = _YES | _EVENTS | {"poor", "positive", "bad", "high", "highrisk", "case", "tumor", "tumour", "cancer"}
 _POSITIVE |= {"responder", "resistant"}
 

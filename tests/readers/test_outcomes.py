@@ -53,6 +53,7 @@ def test_the_usual_words_need_no_question(event, censored):
         ("status", [0, 1, 2, 1], "1"),
         ("censored", [0, 1, 0, 1], "0"),
         ("alive", [0, 1, 0, 1], "0"),
+        *((name, [0, 1, 0, 1], "0") for name in ("IsAlive", "IsCensored", "OSCensor", "PFSCNSR", "eventfree")),
         ("Alive", ["yes", "no"] * 2, "no"),
         ("status", ["not dead", "dead"] * 2, "dead"),
     ],
