@@ -40,7 +40,7 @@ def _rank(key: str) -> tuple[str, float, str] | None:
     """The scale that a level is on, and its place there."""
     if match := re.fullmatch(r"(0|iv|v|i{1,3})([a-c]?\d?)", key):
         return "", _ROMAN[match[1]], match[2]
-    if match := re.fullmatch(r"[cp]?([gtn]?)(\d)([a-d+]?\d?|mic?|\(.*\))", key):
+    if match := re.fullmatch(r"[cp]?([gtn]?)(\d)(?!\d)([a-d+]?\d?|mic?|\(.*\))", key):
         return match[1], int(match[2]), match[3]
     if match := re.fullmatch(r"(<=?|>=?|)(\d+(?:\.\d+)?)[a-z%]*((?:-|to)<?=?\d+(?:\.\d+)?|\+)?[a-z%]*", key):
         return "", float(match[2]), {"<": "0", "<=": "1", "": "2", ">=": "3", ">": "4"}[match[1]]

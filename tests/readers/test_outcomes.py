@@ -213,3 +213,8 @@ def test_proposals_pair_the_columns_of_one_endpoint_and_leave_out_later_news():
     files = read_files(DataSettings(clinical=file(text)))
     assert propose_outcome(files) == {"time": "OS_MONTHS", "event": "OS_STATUS"}
     assert propose_covariates(files, []) == ["AGE_YEARS", "ER_STATUS"]
+
+
+def test_a_level_of_two_digits_is_ordered_as_a_number():
+    levels = ["<=6", "7", "8", "9", "10"]
+    assert list(load(None, table(gleason=levels * 4)).clinical["gleason"].cat.categories) == levels
