@@ -11,6 +11,7 @@ from prognos_core.data.cohort import Note, Preparation
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Source, source_name
 from prognos_core.readers.batches import side_by_side
+from prognos_core.readers.cells import decimal_mark
 from prognos_core.readers.clinical import Records, find_column, read_records
 from prognos_core.readers.joining import Joined, join_records
 from prognos_core.readers.levels import Column, as_text, read_column
@@ -111,6 +112,14 @@ def _cohort_name(source: Source) -> str:
     return Path(source_name(source)).parent.name.strip(".") or "My cohort"
 
 
+def _column(joined: Joined, name: str, decimal: str) -> Column:
+    """Clinical columns come from several hands, so one's own decimal mark outranks its table's."""
+    cells, records = joined.frame[name], joined.origin[name]
+    if decimal == "auto":
+        decimal = decimal_mark(cells, "")
+    return read_column(cells, records.decimal if decimal == "auto" else decimal, f"{records.name}, column '{name}'")
+
+
 def read_files(settings: DataSettings, like: Preparation | None = None) -> Files:
     if not settings.expression and not settings.clinical:
         raise PrognosError("No data was given. Pass --example, or --expression and perhaps --clinical.")
@@ -122,10 +131,7 @@ def read_files(settings: DataSettings, like: Preparation | None = None) -> Files
     embedded = {records.name for records in matrix.records} if matrix.records else {matrix.name} if markers else set()
     tables = [records for records in tables if records.name not in embedded or not set(markers) <= set(records.frame)]
     joined = join_records(matrix.samples, [*tables, *matrix.records], settings.id_column)
-    columns = {
-        name: read_column(cells, joined.origin[name].decimal, f"{joined.origin[name].name}, column '{name}'")
-        for name, cells in joined.frame.items()
-    }
+    columns = {name: _column(joined, name, settings.decimal) for name in joined.frame}
     notes = [*matrix.notes, *joined.notes]
     for name, column in columns.items():
         notes += [Note("Clinical", f"In '{name}', {repair}.", count) for repair, count in column.repairs]

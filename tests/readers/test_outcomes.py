@@ -218,3 +218,9 @@ def test_proposals_pair_the_columns_of_one_endpoint_and_leave_out_later_news():
 def test_a_level_of_two_digits_is_ordered_as_a_number():
     levels = ["<=6", "7", "8", "9", "10"]
     assert list(load(None, table(gleason=levels * 4)).clinical["gleason"].cat.categories) == levels
+
+
+@pytest.mark.parametrize(("mark", "other"), [(".", ["1,2", "2,3", "1,3"]), (",", ["61.5", "44.5", "50.1"])])
+def test_a_columns_own_decimal_mark_outranks_the_other_columns(mark, other):
+    times = [f"12{mark}345", f"8{mark}125", f"0{mark}543"]
+    assert survival(time=times, event=[1, 0, 1], other=other).outcome.time.tolist() == [12.345, 8.125, 0.543]
