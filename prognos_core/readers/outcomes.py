@@ -100,6 +100,13 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
     meaning = f"In '{event_name}', the event is {some(events) or 'absent'}; censored is {some(others) or 'absent'}."
     notes = [Note("Outcome", meaning)]
 
+    blank = status.isna() & files.clinical[time_name].notna()
+    if not others and blank.sum() >= max(2, len(blank) / 10):
+        raise PrognosError(
+            f"Column '{event_name}' marks only events, and is empty for {blank.sum():,} patients with a follow-up "
+            f"time ({some(blank.index[blank], 3)}). Without them, survival would look far too poor. Write 0 for "
+            "those who had no event, and delete the time of those whose status is unknown.",
+        )
     _check_event_times(files, time_name, event)
     ends = [time_name]
     if fallback := _censor_column(files, time_name, status.notna() & ~event, settings):

@@ -224,3 +224,9 @@ def test_a_level_of_two_digits_is_ordered_as_a_number():
 def test_a_columns_own_decimal_mark_outranks_the_other_columns(mark, other):
     times = [f"12{mark}345", f"8{mark}125", f"0{mark}543"]
     assert survival(time=times, event=[1, 0, 1], other=other).outcome.time.tolist() == [12.345, 8.125, 0.543]
+
+
+@pytest.mark.parametrize(("event", "blank"), [(1, ""), (1, "-"), ("yes", "-")])
+def test_censoring_left_blank_does_not_leave_only_events(event, blank):
+    assert "marks only events" in str(refusal(None, table(time=TIMES, event=[event, blank] * 2), **SURVIVAL))
+    assert len(survival(time=TIMES, event=[event, event, event, blank])) == 3
