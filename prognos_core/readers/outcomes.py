@@ -42,15 +42,16 @@ def _start_column(files: Files, ends: list[str], settings: DataSettings) -> str:
 
 
 def _filling_columns(files: Files, time: str, group: pd.Series) -> list[str] | None:
-    """If `time` is mostly empty in this group alone, the columns of its kind that have values there."""
-    gaps = files.clinical[time].isna()
+    """If `time` is mostly empty or 0 in this group alone, the columns of its kind that have values there."""
+    gaps = files.clinical[time].isna() | (files.clinical[time] == 0)
     if not group.any() or gaps[group].mean() <= 0.5 or gaps[~group].all():
         return None
     dated = holds_dates(files.joined.frame[time])
     return [
         name
         for name, values in files.clinical.items()
-        if values[group & gaps].notna().any()
+        if name != time
+        and values[group & gaps].notna().any()
         and (holds_dates(files.joined.frame[name]) if dated else values.dtype == float)
     ]
 
@@ -123,8 +124,8 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
         times = [files.numbers(name) for name in ends]
     time = times[0]
     if fallback:
-        time = time.where(time.notna() | event, times[1])
-        filled = int((time.notna() & times[0].isna()).sum())
+        empty = ~event & (time.fillna(0) == 0) & times[1].notna()
+        time, filled = time.mask(empty, times[1]), int(empty.sum())
         notes.append(Note("Outcome", f"Patients without the event take their time from '{fallback}'.", filled))
     named_unit = names.time_unit_of(time_name) or names.time_unit_of(files.columns[time_name].unit)
     words = {"auto": named_unit, "unknown": ""}.get(unit, unit)

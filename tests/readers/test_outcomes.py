@@ -230,3 +230,9 @@ def test_a_columns_own_decimal_mark_outranks_the_other_columns(mark, other):
 def test_censoring_left_blank_does_not_leave_only_events(event, blank):
     assert "marks only events" in str(refusal(None, table(time=TIMES, event=[event, blank] * 2), **SURVIVAL))
     assert len(survival(time=TIMES, event=[event, event, event, blank])) == 3
+
+
+@pytest.mark.parametrize("settings", [{}, {"censor_time": "days_to_last_followup"}])
+def test_days_to_death_of_zero_for_the_living_give_way_to_their_follow_up(settings):
+    columns = {"days_to_death": [100, 0, 0, 30], "days_to_last_followup": [50, 700, 800, 0], "event": [1, 0, 0, 1]}
+    assert survival({"time": "days_to_death", **settings}, **columns).outcome.time.tolist() == [100, 700, 800, 30]
