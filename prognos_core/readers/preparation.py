@@ -40,7 +40,8 @@ def recognise_scale(matrix: Matrix) -> str:
     if low >= 0 and not any((block % 1 > 0).any() for block in blocks):
         return "counts"
     large = sum(int((block > 30).sum()) for block in blocks) / values.size
-    if high <= 50 or (large < 0.01 and (low < 0 or high < 100)):
+    # A lost decimal point or a code such as 999 must not have a logged matrix logged again.
+    if high <= 50 or large < 0.001 or (large < 0.01 and (low < 0 or high < 100)):
         return "log"
     # Estimated counts have fractions, but unlike intensities many zeros, and unlike TPM totals of millions.
     totals = sum(np.nansum(block, axis=0) for block in blocks)

@@ -250,3 +250,9 @@ def test_one_patient_in_two_classes_does_not_keep_everyones_replicates():
     labels = ["good", "poor", "good", "good", "poor", "poor"]
     clinical = "sample,patient,class\n" + "".join(f"S{n},P{n // 2},{label}\n" for n, label in enumerate(labels))
     assert list(load(None, clinical, label="class").samples) == ["S0", "S1", "S2", "S4"]
+
+
+def test_one_mistyped_cell_does_not_make_logged_values_linear():
+    values = np.random.default_rng(0).uniform(2, 14, (200, 10)).round(2)
+    values[3, 3] = 854
+    assert load(matrix(PROBES, [f"S{n}" for n in range(10)], values)).preparation.scale == "log"
