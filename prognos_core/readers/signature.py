@@ -33,7 +33,9 @@ SIGNATURES = {
 GENE_SETS = {"msigdb_selection": "117 cancer gene sets from MSigDB"}
 
 _CLASS = names.Names(r"class|classes|subtype|subclass|group|label|direction|cluster|set|signature|template")
-_WEIGHT = names.Names(r"weights?|score|coef|coefficient|beta|log2?_?fc|fold|correlation")
+_WEIGHT = names.Names(
+    r"weights?|^wt?$|score|coeff?(icient)?s?|betas?|^estimate$|^sign$|log2?_?fc|lfc|(log2?)?fold(change)?|correlation"
+)
 _HEADING = re.compile(r">\s*(.+)()|([^:\t]+):(?:\s+(.*)|(?=\D)(.*)|$)")
 _ONE_CLASS = "signature"
 

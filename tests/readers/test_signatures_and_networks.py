@@ -166,3 +166,9 @@ def test_genepatterns_signature_meets_its_matrix(external):
 def test_published_networks_whatever_their_name(external, path, edges, directed):
     network = read_network(file((external / path).read_bytes()))
     assert (len(network.edges), network.directed) == (edges, directed)
+
+
+@pytest.mark.parametrize("name", ["log2FoldChange", "coefs", "Coefficients", "w", "sign", "estimate"])
+def test_weights_under_other_usual_names_keep_their_sign(name):
+    table = read_signature(file(f"gene,{name}\nESR1,-1\nMKI67,1\nAURKA,1\n")).table
+    assert table[["class", "weight"]].to_numpy().tolist() == [["negative", -1], ["positive", 1], ["positive", 1]]
