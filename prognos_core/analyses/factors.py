@@ -236,7 +236,12 @@ class Factors:
         found = replace(signature, table=table).on(scaler.names).table
         weight = found["weight"].to_numpy(float) if "weight" in found else np.ones(len(found))
         own = (found["class"] == name).to_numpy()
-        if not (own.all() and weight.min() < 0 < weight.max()):
+        if len(classes) == 2 and any(side.min() < 0 < side.max() for side in (weight[own], weight[~own])):
+            raise PrognosError(
+                f"In '{signature.name}', one class has both positive and negative weights. List each gene under the "
+                "class in which it is high or, for the weighted sum as it stands, delete the class column."
+            )
+        if len(classes) > 1 and not weight[own].min() < 0 < weight[own].max():
             weight = np.where(own, 1, -1) * np.abs(weight)
         z = scaler.take(scaler.names.get_indexer(found["gene"])).z_scores(self.cohort.expression)
         measured = ~np.isnan(z) @ np.abs(weight)

@@ -181,3 +181,11 @@ def test_commands_write_their_tables(tmp_path, words, table):
     assert main([*words, "--example", "breast_vantveer78", "--out", str(tmp_path)]) == 0
     assert len(pd.read_csv(tmp_path / f"{table}.tsv", sep="\t")) >= 4
     assert (tmp_path / "report.html").exists()
+
+
+def test_a_score_never_turns_a_coefficients_sign():
+    protective = Upload("a.tsv", f"gene\tcoefficient\n{GENES[0]}\t-0.5\n{GENES[1]}\t-0.3\n".encode())
+    assert survival(COHORT, by="signature", signature=protective).tables["genes"]["weight"].tolist() == [-0.5, -0.3]
+    rows = "".join(f"{gene}\t{'aabb'[n]}\t{(-1) ** n}\n" for n, gene in enumerate(GENES[:4]))
+    with pytest.raises(PrognosError, match="both positive and negative"):
+        survival(COHORT, by="signature", signature=Upload("b.tsv", f"gene\tgroup\tbeta\n{rows}".encode()))
