@@ -143,7 +143,10 @@ class Factors:
         if is_column or is_gene:
             return "clinical" if is_column else "gene", text
         kind, _, name = text.partition(":")
-        return (kind, name) if kind in KINDS else ("gene", text)
+        if kind in KINDS and (name or kind not in map(str.lower, self.cohort.clinical)):
+            return kind, name
+        # A column in another case comes before an alias: 'her2' and 'race' are aliases of genes too.
+        return "clinical" if text.casefold() in map(str.casefold, self.cohort.clinical) else "gene", text
 
     def get(self, text: str, signature: Source | None = None) -> Factor:
         """`signature` replaces that of the settings."""
@@ -177,6 +180,7 @@ class Factors:
 
     def _clinical(self, name: str) -> Factor:
         values = self.cohort.column(name)
+        name = str(values.name)
         if values.nunique() > 1 and name not in clinical_factors(self.cohort):
             raise PrognosError(f"The column '{name}' is the outcome itself. Choose something known beforehand.")
         is_number = pd.api.types.is_numeric_dtype(values) and values.nunique() > 2

@@ -110,7 +110,9 @@ class Cohort:
         )
 
     def column(self, name: str) -> pd.Series:
-        """A clinical column, by a name that the user gave."""
+        """A clinical column, by a name that the user gave, in any case."""
+        if len(alike := [column for column in self.clinical if column.casefold() == name.casefold()]) == 1:
+            name = alike[0]
         if name not in self.clinical:
             raise PrognosError(
                 f"The clinical table has no column '{name}'. It has: {some(self.clinical, 12) or 'none'}."

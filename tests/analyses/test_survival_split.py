@@ -189,3 +189,12 @@ def test_a_score_never_turns_a_coefficients_sign():
     rows = "".join(f"{gene}\t{'aabb'[n]}\t{(-1) ** n}\n" for n, gene in enumerate(GENES[:4]))
     with pytest.raises(PrognosError, match="both positive and negative"):
         survival(COHORT, by="signature", signature=Upload("b.tsv", f"gene\tgroup\tbeta\n{rows}".encode()))
+
+
+def test_a_column_in_another_case_is_not_taken_for_a_genes_alias():
+    cohort = replace(
+        COHORT,
+        expression=COHORT.expression.set_axis(["ERBB2", *(f"x{gene}" for gene in GENES[1:])], axis=1),
+        clinical=COHORT.clinical.assign(HER2=np.arange(len(COHORT)) % 2.0),
+    )
+    assert list(sizes(survival(cohort, by="her2"))) == ["HER2 0", "HER2 1"]
