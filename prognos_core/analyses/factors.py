@@ -107,7 +107,7 @@ def clinical_factors(cohort: Cohort) -> list[str]:
 
     def usable(values: pd.Series) -> bool:
         is_outcome = any(np.array_equal(values.to_numpy(), part) for part in (outcome.time, outcome.event))
-        return values.nunique() > 1 and not is_outcome
+        return values.nunique() > 1 and not is_outcome and values.name != outcome.name
 
     return [name for name in dict.fromkeys([*cohort.covariates, *cohort.clinical]) if usable(cohort.clinical[name])]
 

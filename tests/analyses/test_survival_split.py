@@ -198,3 +198,12 @@ def test_a_column_in_another_case_is_not_taken_for_a_genes_alias():
         clinical=COHORT.clinical.assign(HER2=np.arange(len(COHORT)) % 2.0),
     )
     assert list(sizes(survival(cohort, by="her2"))) == ["HER2 0", "HER2 1"]
+
+
+def test_a_status_in_words_is_no_factor():
+    status = pd.Categorical(np.where(COHORT.outcome.event, "Dead", "Alive"))
+    cohort = replace(
+        COHORT, clinical=COHORT.clinical.assign(vital=status), outcome=replace(COHORT.outcome, name="vital")
+    )
+    with pytest.raises(PrognosError, match="the outcome itself"):
+        survival(cohort, by="vital")
