@@ -79,6 +79,11 @@ def add_known_labels(
             f" Against {labels.name}, {wrong.sum()} of {len(wrong)} calls are wrong, and "
             f"{wrong[confident].sum()} of {confident.sum()} confident ones."
         )
+        if len(unmatched := labels[labels.notna() & known.isna()]):
+            result.summary += (
+                f" {len(unmatched):,} samples are not judged, because no class is matched to their label: "
+                f"{some(sorted(set(unmatched)))}."
+            )
         result.notes.append(
             f"Levels of {labels.name} were read as: {some((f'{a} = {b}' for a, b in matches.items()), 20)}."
         )

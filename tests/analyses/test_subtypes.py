@@ -122,3 +122,8 @@ def test_a_derived_signature_classifies_other_patients(as_published):
     table = derive_signature(golub.take(odd), fdr=0.1, as_published=as_published).tables["signature"]
     errors = ntp(golub.take(~odd), signature=Upload("derived.tsv", table_bytes(table))).tables["errors"]
     assert errors["errors"][0] <= 3
+
+
+def test_the_verdict_counts_samples_whose_label_has_no_class(unc):
+    summary = ntp(unc, signature="vantveer_er", truth="er", match=("1=ER_pos",), draws=100).summary
+    assert f"{(unc.clinical['er'] == 0).sum()} samples are not judged" in summary
