@@ -32,6 +32,18 @@ def survival_array(time: np.ndarray, event: np.ndarray) -> np.ndarray:
     return y
 
 
+def _event_and_time(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Cast blindly, (time, event) or a status of 1 and 2 would make every patient an event."""
+    fields = [y[name] for name in y.dtype.names or ()]
+    if len(fields) != 2 or not (fields[0].dtype == bool or np.isin(fields[0], (0, 1)).all()):
+        raise PrognosError(
+            f"y has the fields {some(y.dtype.names or ())}. It needs the event (True/False or 1/0), then the time."
+        )
+    if fields[1].dtype.kind not in "fiu" or not (np.isfinite(fields[1]) & (fields[1] >= 0)).all():
+        raise PrognosError("Each time in y must be a number from 0 up. Leave out the patients who have none.")
+    return fields[0].astype(bool), fields[1].astype(float)
+
+
 @dataclass(frozen=True, eq=False)
 class Survival:
     """Time to an event, in the cohort's row order. `unit` is days, weeks, months, years or unknown."""
@@ -109,8 +121,7 @@ class Target:
         """From a structured (event, time) array, or two class labels of which the later is the event."""
         values = np.asarray(y)
         if values.dtype.names:
-            event, time = (values[name] for name in values.dtype.names)
-            event, time = event.astype(bool), time.astype(float)
+            event, time = _event_and_time(values)
             return cls(event, time, default_horizon(time, event) if horizon is None else horizon)
         levels = np.unique(values)
         if len(levels) > 2:
