@@ -157,7 +157,7 @@ def test_swapped_files_are_named():
 def test_the_templates_load_together():
     files = {name: file(text, name) for name, text in TEMPLATES.items()}
     cohort = load(files["expression.csv"], files["clinical.csv"], time="months", event="event")
-    assert cohort.describe() == "4 patients, 3 genes, event: 2 events"
+    assert cohort.describe() == "4 patients, 3 genes, 2 events"
     assert len(read_signature(files["signature.csv"]).on(cohort.genes).table) == 3
 
 
