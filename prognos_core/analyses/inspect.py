@@ -6,6 +6,7 @@ import pandas as pd
 from prognos_core.analyses.base import AnalysisSettings, analysis
 from prognos_core.analyses.description import baseline_table, flow_table, follow_up_table
 from prognos_core.analyses.inspect_quality import OUTLYING, PCA_GENES, sample_quality
+from prognos_core.analyses.overlap import replicates
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
@@ -93,6 +94,11 @@ def _add_quality(result: Result, cohort: Cohort, colour: pd.Series) -> None:
     if len(flagged := table["outlying"][table["outlying"] != ""]):
         listed = some(f"{sample} ({why})" for sample, why in flagged.items())
         result.notes.append(f"Outlying samples, which were kept and are worth a check: {listed}.")
+    if pairs := replicates(cohort):
+        result.notes.append(
+            f"Pairs of samples that look like one patient twice ({len(pairs):,}): {some(map(' and '.join, pairs))}. "
+            "They make validation optimistic. Give each pair one id in a column 'patient', and one sample is kept."
+        )
 
 
 @analysis("inspect", "The cohort as understood", InspectSettings)

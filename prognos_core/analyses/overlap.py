@@ -52,6 +52,18 @@ def _copies(a: Cohort, b: Cohort) -> set[tuple[int, int]]:
     return {(row, telling[values.tobytes()]) for row, values in enumerate(first) if values.tobytes() in telling}
 
 
+def replicates(cohort: Cohort) -> list[tuple[str, str]]:
+    """Pairs of one cohort's samples whose profiles are all but the same."""
+    scaler = GeneScaler.learn(cohort.expression, _FINGERPRINT_GENES)
+    if len(cohort) < _ENOUGH_PATIENTS or len(scaler.names) < _ENOUGH_GENES:
+        return []
+    scores = np.nan_to_num(scaler.z_scores(cohort.expression))
+    similarity = _correlations(scores, scores)
+    np.fill_diagonal(similarity, -1)
+    pairs = [(cohort.samples[row], cohort.samples[other]) for row, other in _look_alikes(similarity)]
+    return sorted({(min(pair), max(pair)) for pair in pairs})
+
+
 def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
     """One row for each pair of samples from one patient: first, second, evidence, correlation.
 

@@ -122,3 +122,12 @@ def test_nki_and_van_t_veer_share_patients_and_unrelated_cohorts_none(external):
     )
     assert 55 <= len(shared_patients(nki, veer)) <= 64
     assert shared_patients(veer, replace(west, expression=west.expression.set_axis(veer.samples[:46]))).empty
+
+
+def test_replicates_under_two_ids_are_named():
+    rng = np.random.default_rng(0)
+    values = rng.normal(8, 1, (200, 20))
+    genes, samples = [f"p{n}_at" for n in range(200)], [f"S{n}" for n in range(20)]
+    assert not inspect(load(matrix(genes, samples, values))).notes
+    values[:, 7] = values[:, 3] + rng.normal(0, 0.2, 200)
+    assert "one patient twice (1): S3 and S7" in " ".join(inspect(load(matrix(genes, samples, values))).notes)
