@@ -9,6 +9,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from prognos_core.analyses.base import analysis, grouping_columns
+from prognos_core.analyses.factors import clinical_factors
 from prognos_core.analyses.modelling import SplitSettings
 from prognos_core.analyses.performance import (
     add_metrics,
@@ -39,10 +40,21 @@ EVERYONE, PANELS = "All patients", "Panels"
 _PUBLISHED: dict[str, Any] = {"weighted": False, "tune_by": "accuracy", "inner_leave_one_out": True}
 
 
+def _predictors(cohort: Cohort) -> pd.DataFrame:
+    """The clinical table without the outcome, which would predict itself."""
+    if isinstance(cohort.outcome, Survival):
+        return cohort.clinical[clinical_factors(cohort)]
+    return cohort.clinical.drop(columns=[cohort.outcome.name] if cohort.outcome else [], errors="ignore")
+
+
 def marker_columns(cohort: Cohort) -> list[str]:
     """Clinical columns that have a median, and genes."""
-    ordered = [name for name, values in cohort.clinical.items() if values.dtype == float or _is_ordered(values)]
+    ordered = [name for name, values in _predictors(cohort).items() if values.dtype == float or _is_ordered(values)]
     return list(dict.fromkeys([*ordered, *cohort.genes]))
+
+
+def subgroup_columns(cohort: Cohort) -> list[str]:
+    return grouping_columns(replace(cohort, clinical=_predictors(cohort)))
 
 
 def _is_ordered(values: pd.Series) -> bool:
@@ -62,7 +74,7 @@ class PanelSettings(SplitSettings):
         "Subgroups",
         "A column, such as treatment, each of whose levels also gets panels of its own.",
         main=True,
-        options=grouping_columns,
+        options=subgroup_columns,
     )
 
 
@@ -78,7 +90,7 @@ def _with_markers(cohort: Cohort, settings: PanelSettings) -> tuple[Cohort, list
     if wrong := [given for given, name in zip(asked, names, strict=True) if name not in allowed]:
         raise PrognosError(
             f"{some(wrong)}: a marker must be a gene, or a column of numbers or ordered levels, such as "
-            f"{some(marker_columns(cohort)[:5])}."
+            f"{some(marker_columns(cohort)[:5])}. It must vary, and cannot be the outcome itself."
         )
     names = sorted(set(names))
     clinical = cohort.clinical.join(cohort.expression[[name for name in names if name not in cohort.clinical]])
@@ -152,9 +164,10 @@ def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: 
         gain = scores.difference("clinical").loc["both"]
         finding = "add to" if gain["low"] > 0 else "worsen" if gain["high"] < 0 else "add nothing clear to"
         result.summary += f" The markers {finding} the clinical factors ({gain['estimate']:+z.2f})."
+    figure = interval_figure(scores.metric().loc[fitted], METRIC_TITLES[scores.primary], 0.5, model_colours(models))
     result.add_figure(
         "panels",
-        interval_figure(scores.metric().loc[fitted], METRIC_TITLES[scores.primary], 0.5, model_colours(models)),
+        figure.update_xaxes(range=[0, 1.01]),  # The same for every subgroup, so that they compare by eye.
         "Panels from markers, clinical factors and both",
         "Held-out means with 95% intervals; the dotted line is chance. Each split made its own cuts and removals.",
         PANELS,
@@ -195,8 +208,10 @@ def _seconds(cohort: Cohort, settings: PanelSettings) -> float:
 def panel(cohort: Cohort, settings: PanelSettings) -> Result:
     slim, markers = _with_markers(cohort, settings)
     levels = None if settings.subgroups is None else slim.groups(settings.subgroups)
-    if levels is not None and (settings.subgroups not in grouping_columns(cohort) or settings.subgroups in markers):
-        raise PrognosError(f"--subgroups {settings.subgroups} must have from 2 to 20 levels, and not be a marker.")
+    if levels is not None and (settings.subgroups not in subgroup_columns(cohort) or settings.subgroups in markers):
+        raise PrognosError(
+            f"--subgroups {settings.subgroups} must have from 2 to 20 levels, and not be a marker or the outcome."
+        )
     inner = "accuracy under leave-one-out" if settings.as_published else "concordance in 5 inner folds"
     result = Result(
         "",
