@@ -9,7 +9,7 @@ import streamlit as st
 from pages.widgets.result_view import download, show_figure
 from pages.widgets.session import remembered
 from pages.widgets.text import md
-from prognos_core.analyses.neighbourhood import counts_text, gene_split, power_graph_of
+from prognos_core.analyses.neighbourhood import counts_text, gene_split, outcome_sides, power_graph_of
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.figures.power_graph import READING
@@ -37,13 +37,15 @@ def _show_gene(cohort: Cohort, gene: str) -> None:
         show_figure(figure, "gene_split", gene, reading)
 
 
-def _scene(result: Result, graph: PowerGraph, *view: object, plain: bool, keep: str | None = None) -> Scene:
+def _scene(
+    result: Result, cohort: Cohort, graph: PowerGraph, *view: object, plain: bool, keep: str | None = None
+) -> Scene:
     """Kept for this browser and result, so that a click does not wait for the layout again."""
     owner, scenes = st.session_state.get("power_scenes", (None, {}))
     if owner is not result or len(scenes) > 8:
         st.session_state["power_scenes"] = result, (scenes := {})
     if (key := (*view, plain, keep)) not in scenes:
-        scenes[key] = power_scene(graph, result.tables["neighbourhood"], plain, keep)
+        scenes[key] = power_scene(graph, result.tables["neighbourhood"], plain, keep, outcome_sides(cohort))
     return scenes[key]
 
 
@@ -79,9 +81,9 @@ def show_power_graph(result: Result, cohort: Cohort) -> None:
             format_func=titles.get,
             required=True,
         )
-    scene = _scene(result, graph, module, plain=view == "plain")
+    scene = _scene(result, cohort, graph, module, plain=view == "plain")
     if found in scene.folded:
-        scene = _scene(result, graph, module, plain=view == "plain", keep=found)
+        scene = _scene(result, cohort, graph, module, plain=view == "plain", keep=found)
     svg = power_svg(scene)
     data = {"svg": svg, "found": found, "radius": float(np.min([disc.radius for disc in scene.discs]))}
     clicked = _canvas(data=data, key="power_canvas", on_clicked_change=lambda: None).clicked

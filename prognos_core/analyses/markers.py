@@ -10,6 +10,7 @@ import pandas as pd
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.marker_curves import RANKER_COLOURS, add_curves, training_sizes
 from prognos_core.analyses.modelling import SplitSettings
+from prognos_core.analyses.neighbourhood import outcome_sides
 from prognos_core.analyses.performance import (
     add_metrics,
     add_permutation_test,
@@ -115,7 +116,8 @@ def _add_contest(result: Result, scores: Scores) -> None:
         "contest",
         interval_figure(estimates.sort_values("estimate", ascending=False).rename(titles), name, 0.5, colours),
         "Every ranking feeds the same SVM on the same splits",
-        "Means over the test sets, with 95% intervals. Green marks the controls, and the dotted line is chance.",
+        "Means over the test sets, with 95% intervals. Green marks the controls, and the dotted line is chance."
+        + " Clinical only is a regression on the covariates, and no SVM." * ("clinical" in scores.models),
         CONTEST,
     )
     table = pd.DataFrame({"ranking": [titles[model] for model in scores.models]}, scores.models)
@@ -154,7 +156,7 @@ def _add_stability(result: Result, rounds: list[Round], tuned: bool) -> None:
     result.summary += f" Of the genes chosen, {hubs['hubs'].iloc[0]:.0%} are hubs"
     if "network_only" in rankers:
         hubs["chosen_by_network_only"] = [shared(ranker, "network_only") for ranker in shares]
-        result.summary += f", and the network alone picks {hubs['chosen_by_network_only'].iloc[0]:.0%}"
+        result.summary += f", and {hubs['chosen_by_network_only'].iloc[0]:.0%} would be chosen without any outcome"
     result.summary += "."
     result.add_table(
         "hubs",
@@ -175,16 +177,17 @@ def _add_heatmap(result: Result, cohort: Cohort, held_out: HeldOut, model: NetRa
     scaler = model.encoder_.genes.take(model.encoder_.genes.names.get_indexer(signature["gene"]))
     z = pd.DataFrame(scaler.z_scores(gene_table(cohort.features(), cohort.covariates)), cohort.samples, scaler.names)
     risk, target = held_out.per_patient("netrank")["risk"].dropna().sort_values(kind="stable"), cohort.target()
+    calls, reading = held_out.risk_groups("netrank"), f"risk. Poor means {cohort.predicted()}"
     outcome = np.select([target.poor, target.labelled], ["Poor", "Good"], "Unknown")
-    tracks = {
-        "Held-out call": pd.Series(held_out.risk_groups("netrank"), held_out.samples),
-        "Outcome": pd.Series(outcome, cohort.samples),
-    }
+    if target.time is None:
+        calls, reading = calls.rename_categories(outcome_sides(cohort)), f"score for {cohort.predicted()}"
+        outcome = pd.Categorical.from_codes(target.event.astype(int), calls.categories)
+    tracks = {"Held-out call": pd.Series(calls, held_out.samples), "Outcome": pd.Series(outcome, cohort.samples)}
     result.add_figure(
         "heatmap",
         ordered_heatmap(z.loc[risk.index], tracks),
         "The signature in each patient",
-        f"Patients run from low to high held-out risk. Poor means {cohort.predicted()}. Red is high expression. "
+        f"Patients run from low to high held-out {reading}. Red is high expression. "
         "These genes were chosen on all patients, so they look better here than they will in new ones.",
         SIGNATURE,
     )
@@ -219,8 +222,10 @@ def markers(cohort: Cohort, settings: MarkerSettings) -> Result:
         add_curves(result, cohort, own, models, contest, plan, sizes)
     _add_stability(result, rounds, model.damping is None)
     add_metrics(result, cohort, scores)
-    compared = [name for name in ("netrank", plain, "clinical") if name in scores.models]
-    add_roc(result, cohort, Scores(scores.held_out.only(compared)), thresholds=False)
+    compared = scores.held_out.only([name for name in ("netrank", plain, "clinical") if name in scores.models])
+    # In a legend, a bare 'cox' would read as a Cox model.
+    named = ["without the network" if name == plain else name for name in compared.models]
+    add_roc(result, cohort, Scores(replace(compared, models=named)), thresholds=False)
     add_permutation_test(result, cohort, own.only(["netrank"]), {"netrank": model}, settings)
     add_risk_groups(result, cohort, own, ["netrank"])
     order = {section: at for at, section in enumerate(_SECTIONS)}

@@ -14,7 +14,7 @@ from prognos_core.data.outcome import Classes
 from prognos_core.figures.estimates import bars_figure, spread_figure
 from prognos_core.figures.kaplan_meier import kaplan_meier_figure
 from prognos_core.figures.power_graph import READING, power_figure
-from prognos_core.figures.power_scene import Scene, power_scene
+from prognos_core.figures.power_scene import PROGNOSIS, Scene, Sides, power_scene
 from prognos_core.figures.power_svg import power_svg
 from prognos_core.figures.theme import GREY, RED
 from prognos_core.methods.encoding import GeneScaler
@@ -29,6 +29,14 @@ from prognos_core.validation.loop import id_order
 SECTION = "Power graph"
 _MOST_DRAWN, _MOST_GROUPS = 20, 127
 ROYER = "Royer L et al. (2008). Unraveling protein networks with power graph analysis. PLoS Comput Biol 4: e1000108."
+
+
+def outcome_sides(cohort: Cohort) -> Sides:
+    """A class goes by its own name, since it need not be better or worse than the other."""
+    if not isinstance(outcome := cohort.outcome, Classes):
+        return PROGNOSIS
+    others = [level for level in outcome.levels if level != outcome.positive]
+    return others[0] if len(others) == 1 else f"not {outcome.positive}", str(outcome.positive)
 
 
 def links_of(network: Network, signature: Collection[str]) -> pd.DataFrame:
@@ -131,16 +139,16 @@ def _graphml_files(graph: PowerGraph, genes: pd.DataFrame, links: pd.DataFrame, 
     return {name: "\n".join(nx.generate_graphml(each)).encode() for name, each in files.items()}
 
 
-def add_power_graph(result: Result, genes: pd.DataFrame, links: pd.DataFrame, directed: bool) -> None:
+def add_power_graph(result: Result, genes: pd.DataFrame, links: pd.DataFrame, directed: bool, sides: Sides) -> None:
     result.add_table(
         "neighbourhood",
         genes,
         "The signature and its neighbours",
-        "A positive association means that high expression goes with a poor outcome.",
+        f"A positive association means that high expression goes with {sides[1]}.",
     )
     result.add_table("links", links, "Links that touch the signature")
     graph = power_graph_of(result.tables)
-    scene = power_scene(graph, genes)
+    scene = power_scene(graph, genes, sides=sides)
     result.add_figure("power_graph", power_figure(scene), SECTION, f"{counts_text(graph, scene)} {READING}")
     ends = [[", ".join(graph.genes[gene] for gene in graph.members[end]) for end in edge] for edge in graph.edges]
     edges = pd.DataFrame(ends, columns=["genes", "linked_to"])

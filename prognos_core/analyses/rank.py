@@ -5,12 +5,20 @@ import pandas as pd
 from pydantic import field_validator
 
 from prognos_core.analyses.base import AnalysisSettings, analysis
-from prognos_core.analyses.neighbourhood import add_gene_sets, add_power_graph, drawable, gene_facts, links_of
+from prognos_core.analyses.neighbourhood import (
+    add_gene_sets,
+    add_power_graph,
+    drawable,
+    gene_facts,
+    links_of,
+    outcome_sides,
+)
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
+from prognos_core.figures.power_scene import PROGNOSIS, Sides
 from prognos_core.methods.catalogue import WINTER, build_model
 from prognos_core.methods.netrank import DAMPINGS, USUAL_DAMPING, NetRank
 from prognos_core.methods.rankers import DAMPED, RANKER_TITLES, Evidence, Ranker
@@ -102,7 +110,8 @@ def _ranks(scores: np.ndarray) -> np.ndarray:
     return np.argsort(top(scores, len(scores))) + 1
 
 
-def _ranking(model: NetRank, placement: Placement) -> pd.DataFrame:
+def _ranking(model: NetRank, placement: Placement, sides: Sides) -> pd.DataFrame:
+    down, up = ("high is good", "high is poor") if sides == PROGNOSIS else (f"high in {side}" for side in sides)
     scores, correlation = model.trace_["scores"], model.trace_["evidence"].correlation
     table = pd.DataFrame(
         {
@@ -110,7 +119,7 @@ def _ranking(model: NetRank, placement: Placement) -> pd.DataFrame:
             "score": scores,
             "rank": _ranks(scores),
             "rank_without_network": _ranks(np.abs(correlation)),
-            "direction": np.select([correlation > 0, correlation < 0], ["high is poor", "high is good"], "none"),
+            "direction": np.select([correlation > 0, correlation < 0], [up, down], "none"),
             "association": correlation,
             "links": placement.degree,
             "rank_by_links": _ranks(placement.degree),
@@ -139,7 +148,7 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Result:
     evidence = model.trace_["evidence"]
     network = evidence.network or model.network_for(evidence.design)
     placement = Placement(network, model.encoder_.genes.names)
-    ranking = _ranking(model, placement)
+    ranking = _ranking(model, placement, outcome_sides(cohort))
     signature = ranking.head(model.n_genes)
     genes = list(signature["gene"])
     result = Result(
@@ -165,7 +174,7 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Result:
     facts = gene_facts(cohort, network, drawn, links, evidence.statistic, known)
     if known and not facts["known"].any():
         result.notes.append("None of the known genes is in the signature or next to it.")
-    add_power_graph(result, facts, links, network.directed)
+    add_power_graph(result, facts, links, network.directed, outcome_sides(cohort))
     result.add_table(
         "signature",
         signature,

@@ -13,8 +13,8 @@ from prognos_core.figures.theme import new_figure, plains
 
 READING = (
     "A line to an outline stands for a link to every gene inside it, and has the colour of its signature gene. "
-    "Genes in a thick, shaded outline are all linked to each other. High expression of red genes goes with a poor "
-    "outcome in this cohort, and of blue genes with a good one."
+    "Genes in a thick, shaded outline are all linked to each other. A gene's colour shows which outcome its high "
+    "expression goes with in this cohort."
 )
 
 

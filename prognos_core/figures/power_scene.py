@@ -22,6 +22,9 @@ NAMED_FROM = 14.0
 # No red or blue, which stand for the outcome.
 _HUB_COLOURS = ("#009E73", "#E0A100", "#A66BE0", "#E06FB0", "#16AFC0", "#8AA82B", "#B07A4A", "#7A86B8")
 CLEAR = "rgba(0,0,0,0)"
+# What high expression of a blue and of a red gene goes with.
+Sides = tuple[str, str]
+PROGNOSIS: Sides = ("good outcome", "poor outcome")
 _POOR, _GOOD, _NEUTRAL = (230, 70, 46), (36, 128, 232), (150, 157, 170)
 
 
@@ -176,11 +179,11 @@ def _add_labels(scene: Scene, interest: dict[str, float]) -> None:
             taken += [(x, y, half, 8), (disc.x, disc.y, r, r)]
 
 
-def _add_legend(scene: Scene, genes: pd.DataFrame, limit: float) -> None:
+def _add_legend(scene: Scene, genes: pd.DataFrame, limit: float, sides: Sides) -> None:
     y = HEIGHT - 18.0
-    parts: list[str | dict] = [f"Good outcome −{limit:.2f}"]
+    parts: list[str | dict] = [f"{sides[0][:24]} −{limit:.2f}"]
     parts += [{"fill": _shade(value), "radius": 6} for value in np.linspace(-1, 1, 7)]
-    parts += [f"+{limit:.2f} poor outcome", {"fill": _shade(0, True), "ring": _HUB_COLOURS[1], "signature": True}]
+    parts += [f"+{limit:.2f} {sides[1][:24]}", {"fill": _shade(0, True), "ring": _HUB_COLOURS[1], "signature": True}]
     parts.append("Signature")
     for present, style, text in (
         (genes["regulator"], {"square": True, "radius": 6}, "Regulator"),
@@ -228,7 +231,9 @@ def _add_power_edges(scene: Scene, graph: PowerGraph, layout: Layout, hue: dict[
         )
 
 
-def power_scene(graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False, keep: str | None = None) -> Scene:
+def power_scene(
+    graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False, keep: str | None = None, sides: Sides = PROGNOSIS
+) -> Scene:
     """The picture of a power graph or, with the genes in the same places, of the plain links.
 
     Args:
@@ -253,7 +258,7 @@ def power_scene(graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False
             scene.discs.append(Disc(x, y, radius[node], _shade(0), GREY, False, f"+{count:,}", hover, nodes=nodes))
         elif radius[node] > 0:
             unmeasured = np.isnan(row.association)
-            facts = ["not measured" if unmeasured else f"association with poor outcome {row.association:+.2f}"]
+            facts = ["not measured" if unmeasured else f"association with {sides[1]} {row.association:+.2f}"]
             facts += [f"{row.links:,} links in the network"]
             facts += [name for name in ("regulator", "known") if getattr(row, name)]
             fill, ring = _shade(row.association / limit, row.signature), translucent(GREY, 0.55) * int(unmeasured)
@@ -270,5 +275,5 @@ def power_scene(graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False
     else:
         _add_power_edges(scene, graph, layout, hue)
     _add_labels(scene, interest.to_dict())
-    _add_legend(scene, genes, limit)
+    _add_legend(scene, genes, limit, sides)
     return scene

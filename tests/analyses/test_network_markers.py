@@ -47,7 +47,9 @@ def test_the_ranking_solves_the_papers_equation_and_the_exports_hold_the_links()
     assert ranking["gene"].tolist() == expected.index.tolist()
     assert ranking["score"].to_numpy() == pytest.approx(expected.to_numpy())
     assert ranking["rank_without_network"].tolist() == start.abs().rank(ascending=False)[expected.index].tolist()
-    assert ((ranking["direction"] == "high is poor") == (start[expected.index] > 0).to_numpy()).all()
+    assert (
+        (ranking["direction"] == f"high in {cohort.outcome.positive}") == (start[expected.index] > 0).to_numpy()
+    ).all()
     touching = {link for link in LINKS if set(link) & set(expected.index[:7])}
     assert set(nx.parse_graphml(result.files["neighbourhood.graphml"]).edges) == touching
     power = nx.parse_graphml(result.files["power_graph.graphml"])
@@ -159,3 +161,27 @@ def test_awkward_cohorts_give_results(case):
 def test_bad_input_is_named(run, message):
     with pytest.raises(PrognosError, match=message):
         run()
+
+
+@pytest.mark.parametrize("column", ["months", "status"])
+def test_the_outcome_is_neither_marker_nor_subgroup(column):
+    outcome = replace(COHORT.outcome, name="status")
+    status = pd.Categorical(np.where(outcome.event, "Dead", "Alive"))
+    cohort = replace(COHORT, clinical=COHORT.clinical.assign(months=outcome.time, status=status), outcome=outcome)
+    classes = replace(cohort, outcome=Classes(np.asarray(status), "status", "Dead"))
+    for each in (cohort, classes) if column == "status" else (cohort,):
+        with pytest.raises(PrognosError, match="outcome itself"):
+            panel(each, candidates=[column])
+        with pytest.raises(PrognosError, match="or the outcome"):
+            panel(each, candidates=[COHORT.genes[0]], subgroups=column)
+
+
+def test_classes_go_by_their_names_and_not_as_good_or_poor():
+    cohort = replace(COHORT, outcome=Classes(np.where(COHORT.outcome.event, "ALL", "AML"), positive="ALL"))
+    result = markers(cohort, rivals=["pearson"], curves=False, **QUICK)
+    signature = result.tables["signature"]
+    assert list(signature["direction"]) == [f"high in {'ALL' if up > 0 else 'AML'}" for up in signature["association"]]
+    key = next(trace.text for trace in result.figures["power_graph"].data if trace.name == "Legend")
+    assert (key[0].split()[0], key[1].split()[1]) == ("AML", "ALL")
+    names = {trace.name for trace in result.figures["heatmap"].data}
+    assert names & {"ALL", "AML", "Poor", "High risk"} == {"ALL", "AML"}
