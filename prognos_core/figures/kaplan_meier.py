@@ -17,8 +17,15 @@ def time_title(outcome: Survival) -> str:
     return f"Time ({outcome.unit})" if outcome.unit else "Time"
 
 
+def event_noun(column: str) -> str:
+    """A column's name need not be the event's: nobody is at risk of 'status', or of 'alive'."""
+    name = {"dead": "death", "died": "death"}.get(column.casefold(), column.casefold())
+    return name if name in ("death", "relapse", "recurrence", "metastasis", "progression") else "the event"
+
+
 def free_title(outcome: Survival) -> str:
-    return {"death": "Alive", "event": "Event-free"}.get(outcome.name, f"Free of {outcome.name}")
+    noun = event_noun(outcome.name)
+    return {"death": "Alive", "the event": "Event-free"}.get(noun, f"Free of {noun}")
 
 
 def _ticks(last: float, unit: str) -> np.ndarray:

@@ -35,3 +35,12 @@ def test_poor_is_red_and_good_is_blue_in_any_order():
 def test_text_holds_no_markup():
     assert not set("<>$") & set(plain("<a href='x'>$a$ %{x}</a>"))
     assert "%{" not in plain("%{x}")
+
+
+@pytest.mark.parametrize(
+    ("column", "title"), [("alive", "Event-free"), ("OS_STATUS", "Event-free"), ("Relapse", "Free of relapse")]
+)
+def test_the_survival_axis_names_the_event_only_if_its_column_does(column, title):
+    outcome = Survival(np.array([1.0, 2]), np.array([True, False]), column)
+    figure = kaplan_meier_figure(curves_by_group(outcome.time, outcome.event, ["all"] * 2), outcome)
+    assert figure.layout.yaxis.title.text == title
