@@ -30,6 +30,21 @@ _HEADERS = {
     "odds_ratio": "odds ratio",
     "gain_low": "gain, low",
     "gain_high": "gain, high",
+} | {
+    name: name.replace("_", " ")
+    for name in [
+        "rank_without_network",
+        "rank_by_links",
+        "chosen_in_splits",
+        "chosen_by_network_only",
+        "gene_set",
+        "chi_square",
+        "high_is_above",
+        "in_final_panel",
+        "kept_in_splits",
+        "log_evidence",
+        "in_favour_of_combined",
+    ]
 }
 
 

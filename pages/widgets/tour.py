@@ -14,6 +14,8 @@ from prognos_core.readers.examples import EXAMPLES
 
 STEP = "start/tour"
 _EXAMPLE = "breast_unc_gse1992"
+# What a projector of 720 lines has left below the story.
+_MOST_HEIGHT = 505
 
 
 @dataclass(frozen=True)
@@ -89,5 +91,7 @@ def show_tour() -> None:
     st.markdown(md(stop.story))
     result = _result(stop.analysis)
     caption = result.figure_captions[stop.figure]
-    show_figure(result.figures[stop.figure], f"tour_{stop.figure}", caption.title, caption.text)
+    figure = result.figures[stop.figure]
+    figure.update_layout(height=min(figure.layout.height, _MOST_HEIGHT))
+    show_figure(figure, f"tour_{stop.figure}", caption.title, caption.text)
     st.page_link(f"pages/{stop.page}.py", label="Explore this further", icon=":material/arrow_forward:")

@@ -50,7 +50,7 @@ def tree_figure(nodes: pd.DataFrame, shown: str, meaning: str, chosen: int | Non
         if node > 1:
             above = row["level"] - 1
             lines += [(places[node // 2], above), (places[node], above), (places[node], above + 0.44), (None, None)]
-            wrapped = textwrap.wrap(row["rule"], max(120 // leaves, 8), max_lines=2, placeholder="…")
+            wrapped = textwrap.wrap(row["rule"], max(120 // max(leaves, 4), 8), max_lines=2, placeholder="…")
             labels.append({**at, "text": "<br>".join(plains(wrapped)), "yanchor": "bottom", "yshift": 2 * font + 1})
         if 2 * node in places:
             text = f"<i>BF {factor_text(row['log_bayes_factor'])}</i>"
@@ -112,7 +112,8 @@ def variable_map_figure(nodes: pd.DataFrame, trees: pd.DataFrame, importance: pd
         )
         for kind, part in cells.groupby("kind")
     ]
-    columns = [f"{plain(name)} ({weight:.2f})" for name, weight in used[["variable", "weight"]].to_numpy()]
+    gap = "<br>" if len(used) <= 14 else " "
+    columns = [f"{plain(name)}{gap}({weight:.2f})" for name, weight in used[["variable", "weight"]].to_numpy()]
     rows = [f"{row.tree}{': no split' * (row.leaves == 1)} ({row.weight:.2g})" for row in trees.itertuples(index=False)]
     return new_figure(
         traces,
@@ -120,7 +121,7 @@ def variable_map_figure(nodes: pd.DataFrame, trees: pd.DataFrame, importance: pd
         "Tree (weight)",
         170 + 26 * len(trees),
         xaxis={"tickvals": list(range(len(used))), "ticktext": columns, "showgrid": True}
-        | {"range": [-0.6, max(len(used), 1) - 0.4]},
+        | {"range": [-0.6, max(len(used), 1) - 0.4], "ticklabeloverflow": "allow"},
         yaxis={"tickvals": trees["tree"], "ticktext": rows, "range": [len(trees) + 0.6, 0.4]},
         legend={"orientation": "h", "y": 1, "yanchor": "bottom"},
         showlegend=True,
