@@ -10,9 +10,11 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 
 from prognos_core.data.outcome import Target
 from prognos_core.methods.base import RiskModel
+from prognos_core.methods.boosting import loss_for
 from prognos_core.methods.encoding import Design
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.metrics import c_index
+from prognos_core.stats.regression import regress
 
 
 def _columns(design: Design) -> np.ndarray:
@@ -44,7 +46,10 @@ class Lasso(Forest):
     def fit_design(self, design: Design, target: Target) -> None:
         x, y = _columns(design), target.y
         factor = np.r_[np.full(design.clinical.shape[1], 0.01), np.ones(design.genes.shape[1])]
-        alphas = np.geomspace(0.5, 0.06, 15)
+        # The path starts where the first gene enters: coxnet ends a path whose first fits do not differ.
+        clinical = regress(design.clinical, target).score(design.clinical)
+        residuals = loss_for(target).gradient(clinical[:, None], np.ones((len(x), 1)))[:, 0]
+        alphas = np.abs(residuals @ design.genes).max() / len(x) * np.geomspace(0.97, 0.25, 12)
 
         def path(rows: np.ndarray, alphas: np.ndarray, **options: bool) -> Any:
             with warnings.catch_warnings(action="ignore"):

@@ -1,6 +1,7 @@
 """Four views of one real cohort, for a first look or a live demonstration."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
@@ -68,7 +69,9 @@ def _result(command: str) -> Result:
     results = workspace.state.setdefault("start/tour_results", {})
     if command not in results:
         with st.spinner("Analysing the cohort"):
-            settings = {"signature": example.signature, "truth": example.truth} if command == "ntp" else {}
+            settings: dict[str, Any] = (
+                {"signature": example.signature, "truth": example.truth} if command == "ntp" else {}
+            )
             results[command] = load_analysis(command)(open_example(_EXAMPLE), **settings)
     return results[command]
 

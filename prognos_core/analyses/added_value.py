@@ -161,9 +161,8 @@ def _add_final_fit(result: Result, cohort: Cohort, model: Any, held_out: HeldOut
     reading = (
         "Each line is a gene. Above zero, high expression raises the risk. The model keeps the values at the stop."
     )
-    result.add_figure(
-        "paths", paths_figure(*model.trace_["steps"], model.steps_), "Coefficient paths", reading, "Boosting"
-    )
+    picks, sizes = model.trace_["steps"]
+    result.add_figure("paths", paths_figure(picks, sizes, model.steps_), "Coefficient paths", reading, "Boosting")
     if model.steps_ == model.n_steps:
         result.notes.append(f"Boosting ran to its limit of {model.n_steps} steps. More steps may do better.")
     slopes = pd.Series(model.slopes_, model.genes_used()).sort_values(ascending=False)

@@ -17,7 +17,6 @@ def add_clinical_ratios(result: Result, cohort: Cohort, section: str = "") -> No
     fit = regress(terms.to_numpy()[complete], target)
     text = f"From the {complete.sum():,} of {len(cohort):,} patients without gaps, per unit of each variable."
     if fit.separated.any():
-        text += " Because of separation, the other terms come from a slightly penalised fit."
         result.notes.append(
             f"These terms separate the outcomes, and have no ratio: {some(terms.columns[fit.separated])}."
         )

@@ -59,7 +59,8 @@ def verdict(scores: Scores, has_covariates: bool = True) -> str:
     better = [model for model in ranked if above.get(model, False)]
     allowing = f", allowing for {rivals} comparisons" if rivals > 1 else ""
     if better:
-        gain = interval_text(*scores.difference("clinical").loc[better[0]], "+.3f")
+        value, low, high = scores.difference("clinical").loc[better[0]]
+        gain = interval_text(value, low, high, "+.3f")
         text = f"The genes add something: {some(better, 20)} clearly beat {baseline}{allowing}; {better[0]} by {gain}."
     else:
         text = f"No model clearly beats {baseline}{allowing}."

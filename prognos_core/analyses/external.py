@@ -23,10 +23,10 @@ from prognos_core.frozen import suitability
 from prognos_core.frozen.file import card_table
 from prognos_core.frozen.model import Frozen, FrozenRisk
 from prognos_core.frozen.suitability import Aligned
-from prognos_core.methods.encoding import gene_moments
 from prognos_core.readers.cohort import load_cohort, load_expression
 from prognos_core.readers.events import find_level
 from prognos_core.readers.examples import EXAMPLES
+from prognos_core.stats.screens import gene_moments
 
 POPULATIONS = "Populations"
 # With more unsuitable samples than this, the cohort is of another kind, and the rest would be a biased part of it.

@@ -14,7 +14,7 @@ from prognos_core.analyses.modelling import MODEL_LABELS, ModelSettings, build_m
 from prognos_core.analyses.performance import add_performance, validation_methods
 from prognos_core.analyses.result import Result
 from prognos_core.analyses.subtypes import FEWEST_TO_SCALE
-from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohort import Cohort, gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.progress import report
@@ -27,7 +27,7 @@ from prognos_core.frozen.model import DRAWS, Course, Frozen, FrozenRisk, FrozenS
 from prognos_core.frozen.reference import Reference
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import HOSHIDA, MODELS
-from prognos_core.methods.encoding import GeneScaler, gene_table
+from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.templates import Distance, Templates
 from prognos_core.readers.cells import name_key
 from prognos_core.readers.signature import read_signature

@@ -15,11 +15,11 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.settings import setting
 from prognos_core.figures.kaplan_meier import kaplan_meier_figure
 from prognos_core.figures.volcano import READING, volcano_figure
-from prognos_core.methods.encoding import MOST_GAPS, gene_moments
+from prognos_core.methods.encoding import MOST_GAPS
 from prognos_core.stats.cox_screen import cox_screen
 from prognos_core.stats.intervals import Z95
 from prognos_core.stats.regression import SEPARATES
-from prognos_core.stats.screens import false_discovery_rate
+from prognos_core.stats.screens import false_discovery_rate, gene_moments
 from prognos_core.stats.survival import curves_by_group
 
 VOLCANO = "Volcano plot"

@@ -6,7 +6,6 @@ import pandas as pd
 from prognos_core.analyses.base import AnalysisSettings, analysis
 from prognos_core.analyses.description import baseline_table, flow_table, follow_up_table
 from prognos_core.analyses.inspect_quality import OUTLYING, PCA_GENES, sample_quality
-from prognos_core.analyses.overlap import replicates
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
@@ -14,6 +13,7 @@ from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.settings import setting
 from prognos_core.figures.samples import distribution_figure, pca_figure
 from prognos_core.readers.preparation import SCALES
+from prognos_core.stats.fingerprints import replicates
 
 _MOST_COLOURS = 30
 
@@ -94,10 +94,10 @@ def _add_quality(result: Result, cohort: Cohort, colour: pd.Series) -> None:
     if len(flagged := table["outlying"][table["outlying"] != ""]):
         listed = some(f"{sample} ({why})" for sample, why in flagged.items())
         result.notes.append(f"Outlying samples, which were kept and are worth a check: {listed}.")
-    if pairs := replicates(cohort):
+    if pairs := replicates(cohort.expression):
         result.notes.append(
             f"Pairs of samples that look like one patient twice ({len(pairs):,}): {some(map(' and '.join, pairs))}. "
-            "They make validation optimistic. Give each pair one id in a column 'patient', and one sample is kept."
+            "Validation never trains on one to predict the other. To keep just one, give both one 'patient' id."
         )
 
 

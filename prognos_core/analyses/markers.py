@@ -21,7 +21,7 @@ from prognos_core.analyses.performance import (
 )
 from prognos_core.analyses.rank import SIGNATURE, NetRankSettings, ranked
 from prognos_core.analyses.result import Result
-from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohort import Cohort, gene_table
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.progress import report
 from prognos_core.data.settings import setting
@@ -30,7 +30,6 @@ from prognos_core.figures.estimates import bars_figure, interval_figure
 from prognos_core.figures.heatmap import ordered_heatmap
 from prognos_core.figures.theme import GREEN, GREY
 from prognos_core.methods.catalogue import build_model
-from prognos_core.methods.encoding import gene_table
 from prognos_core.methods.netrank import NetRank
 from prognos_core.methods.netrank_contest import HUB_SHARE, Contest, FixedGenes, Round, with_rivals
 from prognos_core.methods.rankers import NETWORKED, RANKER_TITLES

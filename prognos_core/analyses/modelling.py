@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from prognos_core.analyses.base import AnalysisSettings
+from prognos_core.analyses.circularity import derived_from_note
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.settings import setting
@@ -52,8 +53,10 @@ class SplitSettings(AnalysisSettings):
     def plan(self) -> Plan:
         if self.leave_one_out and self.splits:
             raise PrognosError("Choose either leave-one-out or a number of random splits, not both.")
-        if not self.splits and (self.train_size or self.balanced):
-            raise PrognosError("A training size or balanced test sets need a number of random splits (--splits).")
+        if not self.splits and (self.train_size or self.balanced or self.test_fraction != Plan.test_fraction):
+            raise PrognosError("A test fraction, training size or balanced test sets need random splits (--splits).")
+        if self.splits and self.folds != Plan.folds:
+            raise PrognosError("Choose either a number of folds or a number of random splits, not both.")
         scheme: Any = "leave-one-out" if self.leave_one_out else "monte-carlo" if self.splits else "k-fold"
         return Plan(
             scheme,
@@ -93,7 +96,7 @@ def _overrides(pairs: Sequence[str], names: Sequence[str]) -> dict[str, dict[str
             raise PrognosError(f"--set {pair} is not MODEL.PARAMETER=VALUE for one of {some(names, 20)}.")
         try:
             overrides[model][parameter] = ast.literal_eval(text[:200])
-        except (ValueError, SyntaxError):
+        except (ValueError, SyntaxError, TypeError):
             overrides[model][parameter] = text
     return overrides
 
@@ -115,6 +118,11 @@ def build_models(cohort: Cohort, settings: ModelSettings, names: Sequence[str]) 
         if "network" in (accepted := model.get_params(deep=False)):
             model.set_params(network=read_network(settings.network))
         if "signature" in accepted and settings.signature is not None:
+            if derived_from_note(settings.signature, cohort):
+                raise PrognosError(
+                    "This signature was derived from these very patients, so no split of them can test it. Use another "
+                    "cohort, or leave the signature out, and ntp derives its own in each split."
+                )
             model.set_params(signature=read_signature(settings.signature))
         models[name] = model.configured(overrides)
     return models

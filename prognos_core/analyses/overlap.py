@@ -6,62 +6,30 @@ import pandas as pd
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.samples import match_samples, tcga_patient
-
-_FINGERPRINT_GENES = 2000
-_ENOUGH_GENES = 100
-_ENOUGH_PATIENTS = 8  # to estimate a gene's mean and spread
+from prognos_core.stats.fingerprints import ENOUGH_GENES, ENOUGH_PATIENTS, FINGERPRINT_GENES, correlations, look_alikes
 
 
 def _fingerprints(a: Cohort, b: Cohort) -> tuple[np.ndarray, np.ndarray]:
     """z-scores of the shared genes that vary most. Each cohort is scaled on itself, to remove its platform."""
     larger = max(a, b, key=len)
     shared = larger.expression.loc[:, larger.genes.isin(a.genes.intersection(b.genes))]
-    scaler = GeneScaler.learn(shared, _FINGERPRINT_GENES)
+    scaler = GeneScaler.learn(shared, FINGERPRINT_GENES)
 
     def scores(cohort: Cohort) -> np.ndarray:
         values = cohort.expression[scaler.names]
-        if len(cohort) < _ENOUGH_PATIENTS:
+        if len(cohort) < ENOUGH_PATIENTS:
             return np.nan_to_num(scaler.z_scores(values))
         return ((values - values.mean()) / values.std().replace(0, np.nan)).fillna(0).to_numpy()
 
     return scores(a), scores(b)
 
 
-def _correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    centred = [rows - rows.mean(axis=1, keepdims=True) for rows in (first, second)]
-    units = [rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12) for rows in centred]
-    return units[0] @ units[1].T
-
-
-def _look_alikes(similarity: np.ndarray) -> set[tuple[int, int]]:
-    """Mutual best matches that are nearly the same, or far closer than the runner-up."""
-    pairs = set()
-    for row, column in enumerate(similarity.argmax(axis=1).tolist()):
-        best = similarity[row, column]
-        rivals = np.r_[np.delete(similarity[row], column), np.delete(similarity[:, column], row), 0]
-        if best > 0.98 or (best > 0.7 and 1 - best < (1 - rivals.max()) / 2):
-            pairs.add((row, column))
-    return pairs
-
-
 def _copies(a: Cohort, b: Cohort) -> set[tuple[int, int]]:
     """Samples with the very same values, which needs no scaling and few genes."""
-    genes = a.genes.intersection(b.genes).sort_values()[:_FINGERPRINT_GENES]
+    genes = a.genes.intersection(b.genes).sort_values()[:FINGERPRINT_GENES]
     first, second = (cohort.expression[genes].round(6).fillna(np.inf).to_numpy() + 0.0 for cohort in (a, b))
     telling = {values.tobytes(): row for row, values in enumerate(second) if len(set(values)) >= 8}
     return {(row, telling[values.tobytes()]) for row, values in enumerate(first) if values.tobytes() in telling}
-
-
-def replicates(cohort: Cohort) -> list[tuple[str, str]]:
-    """Pairs of one cohort's samples whose profiles are all but the same."""
-    scaler = GeneScaler.learn(cohort.expression, _FINGERPRINT_GENES)
-    if len(cohort) < _ENOUGH_PATIENTS or len(scaler.names) < _ENOUGH_GENES:
-        return []
-    scores = np.nan_to_num(scaler.z_scores(cohort.expression))
-    similarity = _correlations(scores, scores)
-    np.fill_diagonal(similarity, -1)
-    pairs = [(cohort.samples[row], cohort.samples[other]) for row, other in _look_alikes(similarity)]
-    return sorted({(min(pair), max(pair)) for pair in pairs})
 
 
 def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
@@ -76,10 +44,10 @@ def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
     first, second = _fingerprints(a, b)
     by_values = _copies(a, b)
     similarity = np.full((len(a), len(b)), np.nan)
-    comparable = max(len(a), len(b)) >= _ENOUGH_PATIENTS
-    if comparable and first.shape[1] >= _ENOUGH_GENES:
-        similarity = _correlations(first, second)
-        by_values |= _look_alikes(similarity)
+    comparable = max(len(a), len(b)) >= ENOUGH_PATIENTS
+    if comparable and first.shape[1] >= ENOUGH_GENES:
+        similarity = correlations(first, second)
+        by_values |= look_alikes(similarity)
         # Another platform or biopsy agrees less well, but still better than anyone else does.
         by_values |= {
             p
@@ -92,7 +60,7 @@ def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
     elif comparable and len(by_id) * first.shape[1] >= 50:
         # Too few genes to judge one patient, but enough values to judge the ids as a whole.
         rows, others = np.array(sorted(by_id)).T
-        if _correlations(first[rows].reshape(1, -1), second[others].reshape(1, -1))[0, 0] < 0.4:
+        if correlations(first[rows].reshape(1, -1), second[others].reshape(1, -1))[0, 0] < 0.4:
             by_id &= by_values | barcodes
     evidence = {(True, True): "id and expression", (True, False): "id", (False, True): "expression"}
     return pd.DataFrame(

@@ -29,7 +29,11 @@ NADEAU = "Nadeau C, Bengio Y (2003). Inference for the generalization error. Mac
 def validation_methods(cohort: Cohort, settings: SplitSettings) -> str:
     """The methods sentences on how performance was estimated."""
     plan = settings.plan()
-    intervals = "a bootstrap of patients" if plan.pooled else "Nadeau and Bengio's correction for overlapping splits"
+    intervals = (
+        "a bootstrap of patients"
+        if plan.pooled
+        else "a widened form of Nadeau and Bengio's correction for overlapping splits"
+    )
     return (
         f"Prediction of {cohort.predicted()} was assessed by {plan.describe()} (seed {settings.seed}), on stratified "
         "splits shared by all models. Filtering, imputation, scaling, gene selection, tuning and cut-offs were "

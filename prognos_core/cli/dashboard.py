@@ -26,7 +26,7 @@ def is_loopback(address: str | None) -> bool:
 def _sign_in_flags(secrets: Path) -> list[str]:
     """Check Streamlit's OIDC settings, and accept only the host that they send users back to."""
     try:
-        auth = tomllib.loads(secrets.read_text("utf-8-sig")).get("auth")
+        auth = tomllib.loads(secrets.read_text("utf-8-sig")).get("auth", {})
     except (OSError, ValueError) as error:
         raise PrognosError(f"Cannot read the sign-in settings {secrets}: {error}") from None
     if lacking := [key for key in _SIGN_IN_KEYS if not (isinstance(auth, dict) and auth.get(key))]:

@@ -1,6 +1,7 @@
 """A group of patients: expression, clinical data and outcome, row for row."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -149,7 +150,7 @@ class Cohort:
                 "This needs an outcome. Choose one on the Data page, or pass --time and --event, or --label."
             )
         if isinstance(self.outcome, Classes):
-            return Target(self.outcome.y)
+            return Target(self.outcome.y, patients=self.outcome.patients)
         return Target(self.outcome.event, self.outcome.time, self.outcome.horizon)
 
     def predicted(self) -> str:
@@ -157,3 +158,12 @@ class Cohort:
         if isinstance(self.outcome, Survival):
             return f"{self.outcome.name} within {self.outcome.at()}"
         return f"{self.outcome.name} = {self.outcome.positive}" if self.outcome else "the outcome"
+
+
+def gene_table(X: pd.DataFrame, clinical: Sequence[str]) -> pd.DataFrame:
+    """The columns that are not clinical. Deleting from a shallow copy spares the copy that selecting would make."""
+    genes = X.copy(deep=False)
+    for name in reversed(clinical):
+        genes[name] = False  # its own block first: pandas would split an all-float table into one block per gene
+        del genes[name]
+    return genes

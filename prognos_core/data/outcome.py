@@ -82,6 +82,7 @@ class Classes:
     labels: np.ndarray
     name: str = "class"
     positive: str | None = None
+    patients: np.ndarray | None = None  # where one patient has a sample in several classes
 
     @property
     def levels(self) -> list[str]:
@@ -99,7 +100,7 @@ class Classes:
         return self.labels == self.positive
 
     def take(self, rows: np.ndarray) -> "Classes":
-        return replace(self, labels=self.labels[rows])
+        return replace(self, labels=self.labels[rows], patients=None if self.patients is None else self.patients[rows])
 
     def describe(self) -> str:
         return f"{self.name}: " + some(f"{(self.labels == level).sum()} {level}" for level in self.levels)
@@ -115,6 +116,7 @@ class Target:
     event: np.ndarray
     time: np.ndarray | None = None
     horizon: float | None = None
+    patients: np.ndarray | None = None
 
     @classmethod
     def of(cls, y: object, horizon: float | None = None) -> "Target":
@@ -132,7 +134,8 @@ class Target:
         return len(self.event)
 
     def __getitem__(self, rows: np.ndarray) -> "Target":
-        return Target(self.event[rows], None if self.time is None else self.time[rows], self.horizon)
+        time, patients = (None if values is None else values[rows] for values in (self.time, self.patients))
+        return Target(self.event[rows], time, self.horizon, patients)
 
     @property
     def y(self) -> np.ndarray:

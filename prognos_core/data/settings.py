@@ -6,6 +6,7 @@ import types
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -115,6 +116,9 @@ class Settings(BaseModel):
     )
 
     def __init__(self, **values: Any) -> None:
+        for name, option in self.options().items():
+            if option.many and isinstance(values.get(name), str):
+                values[name] = (values[name],)
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -128,6 +132,7 @@ class Settings(BaseModel):
         return type(self)(**{**dict(self), **changes})
 
     @classmethod
+    @cache
     def options(cls) -> dict[str, Option]:
         return {
             name: Option(

@@ -1,5 +1,7 @@
 """The course of a boosting fit."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -9,7 +11,7 @@ from prognos_core.figures.theme import BLUE, FAINT, PALETTE, guide, new_figure, 
 _NAMED = 10
 
 
-def _stop(step: int) -> dict[str, object]:
+def _stop(step: int) -> dict[str, Any]:
     label = {"text": f"stops at {step}", "x": step, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     return {"shapes": [guide(step, 0, step, 1, yref="paper")], "annotations": [label]}
 

@@ -86,7 +86,7 @@ def _track(title: str, values: pd.Series, samples: list[str], row: int) -> list[
 def ordered_heatmap(
     z: pd.DataFrame,
     tracks: Mapping[str, pd.Series] | None = None,
-    gene_groups: Sequence[str] | None = None,
+    gene_groups: Sequence[str] | np.ndarray | None = None,
     dividers: Sequence[int] = (),
 ) -> go.Figure:
     """Draw z-scores (samples by genes) in the order given.

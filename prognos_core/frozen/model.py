@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.card import Card
 from prognos_core.frozen.reference import Reference
 from prognos_core.methods.base import RiskModel
-from prognos_core.methods.encoding import Variable, gene_table
+from prognos_core.methods.encoding import Variable
 from prognos_core.methods.templates import Templates
 
 NO_CALL = "No call"

@@ -10,11 +10,13 @@ import pandas as pd
 from pydantic import PositiveInt, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
+from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Target
 from prognos_core.data.progress import checkpoint
-from prognos_core.methods.encoding import Design, Encoder, GeneScaler, gene_table
+from prognos_core.methods.encoding import Design, Encoder, GeneScaler
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.regression import Regression, regress
@@ -153,6 +155,10 @@ class RiskModel(BaseEstimator):
         X, target = pd.DataFrame(X), Target.of(y, self.horizon)
         if len(X) != len(target):
             raise PrognosError(f"X has {len(X)} patients and y has {len(target)}. They must match row for row.")
+        if isinstance(self.clinical, str):
+            raise PrognosError(f"`clinical` takes a list of columns, such as [{self.clinical!r}].")
+        if not X.columns.is_unique:
+            raise PrognosError(f"X has several columns named {some(X.columns[X.columns.duplicated()].unique())}.")
         if absent := [name for name in self.clinical if name not in X.columns]:
             raise PrognosError(f"X lacks the clinical columns {some(absent)}.")
         if not target.event.any() or (target.time is None and target.event.all()):
@@ -167,6 +173,7 @@ class RiskModel(BaseEstimator):
         return X.take(order), target[order]
 
     def encode(self, X: pd.DataFrame) -> Design:
+        check_is_fitted(self, "encoder_")
         X = pd.DataFrame(X)
         used = self.genes_used()
         if len(used) and (X.columns.get_indexer(used) >= 0).mean() < 0.5:

@@ -100,7 +100,7 @@ class BoostModel(RiskModel):
         slopes = path.loss.to_link * path.coefficients(stops[0])
         self.chosen_, self.slopes_, self.steps_ = genes[slopes != 0], slopes[slopes != 0], stops[0]
         self.weights_ = self.combine(held_out[known], outcome[known])
-        names = np.append(design.encoder.genes.names[genes], None)
+        names = np.array([*design.encoder.genes.names[genes], None], object)
         self.trace_ |= {
             "prevalidated": held_out,
             "stopping": curves[0],

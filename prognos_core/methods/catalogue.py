@@ -75,7 +75,7 @@ MODELS: dict[str, Method] = {
         _PAPER_BOOSTING | {"prevalidation": "leave-one-out", "weighting": "absolute"},
     ),
     "ridge": Method("Ridge on clinical and all genes", "ridge:RidgeModel", 0.08),
-    "consensus": Method("Recommended blend", "consensus:ConsensusModel", 0.5),
+    "consensus": Method("Blend of ridge, boosting and trees", "consensus:ConsensusModel", 0.5),
     "random": Method("Random genes", "ridge:RandomGenesModel", 0.03),
     "cart": Method("Classification tree", "comparators:CartModel", 0.03, HOSHIDA),
     "voting": Method("Weighted voting", "comparators:VotingModel", 0.03, HOSHIDA),

@@ -32,8 +32,8 @@ class ConsensusModel(RiskModel):
         network: For the member netrank.
     """
 
-    members: tuple[str, ...] = ("ridge", "prevalidated", "trees")
-    spread: PositiveFloat = 0.5
+    members: tuple[str, ...] = ("ridge", "sum", "trees")
+    spread: PositiveFloat = 0.25
     network: Network | None = None
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:

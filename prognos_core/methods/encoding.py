@@ -6,40 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.readers.levels import level_key
-from prognos_core.stats.screens import top
+from prognos_core.stats.screens import gene_moments, top
 
 MOST_GAPS = 0.5
 MOST_LEVELS = 50
-
-
-def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per column: mean, SD (n - 1) and count of the values present. The SD of a constant is exactly 0."""
-    mean, sd, count = (np.zeros(values.shape[1]) for _ in range(3))
-    width = max(100_000 // max(len(values), 1), 64)
-    for start in range(0, values.shape[1], width):
-        columns = slice(start, start + width)
-        block = values[:, columns]
-        total = block.sum(axis=0)
-        gaps = np.isnan(block) if np.isnan(total).any() else None
-        count[columns] = len(block) if gaps is None else len(block) - gaps.sum(axis=0)
-        mean[columns] = (total if gaps is None else np.nansum(block, axis=0)) / np.maximum(count[columns], 1)
-        centred = block - mean[columns]
-        if gaps is not None:
-            centred[gaps] = 0
-        sd[columns] = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(count[columns] - 1, 1))
-    sd[sd <= 1e-12 * np.abs(mean)] = 0
-    return mean, sd, count
-
-
-def gene_table(X: pd.DataFrame, clinical: Sequence[str]) -> pd.DataFrame:
-    """The columns that are not clinical. Deleting from a shallow copy spares the copy that selecting would make."""
-    genes = X.copy(deep=False)
-    for name in reversed(clinical):
-        genes[name] = False  # its own block first: pandas would split an all-float table into one block per gene
-        del genes[name]
-    return genes
 
 
 def as_numbers(table: pd.DataFrame) -> np.ndarray:

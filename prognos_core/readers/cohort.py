@@ -22,9 +22,8 @@ from prognos_core.readers.simulation import simulate
 from prognos_core.readers.subgroups import exclude, filtered
 
 
-def _one_per_patient(files: Files, reading: Reading, excluded: np.ndarray) -> dict[str, np.ndarray]:
-    """Where the outcome is the patient's, a second sample would count the patient twice."""
-    frame, outcome = files.joined.frame, reading.outcome
+def _describe(files: Files) -> pd.DataFrame:
+    frame = files.joined.frame
 
     def cells(columns: list[str]) -> list[str]:
         found = frame[columns[0]] if columns else [""] * len(frame)
@@ -35,7 +34,14 @@ def _one_per_patient(files: Files, reading: Reading, excluded: np.ndarray) -> di
         [name for name in frame if name_key(name) in ("sample_type", "tissue_type")]
         + [name for name in frame if name in names.TISSUE and tells_tumour_from_normal(frame[name])]
     )
-    described = describe_samples(list(frame.index), patients, types)
+    return describe_samples(list(frame.index), patients, types)
+
+
+def _one_per_patient(
+    files: Files, reading: Reading, described: pd.DataFrame, excluded: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Where the outcome is the patient's, a second sample would count the patient twice."""
+    frame, outcome = files.joined.frame, reading.outcome
     if isinstance(outcome, Classes):
         labels = pd.Series(outcome.labels, frame.index)[~excluded]
         by_sample = (labels.groupby(described["patient"]).nunique() > 1).any()
@@ -64,13 +70,16 @@ def assemble(files: Files, settings: DataSettings, origin: Origin | None = None)
     if reading.outcome:
         reasons["No row in the clinical table"] = ~files.joined.found
     reasons |= reading.unusable
-    reasons |= _one_per_patient(files, reading, np.any([np.zeros(total, bool), *reasons.values()], axis=0))
+    described, outcome = _describe(files), reading.outcome
+    if isinstance(outcome, Classes) and described["patient"].duplicated().any():
+        outcome = replace(outcome, patients=described["patient"].to_numpy(str))
+    reasons |= _one_per_patient(files, reading, described, np.any([np.zeros(total, bool), *reasons.values()], axis=0))
     first = "Samples in the expression file" if settings.expression else "Patients in the clinical file"
     cohort = Cohort(
         files.name,
         files.expression,
         files.clinical,
-        reading.outcome,
+        outcome,
         covariates,
         (*files.notes, *reading.notes),
         (FlowStep(first, 0, total),),

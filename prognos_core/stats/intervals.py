@@ -15,16 +15,19 @@ class Estimate(NamedTuple):
 
 
 def mean_over_splits(values: np.ndarray, test_share: float, level: float = 0.95) -> Estimate:
-    """The mean along the first axis, with Nadeau and Bengio's interval for overlapping splits.
+    """The mean along the first axis, with a widened form of Nadeau and Bengio's interval for overlapping splits.
 
     NaN marks a split without a value. `test_share` is the part of the cohort in each test set.
     """
+    # Without a signal, two patients each move the other's prediction alike, which can double the variance of a
+    # cross-validated mean. Nadeau and Bengio's term alone then covers too seldom.
+    overlap = max(test_share / (1 - test_share), 2 * test_share)
     seen = ~np.isnan(values)
     count = seen.sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = np.where(seen, values, 0).sum(axis=0) / count
         variance = np.where(seen, (values - mean) ** 2, 0).sum(axis=0) / (count - 1)
-        error = np.sqrt(variance * (1 / count + test_share / (1 - test_share)))
+        error = np.sqrt(variance * (1 / count + overlap))
     margin = stdtrit(np.maximum(count - 1, 1), (1 + level) / 2) * error
     return Estimate(mean, mean - margin, mean + margin)
 

@@ -49,7 +49,7 @@ class HeldOut:
     Attributes:
         details: What the loop's `inspect` gave, by model and split.
         failures: Model, split and reason of each fit that failed.
-        notes: By model, what the first fit with anything to remark said.
+        notes: By model, what the first fit with anything to remark said; under "", what concerns all.
     """
 
     models: list[str]

@@ -1,15 +1,17 @@
 """The one resampling loop."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from prognos_core.data.errors import PrognosError
+from prognos_core.data.cohort import gene_table
+from prognos_core.data.errors import PrognosError, counted
 from prognos_core.data.outcome import Target
+from prognos_core.stats.fingerprints import replicates
 from prognos_core.stats.metrics import Truth
 from prognos_core.validation.held_out import OUTPUTS, HeldOut, Part
 from prognos_core.validation.splits import Plan, Split
@@ -49,6 +51,19 @@ def id_order(samples: pd.Index) -> np.ndarray:
     return np.argsort(samples.to_numpy(), kind="stable")
 
 
+def _patient_of(study: _Study) -> np.ndarray:
+    """A number per row in id order. Samples share one if they have one patient's id, or all but one profile."""
+    size, known = len(study.target), study.target.patients
+    patient = np.arange(size) if known is None else np.unique(known, return_inverse=True)[1]
+    clinical = {name for model in study.models.values() for name in model.clinical}
+    genes = gene_table(study.features, [name for name in clinical if name in study.features])
+    if genes.index.is_unique:
+        for pair in replicates(genes):
+            first, second = patient[genes.index[study.order].get_indexer(pair)]
+            patient[patient == second] = first
+    return patient
+
+
 def validate(
     models: Mapping[str, Any],
     features: pd.DataFrame,
@@ -67,11 +82,17 @@ def validate(
     """
     order = id_order(features.index)
     study = _Study(models, features, order, target[order], inspect)
-    splits = plan.draw(study.target)
+    splits, patient = plan.draw(study.target), _patient_of(study)
+    notes: dict[str, str] = {}
+    if repeated := len(patient) - len(np.unique(patient)):
+        splits = [replace(s, train=s.train[~np.isin(patient[s.train], patient[s.test])]) for s in splits]
+        notes[""] = (
+            f"Going by id or by profile, the cohort has {counted(repeated, 'repeat sample')}. "
+            "No split trains on one sample of a patient to predict another."
+        )
     truth, samples = Truth.of(study.target), features.index[order]
     outputs: dict[str, list[np.ndarray]] = {name: [] for name in models}
     details: dict[str, dict[str, Any]] = {name: {} for name in models}
-    notes: dict[str, str] = {}
     failures: list[tuple[str, str, str]] = []
 
     def so_far() -> HeldOut:

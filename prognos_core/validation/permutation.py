@@ -1,7 +1,7 @@
 """The permutation test: shuffle the outcomes and repeat everything, splits and tuning included."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +38,7 @@ def _shuffled(procedure: _Procedure, number: int) -> dict[str, np.ndarray]:
     order = id_order(procedure.features.index)
     rows = np.empty_like(order)
     rows[order] = np.random.default_rng([procedure.plan.seed, number]).permutation(order)
-    shuffled = procedure.target[rows]
+    shuffled = replace(procedure.target[rows], patients=procedure.target.patients)
     return _statistics(validate(procedure.models, procedure.features, shuffled, procedure.plan, stage=None))
 
 

@@ -126,3 +126,8 @@ def test_the_clinical_model_survives_separation():
     for as_published in (False, True):
         model = build_model("clinical", as_published, clinical=cohort.covariates).fit(X, cohort.outcome.y)
         assert 0.8 < model.predict_proba(X)[:, 1].max() < 0.999
+
+
+def test_a_signature_is_not_validated_on_the_patients_it_came_from():
+    with pytest.raises(PrognosError, match="these very patients"):
+        compare(load_cohort(example="breast_vantveer78"), models="ntp", signature="vantveer_metastasis")

@@ -249,7 +249,9 @@ def test_normal_like_and_abnormal_are_tumours():
 def test_one_patient_in_two_classes_does_not_keep_everyones_replicates():
     labels = ["good", "poor", "good", "good", "poor", "poor"]
     clinical = "sample,patient,class\n" + "".join(f"S{n},P{n // 2},{label}\n" for n, label in enumerate(labels))
-    assert list(load(None, clinical, label="class").samples) == ["S0", "S1", "S2", "S4"]
+    cohort = load(None, clinical, label="class")
+    assert list(cohort.samples) == ["S0", "S1", "S2", "S4"]
+    assert list(cohort.target().patients) == ["P0", "P0", "P1", "P2"]
 
 
 def test_one_mistyped_cell_does_not_make_logged_values_linear():

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Target
 from prognos_core.data.progress import Cancelled, Watcher, watching
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.clinical import ClinicalModel
@@ -33,7 +34,7 @@ def test_the_loop_equals_fitting_by_hand():
     for split in Plan().draw(target):
         model = ClinicalModel(clinical=COHORT.covariates).fit(X.iloc[split.train], target[split.train].y)
         values.append(c_index(model.predict_risk(X.iloc[split.test]), target[split.test]))
-    margin = 2.2621572 * np.sqrt((1 / 10 + 16 / 64) * np.var(values, ddof=1))
+    margin = 2.2621572 * np.sqrt((1 / 10 + 2 * 16 / 80) * np.var(values, ddof=1))
     assert Scores(run()).metric().loc["clinical"].tolist() == pytest.approx(
         np.mean(values) + np.array([0, -margin, margin])
     )
@@ -129,3 +130,23 @@ def test_cancel_ends_tasks_that_would_run_for_an_hour():
             list(workers.run_tasks(lambda _, seconds: time.sleep(seconds), None, [3600] * 4, "Waiting", heavy=True))
     with workers.computing(jobs=2):
         assert list(workers.run_tasks(pow, 2, range(4), None, heavy=True)) == [1, 2, 4, 8]
+
+
+@pytest.mark.parametrize("known_by", ["profile", "id"])
+def test_one_patient_is_never_on_both_sides(known_by):
+    twice = make_cohort(40, 300, survival=False, gene_effect=0, clinical_effect=0).take(np.arange(80) // 2)
+    noise = np.random.default_rng(0).normal(0, 0.2 if known_by == "profile" else 9, twice.expression.shape)
+    features = (twice.expression + noise).set_axis([f"{name}/{row % 2}" for row, name in enumerate(twice.samples)])
+    target = Target(twice.outcome.y, patients=twice.samples.to_numpy() if known_by == "id" else None)
+
+    class Recorder(ClinicalModel):
+        def fit(self, X, y):
+            self.seen_ = {name[:-2] for name in X.index}
+            return super().fit(X, y)
+
+    def overlap(model, test):
+        return model.seen_ & {name[:-2] for name in test.index}
+
+    held_out = validate({"model": Recorder()}, features, target, Plan(), inspect=overlap)
+    assert list(held_out.details["model"].values()) == [set()] * 10
+    assert "40 repeat samples" in held_out.notes[""]
