@@ -140,6 +140,15 @@ def _members(cohort: Cohort, name: str, model: MarkerPanel, kept: list[tuple[str
     return rows
 
 
+def added_value(metric: pd.DataFrame, gain: pd.Series) -> str:
+    """An SVM on useless factors often scores below chance when held out, and beating that proves nothing."""
+    adds, clinical = gain["low"] > 0 and metric.loc["both", "low"] > 0.5, metric.loc["clinical", "estimate"]
+    finding = "add to" if adds else "worsen" if gain["high"] < 0 else "add nothing clear to"
+    below = clinical < 0.5 and gain["estimate"] > 0
+    inflated = f", inflated because those alone score {clinical:.2f}, below chance" if below else ""
+    return f"The markers {finding} the clinical factors ({gain['estimate']:+z.2f}{inflated})."
+
+
 def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: str) -> Result:
     """Markers, clinical factors and both, for one group of patients."""
     factors = [name for name in cohort.covariates if name not in markers]
@@ -161,9 +170,7 @@ def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: 
     final = f"a panel of {some(models[lead].kept_, 12)}; held out, " * (group == EVERYONE)
     result = Result(f"{group}: {final}{metric_text(scores, lead)}.")
     if {"clinical", "both"} <= set(fitted):
-        gain = scores.difference("clinical").loc["both"]
-        finding = "add to" if gain["low"] > 0 else "worsen" if gain["high"] < 0 else "add nothing clear to"
-        result.summary += f" The markers {finding} the clinical factors ({gain['estimate']:+z.2f})."
+        result.summary += f" {added_value(scores.metric(), scores.difference('clinical').loc['both'])}"
     figure = interval_figure(scores.metric().loc[fitted], METRIC_TITLES[scores.primary], 0.5, model_colours(models))
     result.add_figure(
         "panels",

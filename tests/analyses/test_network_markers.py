@@ -7,7 +7,7 @@ import pytest
 
 from prognos_core.analyses.markers import markers
 from prognos_core.analyses.neighbourhood import gene_split
-from prognos_core.analyses.panel import interactions, panel
+from prognos_core.analyses.panel import added_value, interactions, panel
 from prognos_core.analyses.rank import rank
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
@@ -185,3 +185,10 @@ def test_classes_go_by_their_names_and_not_as_good_or_poor():
     assert (key[0].split()[0], key[1].split()[1]) == ("AML", "ALL")
     names = {trace.name for trace in result.figures["heatmap"].data}
     assert names & {"ALL", "AML", "Poor", "High risk"} == {"ALL", "AML"}
+
+
+def test_beating_a_clinical_panel_that_is_below_chance_is_no_added_value():
+    gain = pd.Series({"estimate": 0.17, "low": 0.05, "high": 0.29})
+    metric = pd.DataFrame({"estimate": [0.35, 0.52], "low": [0.29, 0.42]}, ["clinical", "both"])
+    assert "add nothing clear to the clinical factors (+0.17, inflated" in added_value(metric, gain)
+    assert added_value(metric + 0.25, gain) == "The markers add to the clinical factors (+0.17)."
