@@ -21,7 +21,7 @@ from prognos_core.data.progress import report
 from prognos_core.data.settings import setting, split_list
 from prognos_core.data.source import Source
 from prognos_core.frozen.archive import SUFFIX
-from prognos_core.frozen.card import Card
+from prognos_core.frozen.card import NEAR_CHANCE, Card
 from prognos_core.frozen.file import card_table, model_bytes, with_identity
 from prognos_core.frozen.model import DRAWS, Course, Frozen, FrozenRisk, FrozenSignature
 from prognos_core.frozen.reference import Reference
@@ -168,7 +168,7 @@ def _freeze_risk(cohort: Cohort, settings: FitSettings) -> tuple[Frozen, Result]
         raise PrognosError(f"The model could not be validated, so it is not frozen. {scores.held_out.failures[-1][2]}")
     course, notes = _course(cohort.outcome) if isinstance(cohort.outcome, Survival) else (None, [])
     if not scores.metric().loc[name, "low"] > 0.5:
-        notes.append("The model was not clearly better than chance.")
+        notes.append(NEAR_CHANCE)
     elif name != "clinical" and cohort.covariates and not scores.difference("clinical").loc[name, "low"] > 0:
         notes.append("The model was not clearly better than the clinical variables alone.")
     parameters = {key: str(value) for key, value in model.get_params(deep=False).items() if key not in _NOT_PARAMETERS}

@@ -7,7 +7,8 @@ import pandas as pd
 
 from prognos_core.analyses.result import Result
 from prognos_core.figures import patient as figures
-from prognos_core.frozen.card import DISCLAIMER
+from prognos_core.figures.kaplan_meier import event_noun
+from prognos_core.frozen.card import DISCLAIMER, NEAR_CHANCE
 from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignature
 from prognos_core.frozen.suitability import CAUTION, COVERAGE, Aligned, predict_checked
 from prognos_core.readers.levels import as_text
@@ -18,7 +19,7 @@ HEADLINE, FACTS = "headline", "sheet"
 _CURVE_POINTS = 60
 _MOST_DRIVERS = 10
 _VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
-_VERBS |= {"metastasis": "have a metastasis", "event": "have the event"}
+_VERBS |= {"metastasis": "have a metastasis"}
 
 
 def _of_100(probability: float) -> str:
@@ -46,7 +47,8 @@ def _add_curve(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, time: 
     )
     if clinical:
         curves["clinical"] = frozen.clinical.predict_event(patient, times, interval=False).value[0]
-    figure = figures.personal_curve_figure(curves, time, f"Time ({card.unit})" if card.unit else "Time", card.endpoint)
+    axis = f"Time ({card.unit})" if card.unit else "Time"
+    figure = figures.personal_curve_figure(curves, time, axis, event_noun(card.endpoint))
     reading = f"With the 95% band. It ends at {card.at(end)}, where follow-up grows thin."
     result.add_figure("curve", figure, "Risk over time", reading)
     result.add_table("curve", curves, "Risk over time")
@@ -71,7 +73,7 @@ def _add_drivers(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, at: 
         "drivers",
         figures.drivers_figure(shown["change"].set_axis(labels)),
         "What drives this result",
-        "Each value against not knowing it. This does not show causes.",
+        "Each value against the training average. This does not show causes.",
     )
     result.add_table("drivers", drivers, "What drives this result")
 
@@ -89,13 +91,10 @@ def _risk_sheet(
         headline.append(("Class", row["class"], card.endpoint))
         affected, spared, chance = card.classes[1], card.classes[0], f"Chance of {card.predicted()}"
     else:
-        verb = _VERBS.get(card.endpoint, f"reach the endpoint '{card.endpoint}'")
+        noun = event_noun(card.endpoint)
+        verb = _VERBS.get(noun, f"have {card.event()}")
         result = Result(f"{share} are expected to {verb} within {card.at(time)}. {span}")
-        affected, spared, chance = (
-            verb if card.endpoint in _VERBS else "have the event",
-            "do not",
-            f"Risk of {card.predicted(time)}",
-        )
+        affected, spared, chance = _VERBS.get(noun, f"have {noun}"), "do not", f"Risk of {noun} within {card.at(time)}"
     headline.append((chance, *_interval(row)))
     known = patient[[variable.name for variable in frozen.variables]].notna().any(axis=None)
     clinical = card.model != "clinical" and known and not np.isnan(row["clinical_probability"])
@@ -113,9 +112,10 @@ def _risk_sheet(
         _add_curve(result, frozen, patient, time, clinical)
     _add_drivers(result, frozen, patient, at, genes)
     own = frozen.model.predict_event(patient, interval=False).value[0, 0]
+    of = card.predicted() if card.horizon is None else f"{event_noun(card.endpoint)} within {card.at(card.horizon)}"
     result.add_figure(
         "place",
-        figures.place_figure(frozen.typical_risks(), own, f"Predicted chance of {card.predicted()}"),
+        figures.place_figure(frozen.typical_risks(), own, f"Predicted chance of {of}"),
         "Place in the training cohort",
         f"The prediction is higher than that of {_of_100(row['percentile'] / 100)} of 100 training patients.",
     )
@@ -177,6 +177,8 @@ def patient_sheet(
         result = _class_sheet(frozen, row)
     result.title = f"Patient {patient.index[0]}"
     result.notes = checks.loc[checks["status"] == CAUTION, "finding"].tolist()
+    if NEAR_CHANCE in frozen.card.notes:
+        result.notes.insert(0, f"{NEAR_CHANCE} Do not rely on this result.")
     result.add_table(FACTS, _facts(frozen, patient, checks), "About this result")
     result.add_table("predictions", predictions.rename_axis("sample").reset_index(), "Prediction")
     return result

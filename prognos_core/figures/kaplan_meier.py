@@ -17,15 +17,18 @@ def time_title(outcome: Survival) -> str:
     return f"Time ({outcome.unit})" if outcome.unit else "Time"
 
 
+UNNAMED_EVENT = "the event"
+
+
 def event_noun(column: str) -> str:
     """A column's name need not be the event's: nobody is at risk of 'status', or of 'alive'."""
     name = {"dead": "death", "died": "death"}.get(column.casefold(), column.casefold())
-    return name if name in ("death", "relapse", "recurrence", "metastasis", "progression") else "the event"
+    return name if name in ("death", "relapse", "recurrence", "metastasis", "progression") else UNNAMED_EVENT
 
 
 def free_title(outcome: Survival) -> str:
     noun = event_noun(outcome.name)
-    return {"death": "Alive", "the event": "Event-free"}.get(noun, f"Free of {noun}")
+    return {"death": "Alive", UNNAMED_EVENT: "Event-free"}.get(noun, f"Free of {noun}")
 
 
 def _ticks(last: float, unit: str) -> np.ndarray:

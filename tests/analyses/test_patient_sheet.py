@@ -101,3 +101,20 @@ def test_the_page_names_the_model_and_keeps_text_as_text(one):
     assert "<b>![x]" not in page
     assert load_model(RIDGE).card.identity in page
     assert "no estimate of the benefit of any treatment" in page
+
+
+def test_a_column_named_alive_is_not_taken_for_the_event():
+    cohort = make_cohort(40, 30)
+    cohort = replace(cohort, outcome=replace(cohort.outcome, name="alive"))
+    model = Upload("m.prognos", fit(cohort, model="clinical", repeats=1, jobs=1).files[MODEL_FILE])
+    sheet = predict(cohort.take([0]), model=model)
+    assert "expected to have the event (from the column 'alive') within" in sheet.summary
+    assert sheet.tables["headline"]["item"][0].startswith("Risk of the event within")
+    assert sheet.figures["curve"].layout.yaxis.title.text == "Risk of the event"
+
+
+def test_a_model_near_chance_says_so_above_the_small_print():
+    cohort = make_cohort(40, 30)
+    cohort = replace(cohort, outcome=cohort.outcome.take(np.arange(40)[::-1]))
+    model = Upload("m.prognos", fit(cohort, model="clinical", **QUICK).files[MODEL_FILE])
+    assert "not clearly better than chance" in predict(cohort.take([0]), model=model).notes[0]
