@@ -89,7 +89,7 @@ def _cohort_methods(cohort: Cohort) -> str:
 
 
 def methods(study: Study) -> tuple[list[str], list[str]]:
-    """A paragraph for each cohort and one on the software, with numbered citations; and the references."""
+    """A paragraph per cohort and per result, and one on the software, with numbered citations; and the references."""
     references = list(dict.fromkeys(citation for result in study.results for citation in result.citations))
 
     def cited(result: Result) -> str:
@@ -99,7 +99,7 @@ def methods(study: Study) -> tuple[list[str], list[str]]:
     paragraphs = []
     for cohort in study.cohorts:
         own = [cited(e.result) for e in study.entries if e.cohort.name == cohort.name and e.result.methods]
-        paragraphs.append(" ".join([_cohort_methods(cohort), *own]))
+        paragraphs += [_cohort_methods(cohort), *own]
     used = dict.fromkeys(f"{name} {version}" for r in study.results for name, version in r.provenance.versions.items())
     guidelines = [len(references) + 1, len(references) + 2]
     paragraphs.append(

@@ -77,7 +77,9 @@ def test_the_report_has_its_parts_and_needs_nothing_from_outside(study):
 
 
 def test_the_methods_follow_the_settings_and_cite(study):
-    (first, second, software), references = methods(study)
+    paragraphs, references = methods(study)
+    _, first, second = " ".join(paragraphs[:-1]).split("The cohort ")
+    software = paragraphs[-1]
     assert "3-fold cross-validation (seed 7)" in first
     number = next(at for at, text in enumerate(references, 1) if text.startswith("Hoshida"))
     assert re.search(rf"200 random gene sets[^[]*\[{number}\]", first)
