@@ -48,7 +48,7 @@ def show_curves(result: Result) -> None:
 
 tasks = {"Find and test a signature": markers, "Rank only": rank, "Build a marker panel": panel}
 titles = list(tasks)
-task, tab = lazy_tabs(titles if len(cohort.genes) else titles[::-1], "network")
+task, tab = lazy_tabs(titles, "network") if len(cohort.genes) else lazy_tabs(titles[::-1], "network_without_genes")
 with tab:
     if tasks[task] is panel:
         analysis_page(panel, cohort)

@@ -47,7 +47,8 @@ def _clicks() -> str:
 def _choose_model(result: Result) -> str:
     models = list(result.tables["trees"]["model"].unique())
     style: dict[str, Any] = {"required": True, "format_func": lambda model: model.split()[0].capitalize()}
-    return remembered(st.segmented_control, "Predictors", "trees/model", models[0], options=models, **style)
+    name = f"trees/{result.provenance.cohort}/model"
+    return remembered(st.segmented_control, "Predictors", name, models[0], options=models, **style)
 
 
 def _trees(cohort: Cohort, result: Result) -> None:

@@ -21,6 +21,7 @@ READING = (
 # Shapes scale with the figure and words do not, so the words are sized to fit a report's narrow column.
 _TEXT_SCALE = 0.8
 _INK = "#3B4048"
+_HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 1) for y in (-1, 1))
 _TURN = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _SQUARE = 0.9 * _CIRCLE / np.linalg.norm(_CIRCLE, 5, axis=1, keepdims=True)
@@ -54,7 +55,7 @@ def _words(discs: list[Disc], name: str, **font: Any) -> dict[str, Any]:
         "y": [disc.y for disc in discs],
         "name": name,
         "mode": "markers+text",
-        "marker": {"color": CLEAR, "size": [2 * disc.radius for disc in discs]},
+        "marker": {"color": CLEAR, "size": [2 * disc.radius for disc in discs], "line": {"width": 0}},
         "text": plains(d.text if d.radius >= NAMED_FROM or d.signature or not d.gene else "" for d in discs),
         "textfont": {"size": [max(disc.font * _TEXT_SCALE, 1) for disc in discs], **font},
         "hovertext": plains(disc.hover for disc in discs),
@@ -79,7 +80,7 @@ def power_figure(scene: Scene) -> go.Figure:
         *_strokes((shape for disc in discs for shape in _shapes(disc)), "Discs"),
         _words([disc for disc in scene.discs if not disc.signature], "Neighbours"),
         _words([disc for disc in scene.discs if disc.signature], "Signature", color="white", weight=700),
-        _labels(scene.labels, "Names", textfont={"size": 10, "weight": 600, "shadow": "auto"}),
+        _labels(scene.labels, "Names", textfont={"size": 10, "weight": 600, "color": _INK, "shadow": _HALO}),
         _labels(scene.key_labels, "Legend", textfont={"size": 10}),
     ]
     return new_figure(
