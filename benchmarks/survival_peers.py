@@ -46,10 +46,10 @@ class Lasso(Forest):
     def fit_design(self, design: Design, target: Target) -> None:
         x, y = _columns(design), target.y
         factor = np.r_[np.full(design.clinical.shape[1], 0.01), np.ones(design.genes.shape[1])]
-        # The path starts where the first gene enters: coxnet ends a path whose first fits do not differ.
+        # No genes, then on from where the first one enters: coxnet ends a path whose first fits do not differ.
         clinical = regress(design.clinical, target).score(design.clinical)
         residuals = loss_for(target).gradient(clinical[:, None], np.ones((len(x), 1)))[:, 0]
-        alphas = np.abs(residuals @ design.genes).max() / len(x) * np.geomspace(0.97, 0.25, 12)
+        alphas = np.abs(residuals @ design.genes).max() / len(x) * np.r_[3, np.geomspace(0.97, 0.25, 12)]
 
         def path(rows: np.ndarray, alphas: np.ndarray, **options: bool) -> Any:
             with warnings.catch_warnings(action="ignore"):

@@ -36,7 +36,7 @@ def performance_views(cohort: Cohort) -> dict[str, View]:
         elif not outcome.time[outcome.event].min() <= horizon < outcome.time.max():
             st.info("At this horizon there are either no events yet or no patients left. Choose another.")
         else:
-            title = f"Held-out ROC curves for {outcome.name} within {outcome.at(horizon)}"
+            title = f"Held-out ROC curves for {outcome.noun} within {outcome.at(horizon)}"
             show_figure(performance.roc_at(result, cohort, horizon), "roc_at_horizon", title, roc.READING)
 
     def risk_groups_view(result: Result) -> None:

@@ -185,7 +185,7 @@ def fit_cox(cohort: Cohort, settings: CoxSettings, kept: Kept | None = None) -> 
     noted = table[table["note"] != ""]
     result.notes += [f"{row.term} ({row.model}): {row.note}." for row in noted.itertuples()]
     figure = forest_figure(table.assign(label=table["term"], heading=""))
-    result.add_figure("forest", figure, f"Hazard ratios for {outcome.name}", READING, _FOREST)
+    result.add_figure("forest", figure, f"Hazard ratios for {outcome.noun}", READING, _FOREST)
     result.add_table("hazard_ratios", table, "Hazard ratios", "Each model uses the patients who have all its values.")
     if settings.subgroups:
         by = {each.name: each for each in map(finder.get, settings.subgroups)}

@@ -128,7 +128,7 @@ def judge_signature(
     result = Result(f"{called.notna().sum():,} of {len(cohort):,} samples get a call: {counts}.", citations=[HOSHIDA])
     if isinstance(cohort.outcome, Survival) and called.notna().any():
         p = add_group_survival(result, "survival", "Survival by call", cohort.outcome, called)
-        result.summary += f" Time to {cohort.outcome.name} by call: log-rank {p_text(p)}."
+        result.summary += f" Time to {cohort.outcome.noun} by call: log-rank {p_text(p)}."
     if (labels := label_column(cohort, truth)) is not None:
         nearest = pd.Categorical(predictions["nearest"], classes)
         calls = pd.DataFrame({"class": nearest, "confident": called.notna()}, cohort.samples)

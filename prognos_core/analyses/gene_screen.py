@@ -96,7 +96,7 @@ def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
     table = table[tested].sort_values(["p", "gene"], ignore_index=True)
     adjusted = f", adjusted for {some(settings.adjust, 6)}" if settings.adjust else ""
     result = Result(
-        f"{found.sum():,} of {len(table):,} genes go with {outcome.name} at FDR < {settings.fdr:g}{adjusted}"
+        f"{found.sum():,} of {len(table):,} genes go with {outcome.noun} at FDR < {settings.fdr:g}{adjusted}"
         + (
             f": {(found & harmful).sum():,} with a higher risk, {(found & ~harmful).sum():,} with a lower."
             if found.any()

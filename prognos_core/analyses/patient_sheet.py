@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.result import Result
+from prognos_core.data.outcome import event_noun
 from prognos_core.figures import patient as figures
-from prognos_core.figures.kaplan_meier import event_noun
 from prognos_core.frozen.card import DISCLAIMER, NEAR_CHANCE
 from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignature
 from prognos_core.frozen.suitability import CAUTION, COVERAGE, Aligned, predict_checked

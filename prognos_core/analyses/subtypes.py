@@ -221,7 +221,7 @@ def ntp(cohort: Cohort, settings: NtpSettings) -> Result:
         p = add_group_survival(result, "survival", "Survival by nearest template", cohort.outcome, nearest)
         if not np.isnan(p):
             verdict = "differs" if p < 0.05 else "does not clearly differ"
-            result.summary += f" Time to {cohort.outcome.name} {verdict} between the classes (log-rank {p_text(p)})."
+            result.summary += f" Time to {cohort.outcome.noun} {verdict} between the classes (log-rank {p_text(p)})."
         if calls["confident"].any() and not calls["confident"].all():
             sure = calls["class"].where(calls["confident"]).array
             add_group_survival(result, "survival_confident", "Survival by confident call", cohort.outcome, sure)

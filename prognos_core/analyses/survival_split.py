@@ -153,7 +153,7 @@ def _add_summaries(
     result.add_table(
         "landmark",
         landmark_table(curves, time),
-        f"Free of {outcome.name} at {outcome.at(time)}",
+        f"Free of {outcome.noun} at {outcome.at(time)}",
         "With 95% intervals. A group that was not followed that long has no value.",
         NUMBERS,
     )
@@ -162,7 +162,7 @@ def _add_summaries(
     result.add_table(
         "restricted_mean",
         means if tested else means.drop(columns=["difference_low", "difference_high", "p"]),
-        f"Restricted mean: time free of {outcome.name} in the first {outcome.at(until)}",
+        f"Restricted mean: time free of {outcome.noun} in the first {outcome.at(until)}",
         "Differences are from the first group. They need no proportional hazards."
         + (" The limit is the shortest follow-up of a group." if until < time else ""),
         NUMBERS,

@@ -11,7 +11,7 @@ from prognos_core.analyses.result import Result
 from prognos_core.analyses.tree_structure import Drawn
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
-from prognos_core.figures.kaplan_meier import event_noun, free_title, time_title
+from prognos_core.figures.kaplan_meier import free_title, time_title
 from prognos_core.figures.tree_predictions import curves_figure, patients_figure
 from prognos_core.methods.trees.model import TreeModel
 from prognos_core.stats.intervals import Estimate
@@ -101,7 +101,7 @@ def personal_curve(result: Result, outcome: Survival, sample: str, given: float 
         outcome.horizon,
     )
     row = result.tables["patients"].set_index("sample").loc[sample]
-    seen = event_noun(outcome.name) if row["event"] else "event-free when last seen,"
+    seen = outcome.noun if row["event"] else "event-free when last seen,"
     reading = (
         f"{free_title(outcome)} at {outcome.at()}: predicted {1 - row['probability']:.0%} (95% interval "
         f"{1 - row['high']:.0%} to {1 - row['low']:.0%}). Observed: {seen} at {outcome.at(row['time'])}."

@@ -156,7 +156,7 @@ class Cohort:
     def predicted(self) -> str:
         """What a model's probability is of, in words."""
         if isinstance(self.outcome, Survival):
-            return f"{self.outcome.name} within {self.outcome.at()}"
+            return f"{self.outcome.noun} within {self.outcome.at()}"
         return f"{self.outcome.name} = {self.outcome.positive}" if self.outcome else "the outcome"
 
 

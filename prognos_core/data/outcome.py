@@ -6,7 +6,14 @@ import numpy as np
 
 from prognos_core.data.errors import PrognosError, counted, some
 
+UNNAMED_EVENT = "the event"
 _UNITS_PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
+
+
+def event_noun(column: str) -> str:
+    """A column's name need not be the event's: nobody is at risk of 'status', or of 'alive'."""
+    name = {"dead": "death", "died": "death"}.get(column.casefold(), column.casefold())
+    return name if name in ("death", "relapse", "recurrence", "metastasis", "progression") else UNNAMED_EVENT
 
 
 def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> float:
@@ -53,6 +60,10 @@ class Survival:
     name: str = "event"
     unit: str = ""
     chosen_horizon: float | None = None
+
+    @property
+    def noun(self) -> str:
+        return event_noun(self.name)
 
     @property
     def horizon(self) -> float:

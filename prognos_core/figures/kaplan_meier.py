@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from prognos_core.data.outcome import Survival
+from prognos_core.data.outcome import UNNAMED_EVENT, Survival, event_noun
 from prognos_core.figures.theme import band, group_colours, guide, new_figure, plain, plains
 from prognos_core.stats.survival import KaplanMeier
 
@@ -15,15 +15,6 @@ READING = (
 
 def time_title(outcome: Survival) -> str:
     return f"Time ({outcome.unit})" if outcome.unit else "Time"
-
-
-UNNAMED_EVENT = "the event"
-
-
-def event_noun(column: str) -> str:
-    """A column's name need not be the event's: nobody is at risk of 'status', or of 'alive'."""
-    name = {"dead": "death", "died": "death"}.get(column.casefold(), column.casefold())
-    return name if name in ("death", "relapse", "recurrence", "metastasis", "progression") else UNNAMED_EVENT
 
 
 def free_title(outcome: Survival) -> str:

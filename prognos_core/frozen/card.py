@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from prognos_core.figures.kaplan_meier import UNNAMED_EVENT, event_noun
+from prognos_core.data.outcome import UNNAMED_EVENT, event_noun
 from prognos_core.stats.intervals import interval_text
 from prognos_core.validation.scoring import METRIC_TITLES
 

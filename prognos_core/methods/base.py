@@ -22,6 +22,7 @@ from prognos_core.stats.metrics import c_index
 from prognos_core.stats.regression import Regression, regress
 from prognos_core.validation.loop import id_order
 from prognos_core.validation.splits import Split, k_fold
+from prognos_core.validation.workers import one_thread
 
 INNER_FOLDS = 5
 _NOT_TYPED = ("clinical", "horizon", "network", "signature")
@@ -133,6 +134,7 @@ class RiskModel(BaseEstimator):
                 raise PrognosError(f"Parameter {name}={value}: {error.errors()[0]['msg']}.") from None
         return self
 
+    @one_thread
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         """Learn everything from these patients: X is samples by features, y labels or (event, time)."""
         X, target = self.begin_fit(X, y)

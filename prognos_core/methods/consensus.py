@@ -14,6 +14,7 @@ from prognos_core.methods.base import RiskModel, calibrated
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler
 from prognos_core.methods.stacking import nonnegative_weights
+from prognos_core.validation.workers import one_thread
 
 # These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
 _ON_LINK_SCALE = ("clinical", "ridge", "boost", "sum", "prevalidated", "trees")
@@ -36,6 +37,7 @@ class ConsensusModel(RiskModel):
     spread: PositiveFloat = 0.25
     network: Network | None = None
 
+    @one_thread
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         X, target = self.begin_fit(X, y)
         self.members_: dict[str, RiskModel] = {}

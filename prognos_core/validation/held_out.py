@@ -103,6 +103,12 @@ class HeldOut:
 
     def summarise(self, values: np.ndarray, level: float = 0.95) -> Estimate:
         """Estimate and interval from the values of `per_split`, or from differences between them."""
+        value, low, high = self._interval(values, level)
+        # Splits that all agree, as on a perfectly separable cohort, prove no more than the rule of three allows.
+        floor = np.where(high - low < 1e-12, -np.log(1 - level) / len(self.samples), 0)
+        return Estimate(value, low - floor, high + floor)
+
+    def _interval(self, values: np.ndarray, level: float) -> Estimate:
         if len(self.judged) > 1:
             return mean_over_splits(values, self.test_share, level)
         draws = pd.DataFrame(values[1:].reshape(len(values) - 1, -1))

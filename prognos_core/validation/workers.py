@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import ContextDecorator, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate
@@ -44,7 +44,7 @@ def computing(jobs: int | None = None, scheduler: str | None = None) -> Iterator
         _compute.reset(token)
 
 
-class _OneThread:
+class _OneThread(ContextDecorator):
     """Holds numerical libraries to one thread while any task runs, so that sums never depend on the count."""
 
     def __init__(self) -> None:

@@ -64,7 +64,7 @@ def test_a_failed_split_is_reported_and_left_out_of_that_model_only():
     assert [(model, reason) for model, _, reason in held_out.failures] == [("fragile", "Lacks the first patient.")] * 2
     scores = Scores(held_out)
     assert scores.spread().isna().sum().tolist() == [2, 0]
-    assert scores.difference("clinical").loc["fragile"].tolist() == [0, 0, 0]
+    assert scores.difference("clinical").loc["fragile"].tolist() == pytest.approx([0, -3 / 80, 3 / 80], abs=1e-3)
 
 
 def test_leave_one_out_is_pooled_only_as_published():
