@@ -23,7 +23,7 @@ _STYLE = """<style>
 [data-testid=stHeader] button { pointer-events: auto; }
 [data-testid=stToolbar] { pointer-events: none; }
 [data-testid=stHeaderActionElements] { display: none; }
-.st-key-result { scroll-margin-top: 3rem; }
+.st-key-result { scroll-margin-top: 0.7rem; }
 h1 { padding: 0 !important; }
 [data-testid=stCaptionContainer] { opacity: 0.78; }
 </style>"""
