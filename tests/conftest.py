@@ -15,3 +15,8 @@ def external():
     if not EXTERNAL.is_dir():
         pytest.skip("needs the public data sets in ../shared/data/external")
     return EXTERNAL
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A packed file holds the time it was made, and parallel runs need the same test ids in every process."""
+    return argname if isinstance(val, bytes) else None
