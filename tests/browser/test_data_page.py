@@ -70,7 +70,7 @@ def test_a_question_a_failed_upload_and_a_subgroup(visit):
     app.choose("Filter by", "stage")
     app.choose("stage is", "II")
     app.click("Add this subgroup")
-    app.expect_text("3 patients, 3 genes, status: 1 event")
+    app.expect_text("3 patients, 3 genes, 1 event (status)")
     app.expect_text("Shared patients: 3 with 'trial'")
 
 
