@@ -51,7 +51,7 @@ def responses() -> pd.DataFrame:
             links = page.get_by_test_id("stSidebarNavLink")
             for visit in ("first", "later"):
                 switches = {
-                    title: _click_until(app, links.nth(index).click, f"h1:text-is('{title}')")
+                    title: _click_until(app, links.nth(index).click, f"h1:has-text('{title}')")
                     for index, title in enumerate(links.all_inner_texts())
                     if index
                 }
