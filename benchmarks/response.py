@@ -60,7 +60,8 @@ def responses() -> pd.DataFrame:
             rows.append(("Clinical + genes on UNC", "under 20 s", _click_until(app, app.button("Run").click, plot)))
             for title, limit in (("Network markers", 30), ("Survival trees", 30), ("Compare", 60)):
                 app.go(title)
-                rows.append((f"{title} on UNC", f"under {limit} s", _click_until(app, app.button("Run").click, plot)))
+                seconds = _click_until(app, app.button("Run").click, "role=tab[name='Download']")
+                rows.append((f"{title} on UNC", f"under {limit} s", seconds))
             app.unfold()
             app.fill("Repeats", 500)
             app.button("Run").click()

@@ -15,7 +15,7 @@ Distance = Literal["cosine", "pearson"]
 
 # The null is computed in single precision, so a draw this near counts as equal.
 _TIE = 1e-6
-_SAMPLES_AT_ONCE = 128
+_SAMPLES_AT_ONCE = 256
 _MARKERS_AT_ONCE = 2_000_000
 
 
@@ -109,6 +109,7 @@ class _GeneSets:
 
     def __init__(self, templates: Templates, sets: np.ndarray, genes: int, dtype: type) -> None:
         self._templates, self._sets, self._genes, self._dtype = templates, sets, genes, dtype
+        self._matrices: dict[int, sparse.csc_array] = {}
         count = len(templates.classes)
         self._signs: np.ndarray = (2 * np.eye(2) - 1 if count == 2 else np.eye(count)).astype(dtype)
         self._rows = np.r_[(np.arange(len(sets))[:, None] * sets.shape[1] + templates.starts).ravel(), sets.size]
@@ -118,11 +119,11 @@ class _GeneSets:
         weights = (self._templates.weights**power).astype(self._dtype)
         if values is None:
             return np.add.reduceat(weights, self._templates.starts)[None, :, None]
-        matrix = sparse.csr_array(
-            (np.tile(weights, len(self._sets)), self._sets.ravel(), self._rows.astype(np.int32)),
-            shape=(len(self._rows) - 1, self._genes),
-        )
-        return (matrix @ values).reshape(len(self._sets), len(self._signs), -1)
+        if power not in self._matrices:
+            entries = np.tile(weights, len(self._sets)), self._sets.ravel(), self._rows.astype(np.int32)
+            # By column, a product streams through the genes once instead of jumping about in them.
+            self._matrices[power] = sparse.csr_array(entries, shape=(len(self._rows) - 1, self._genes)).tocsc()
+        return (self._matrices[power] @ values).reshape(len(self._sets), len(self._signs), -1)
 
     def similarity(self, z: np.ndarray) -> np.ndarray:
         """(sets, classes, samples). Both the template and the sample are multiplied by the weights."""
@@ -133,12 +134,13 @@ class _GeneSets:
             values[gaps] = 0
             present = (~gaps).astype(self._dtype)
         product = self._signs @ self._class_sums(values, 2)
-        sample_square = self._class_sums(values * values, 2).sum(axis=1, keepdims=True)
+        plain_sums = self._class_sums(values, 1) if self._templates.distance == "pearson" else None
+        sample_square = self._class_sums(np.square(values, out=values), 2).sum(axis=1, keepdims=True)
         template_square = self._signs**2 @ self._class_sums(present, 2)
         with np.errstate(invalid="ignore", divide="ignore"):
-            if self._templates.distance == "pearson":
+            if plain_sums is not None:
                 count = self._class_sums(present, 0).sum(axis=1, keepdims=True)
-                sample_sum = self._class_sums(values, 1).sum(axis=1, keepdims=True)
+                sample_sum = plain_sums.sum(axis=1, keepdims=True)
                 template_sum = self._signs @ self._class_sums(present, 1)
                 product = product - sample_sum * template_sum / count
                 sample_square = sample_square - sample_sum**2 / count
