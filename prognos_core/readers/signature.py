@@ -36,6 +36,8 @@ _CLASS = names.Names(r"class|classes|subtype|subclass|group|label|direction|clus
 _WEIGHT = names.Names(
     r"weights?|^wt?$|score|coeff?(icient)?s?|betas?|^estimate$|^sign$|log2?_?fc|lfc|(log2?)?fold(change)?|correlation"
 )
+_RATIO = names.Names(r"^(hr|or|(hazard|odds)_?ratios?|exp_?(coef|beta|b))(_?values?)?$")
+_LOG_RATIO = names.Names(r"^(ln|log)_?(hr|or|(hazard|odds)_?ratios?)$")
 _HEADING = re.compile(r">\s*(.+)()|([^:\t]+):(?:\s+(.*)|(?=\D)(.*)|$)")
 _ONE_CLASS = "signature"
 
@@ -99,7 +101,8 @@ def _roles(table: Table, named: bool) -> tuple[list[int], int | None, int | None
         ids = [0]  # R's row names
     if not ids:
         raise PrognosError(f"{table.name} has no column of genes; its columns are {some(header)}. Add one.")
-    weight = next((at for at in free if header[at] in _WEIGHT and at not in ids), None)
+    weights = [at for at in free if at not in ids and any(header[at] in kind for kind in (_WEIGHT, _LOG_RATIO, _RATIO))]
+    weight = min(weights, key=lambda at: header[at] in _RATIO, default=None)
     label = next((at for at in free if header[at] in _CLASS and at not in (*ids, weight)), None)
     unclaimed = [at for at in free if at not in (*ids, weight, label)]
     if label is None and unclaimed:
@@ -119,7 +122,7 @@ def _roles(table: Table, named: bool) -> tuple[list[int], int | None, int | None
     return ids, label, weight
 
 
-def _columns(table: Table, named: bool) -> pd.DataFrame:
+def _columns(table: Table, named: bool, notes: list[str]) -> pd.DataFrame:
     ids, label, weight = _roles(table, named)
     cells = table.read(sorted({*ids, *(at for at in (label, weight) if at is not None)}), ragged=True)[0]
     cells = cells[(cells[ids] != "").any(axis=1)]
@@ -131,6 +134,12 @@ def _columns(table: Table, named: bool) -> pd.DataFrame:
             frame["gene"] = frame.pop("probe")
     if weight is not None:
         frame["weight"] = to_numbers(pa.array(cells[weight], pa.string()), table.decimal, table.name)[0]
+        if table.header[weight] in _RATIO:
+            frame["weight"] = np.log(frame["weight"].where(frame["weight"] > 0))
+            notes.append(f"The column '{table.header[weight]}' holds ratios, so the weights are its logarithms.")
+    if unused := [name for at, name in enumerate(table.header) if name and at not in (*ids, label, weight)]:
+        hint = "" if weight is not None else " To weight the genes by one, name it 'weight'."
+        notes.append(f"Columns of the signature that were not used: {some(unused)}.{hint}")
     if label is not None:
         frame["class"] = as_text(read_column(cells[label], "point", table.name).values).fillna(cells[label])
     else:
@@ -149,8 +158,8 @@ def _columns(table: Table, named: bool) -> pd.DataFrame:
     return frame
 
 
-def _markers(text: Text) -> pd.DataFrame:
-    """Gene and class, perhaps with weight and probe, from whichever format this is."""
+def _markers(text: Text, notes: list[str]) -> pd.DataFrame:
+    """Gene and class, perhaps with weight and probe, from whichever format this is. Adds to `notes`."""
     if _is_gmt(text):
         return _gmt(text)
     first = next((line for line in map(clean, text.lines()) if line and not line.startswith("#")), "")
@@ -162,7 +171,7 @@ def _markers(text: Text) -> pd.DataFrame:
         map(is_number, header)
     )
     if named and width > 1 and ":" not in header[0] and (table.head or not translate(header).share):
-        return _columns(table, True)
+        return _columns(table, True, notes)
     if width < 2 or not table.head or _HEADING.fullmatch(first):
         return _lists(text)
     shares = [
@@ -177,16 +186,17 @@ def _markers(text: Text) -> pd.DataFrame:
         return pd.DataFrame([(g, header[at]) for at in cells for g in cells[at] if g], columns=["gene", "class"])
     titled = any(not table.holds_words(at) and not is_number(header[at]) for at in range(width) if header[at])
     titled |= shares[0] > 0.5 and not translate(header[:1]).share and header[1] not in table.column(1)
-    return _columns(table if titled else table.headless([""] * width), False)
+    return _columns(table if titled else table.headless([""] * width), False, notes)
 
 
 def _read(source: Source) -> Signature:
     text = open_text(source, about="signature|marker|gene")
-    table = _markers(text)
+    notes: list[str] = []
+    table = _markers(text, notes)
     if table.empty:
         raise PrognosError(f"{text.name} lists no genes. Give a gene and its class on each line, or a list of genes.")
     found = translate(table["gene"])
-    notes = [note for note, _ in found.notes()]
+    notes += [note for note, _ in found.notes()]
     if "probe" not in table and table["gene"].str.isdigit().all():
         table = table.assign(probe=table["gene"])  # Numbers may be Entrez ids or the matrix's own.
     table = table.assign(gene=found.symbols)[[c for c in ("gene", "class", "weight", "probe") if c in table]]

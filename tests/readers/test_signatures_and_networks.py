@@ -1,6 +1,7 @@
 import io
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -70,8 +71,29 @@ def test_weights(text, classes):
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "gene,HR,p\nMKI67,2,0.01\nESR1,0.25,0.02\n",
+        "Marker of interest,Hazard ratio\nMKI67,2\nESR1,0.25\n",
+        "gene,HR lower,exp(coef)\nMKI67,1.1,2\nESR1,0.1,0.25\n",
+        "gene,HR,coef\nMKI67,2,0.693147\nESR1,0.25,-1.386294\n",
+        "gene,logHR\nMKI67,0.693147\nESR1,-1.386294\n",
+    ],
+)
+def test_hazard_ratios_weigh_by_their_logarithm(text):
+    table = read_signature(file(text)).table
+    assert table["weight"].tolist() == pytest.approx(np.log([2, 0.25]))
+    assert table["class"].tolist() == ["positive", "negative"]
+
+
+def test_a_column_that_is_not_used_is_named():
+    assert "not used: effect" in read_signature(file("gene,effect\nMKI67,2.5\nESR1,0.25\n")).notes[0]
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("gene,HR\nESR1,2\nPGR,-0.5\n", "line 3.*PGR.*-0.5"),
         ("gene,class,weight\nESR1,a,1\nPGR,b,big\n", "line 3.*PGR.*big"),
         ("gene,class\nESR1,a\nPGR,\n", "line 3.*class"),
         (" ", "no genes"),
