@@ -15,9 +15,10 @@ from prognos_core.data.outcome import Survival
 from prognos_core.data.settings import Settings
 from prognos_core.data.source import Upload
 from prognos_core.export.checklists import CITATIONS, checklists
-from prognos_core.export.folder import result_files, zipped
+from prognos_core.export.folder import result_files
 from prognos_core.export.html import render
 from prognos_core.export.tables import figure_table, safe_name, table_bytes
+from prognos_core.frozen.archive import zipped
 from prognos_core.readers.preparation import SCALES
 
 # These name patients, or repeat what the report says elsewhere. The zip has them.
@@ -31,7 +32,7 @@ repeat.sh        the commands that repeat every result, into repeated/
 
 This folder holds patient data: the tables of predictions name the samples.
 
-To repeat the results, install Prognos {version}, put any files listed below into this folder, and run: sh repeat.sh
+To repeat the results, install Prognos {version}, put any files listed below at those paths here, and run: sh repeat.sh
 
 {files}
 """
@@ -64,6 +65,19 @@ class Study:
 
     def folders(self) -> dict[str, Entry]:
         return {f"{at:02d}-{safe_name(e.result.provenance.analysis)}": e for at, e in enumerate(self.entries, 1)}
+
+    def cohort_files(self) -> dict[tuple[str, str], str]:
+        """By name and digest, where each cohort's file must be put. Two cohorts may each have a 'clinical.csv'."""
+        places: dict[tuple[str, str], str] = {}
+        for number, cohort in enumerate(self.cohorts, 1):
+            for name, digest in cohort.origin.digests.items():
+                taken = name in places.values()
+                places.setdefault((name, digest), f"{_cohort_folder(number, cohort)}/{name}" if taken else name)
+        return places
+
+
+def _cohort_folder(number: int, cohort: Cohort) -> str:
+    return f"cohorts/{number} {safe_name(cohort.name)}"
 
 
 def cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
@@ -128,10 +142,12 @@ def _inputs(folder: str, entry: Entry) -> dict[str, tuple[str, bytes]]:
     return {name: (f"{folder}/inputs/{name}/{safe_name(file.name)}", file.content) for name, file in uploads.items()}
 
 
-def command(folder: str, entry: Entry) -> str:
+def command(study: Study, folder: str, entry: Entry) -> str:
     """To be run in the unpacked zip."""
     settings = entry.settings.replace(**{name: path for name, (path, _) in _inputs(folder, entry).items()})
-    words = [entry.result.provenance.analysis, *entry.cohort.origin.arguments, *settings.arguments()]
+    origin, places = entry.cohort.origin, study.cohort_files()
+    data = [places.get((word, origin.digests.get(word, "")), word) for word in origin.arguments]
+    words = [entry.result.provenance.analysis, *data, *settings.arguments()]
     return shlex.join(["prognos", *words, "--out", f"repeated/{folder}"])
 
 
@@ -149,7 +165,7 @@ def study_html(study: Study) -> str:
         title=study.title,
         today=date.today().isoformat(),
         cohorts=[(cohort, cohort_tables(cohort)) for cohort in study.cohorts],
-        results=[(_printed(entry.result), command(folder, entry)) for folder, entry in study.folders().items()],
+        results=[(_printed(entry.result), command(study, folder, entry)) for folder, entry in study.folders().items()],
         paragraphs=paragraphs,
         references=references,
         tried=tried(study),
@@ -159,17 +175,17 @@ def study_html(study: Study) -> str:
 
 def study_files(study: Study) -> Iterator[tuple[str, bytes]]:
     yield "report.html", study_html(study).encode()
-    digests = {name: digest for cohort in study.cohorts for name, digest in cohort.origin.digests.items()}
-    needed = "\n".join(f"{name}  (SHA-256 {digest})" for name, digest in digests.items()) or "No file is needed."
+    files = (f"{place}  (SHA-256 {digest})" for (_, digest), place in study.cohort_files().items())
+    needed = "\n".join(files) or "No file is needed."
     yield "README.txt", _README.format(title=study.title, version=versions()["prognos"], files=needed).encode()
-    commands = [command(folder, entry) for folder, entry in study.folders().items()]
+    commands = [command(study, folder, entry) for folder, entry in study.folders().items()]
     yield "repeat.sh", "\n".join(["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"', *commands, ""]).encode()
     yield "tried.tsv", table_bytes(tried(study))
     for name, table in checklists(study.cohorts, study.results).items():
         yield f"{name.lower()}.tsv", table_bytes(table)
     for number, cohort in enumerate(study.cohorts, 1):
         for title, table in cohort_tables(cohort).items():
-            yield f"cohorts/{number} {safe_name(cohort.name)}/{title}.tsv", table_bytes(table)
+            yield f"{_cohort_folder(number, cohort)}/{title}.tsv", table_bytes(table)
     for folder, entry in study.folders().items():
         for name, content in result_files(replace(entry.result, uploads=[]), report=False):
             yield f"{folder}/{name}", content

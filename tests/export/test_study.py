@@ -10,6 +10,7 @@ import pytest
 
 from prognos_core.analyses.external import external
 from prognos_core.analyses.fit import MODEL_FILE, fit
+from prognos_core.analyses.inspect import inspect
 from prognos_core.analyses.subtypes import ntp
 from prognos_core.analyses.validate import validate
 from prognos_core.cli import main
@@ -100,3 +101,16 @@ def test_the_checklists_claim_only_what_the_report_holds(study):
     whole, subtypes_only = status(study), status(replace(study, entries=study.entries[1:2]))
     assert whole[["13c", "16", "15", "22"]].tolist() == ["covered", "covered", "in part", "left to the authors"]
     assert set(subtypes_only[["13c", "16", "15"]]) == {"left to the authors"}
+
+
+def test_two_cohorts_whose_files_share_a_name_are_each_repeated_from_their_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = [Upload("clinical.csv", f"sample,age\nA,{age}\nB,60\n".encode()) for age in (40, 50)]
+    entries = [entry(inspect, replace(load_cohort(clinical=file), name=file.digest[:4])) for file in files]
+    zipfile.ZipFile(io.BytesIO(study_zip(Study("Two", entries)))).extractall()
+    listed = {digest: path for path, digest in re.findall(r"(.*)  \(SHA-256 (\w+)", Path("README.txt").read_text())}
+    for file in files:
+        Path(listed[file.digest]).write_bytes(file.content)
+    for line in Path("repeat.sh").read_text().splitlines()[3:]:
+        assert main(shlex.split(line)[1:]) == 0
+    assert [pd.read_csv(f"repeated/0{n}-inspect/clinical.tsv", sep="\t")["age"][0] for n in (1, 2)] == [40, 50]
