@@ -101,8 +101,8 @@ def load_model(source: Source) -> Frozen:
 
 
 def with_identity(frozen: F) -> F:
-    """Gives it twelve digits that change with any of its content, but not with the day on which it was made."""
-    timeless = replace(frozen, card=replace(frozen.card, identity="", created="", versions={}))
+    """Gives it twelve digits that change with any of its content, but not with its date or its cohort's name."""
+    timeless = replace(frozen, card=replace(frozen.card, identity="", cohort="", created="", versions={}))
     return replace(frozen, card=replace(frozen.card, identity=checksum(CODEC.encode(timeless))[:12]))
 
 

@@ -71,10 +71,15 @@ class FrozenRisk:
             return self.card.horizon
         if self.course is None:
             raise PrognosError(f"This model predicts {self.card.predicted()}, and has no times. Leave out the time.")
-        if not 0 < at <= self.course.end:
+        if not at > 0:
+            raise PrognosError(
+                f"A risk needs a time after the start of follow-up, and {at:g} is not. "
+                f"Choose one above 0 and up to {self.card.at(self.course.end)}."
+            )
+        if at > self.course.end:
             raise PrognosError(
                 f"The model cannot speak for {self.card.at(at)}: few of its patients were followed beyond "
-                f"{self.card.at(self.course.end)}. Choose a time above 0 and up to that."
+                f"{self.card.at(self.course.end)}. Choose a time up to that."
             )
         return at
 

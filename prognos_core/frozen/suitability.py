@@ -10,7 +10,7 @@ import pandas as pd
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.frozen.model import Frozen, FrozenRisk, FrozenSignature
-from prognos_core.frozen.reference import WILD_Z, Reference, compare_profiles
+from prognos_core.frozen.reference import CHANCE_COHERENCE, TELLING_LIKENESS, WILD_Z, Reference, compare_profiles
 from prognos_core.methods.encoding import Variable
 from prognos_core.readers.cells import name_key
 from prognos_core.readers.events import find_level
@@ -117,7 +117,7 @@ def _scale(frozen: Frozen, scale: str) -> tuple[str, str]:
     # Values that are logged already may have been prepared in the same way; the distance tells.
     if scale == "log":
         return CAUTION, f"{found} They are taken as prepared in the same way."
-    return FAILED, f"{found} {SAME_WAY} If the scale was misread, declare it (--scale)."
+    return FAILED, f"{found} {SAME_WAY} If the scale was misread, declare it with --scale."
 
 
 def _too_far(reference: Reference, profile: Any) -> str:
@@ -133,13 +133,14 @@ def _too_far(reference: Reference, profile: Any) -> str:
         )
     if profile.genes < max(_FEWEST_FOR_A_PROFILE, len(reference.genes.names) / 2):
         return ""
-    if profile.spread < 0.6 * reference.least_spread:
+    if profile.spread < 0.75 * reference.least_spread:
         return (
             f"The values vary too little, as with another log base: their SD is {profile.spread:.2f}; in training, "
             f"at least {reference.least_spread:.2f}."
         )
-    # Where genes were centred, the average profile has no pattern to compare with.
-    if reference.least_likeness > 0.2 and not profile.likeness > reference.least_likeness / 2:
+    if profile.coherence < CHANCE_COHERENCE:
+        return "Genes that rise and fall together in training do not do so here, as when ids and rows are out of step."
+    if reference.least_likeness > TELLING_LIKENESS and not profile.likeness > reference.least_likeness / 2:
         return (
             f"The pattern of high and low genes is another, as when ids and rows are out of step: it correlates "
             f"{profile.likeness:.2f} with the training average; in training, at least {reference.least_likeness:.2f}."
@@ -159,8 +160,9 @@ def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
     values = features[genes.names].to_numpy(float)
     used = genes.take(np.flatnonzero(genes.names.isin(frozen.genes)))
     wild = np.abs(used.z_scores(features[used.names])) > WILD_Z
+    profiles = compare_profiles(values, genes).assign(coherence=reference.coherence(values))
     findings = []
-    for profile, odd in zip(compare_profiles(values, genes).itertuples(), wild, strict=True):
+    for profile, odd in zip(profiles.itertuples(), wild, strict=True):
         if reason := _too_far(reference, profile):
             findings.append((FAILED, f"{reason} {SAME_WAY}"))
         elif odd.any():

@@ -53,6 +53,23 @@ def test_an_unsuitable_sample_gets_only_the_reason(patient, change, reason):
         predict(replace(patient, expression=change(patient.expression)), model="example")
 
 
+def test_shuffled_names_are_noticed_where_every_gene_has_the_same_mean():
+    cohort, rng = make_cohort(80, 300), np.random.default_rng(0)
+    values = rng.normal(size=(80, 8)) @ rng.normal(size=(8, 300)) + 2 * rng.normal(size=(80, 300))
+    cohort = replace(cohort, expression=pd.DataFrame(values, cohort.samples, cohort.genes))
+    model = Upload("m.prognos", fit(cohort.take(np.arange(60)), model="ridge", **QUICK).files[MODEL_FILE])
+    new = cohort.take(np.arange(60, 80))
+    assert predict(new, model=model).tables["predictions"]["suitable"].all()
+    shuffled = replace(new, expression=new.expression.set_axis(rng.permutation(new.genes), axis=1))
+    with pytest.raises(PrognosError, match=r"None of the 20.*rise and fall together"):
+        predict(shuffled, model=model)
+
+
+def test_a_time_before_follow_up_is_not_blamed_on_its_end():
+    with pytest.raises(PrognosError, match="after the start of follow-up, and -3 is not"):
+        load_model("example").time(-3)
+
+
 def test_in_a_batch_only_the_unsuitable_sample_goes_without():
     patients = new_patients()
     values = patients.expression.copy()
