@@ -9,7 +9,7 @@ from pages.widgets.text import md
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.settings import Option
 from prognos_core.data.source import Source, Upload
-from prognos_core.export.tables import matrix_upload
+from prognos_core.export.tables import matrix_name, matrix_upload
 
 _NONE, _UPLOAD, _PASTE = "none:", "upload:", "paste:"
 
@@ -25,6 +25,16 @@ def kept_upload(label: str, name: str, values: dict[str, Any], scope: str = "", 
     if st.file_uploader(label, key=key, on_change=keep, **arguments) is None and values.get(name):
         st.caption(md(f"In use: {values[name].name}"))
     return values.get(name)
+
+
+def _way_to(value: Source | None) -> dict[str, Any]:
+    """The entry of the menu that gives this value."""
+    if not isinstance(value, Upload):
+        return {"way": value or _NONE}
+    for name, cohort in current_workspace().cohorts.items():
+        if value.name == matrix_name(cohort) and value == matrix_upload(cohort):
+            return {"way": f"cohort:{name}", "digest": cohort.digest, "matrix": value}
+    return {"way": _UPLOAD, "file": value}
 
 
 def file_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str) -> Source | None:
@@ -44,7 +54,7 @@ def file_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str
     if memory.get("value", ...) != value:
         # The draft was set from elsewhere, by an example or a project.
         memory.clear()
-        memory |= {"way": _UPLOAD, "file": value} if isinstance(value, Upload) else {"way": value or _NONE}
+        memory |= _way_to(value)
     scope = f"{scope}/{option.name}"
     way = remembered(
         st.selectbox,

@@ -14,7 +14,7 @@ from prognos_core.analyses.overlap import shared_patients
 from prognos_core.analyses.predict import ModelFileSettings, in_model_unit
 from prognos_core.analyses.result import Result
 from prognos_core.analyses.subtypes import FEWEST_TO_SCALE
-from prognos_core.data.cohort import Cohort, FlowStep
+from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.settings import setting
@@ -26,6 +26,7 @@ from prognos_core.frozen.suitability import Aligned
 from prognos_core.readers.cohort import load_cohort, load_expression
 from prognos_core.readers.events import find_level
 from prognos_core.readers.examples import EXAMPLES
+from prognos_core.readers.subgroups import exclude
 from prognos_core.stats.screens import gene_moments
 
 POPULATIONS = "Populations"
@@ -78,11 +79,6 @@ def is_training_cohort(frozen: Frozen, cohort: Cohort) -> bool:
     return not len(genes.names) and population(cohort, cohort.covariates) == frozen.card.population
 
 
-def _without(cohort: Cohort, leaving: np.ndarray, reason: str) -> Cohort:
-    step = FlowStep(reason, int(leaving.sum()), int((~leaving).sum()))
-    return replace(cohort.take(~leaving), flow=(*cohort.flow, step)) if leaving.any() else cohort
-
-
 def _training(frozen: Frozen, source: Source | None) -> Cohort | None:
     """A model that was trained on an example needs no one to say so."""
     if frozen.card.example in EXAMPLES and source in (None, frozen.card.example):
@@ -101,7 +97,7 @@ def _without_shared(frozen: Frozen, cohort: Cohort, source: Source | None) -> tu
             f"{leaving.sum():,} of these {len(cohort):,} patients are in the cohort that the model was trained on, so "
             "they cannot validate it. Choose another cohort."
         )
-    return _without(cohort, leaving, "Also in the training cohort"), shared
+    return exclude(cohort, {"Also in the training cohort": leaving}), shared
 
 
 def _with_model_outcome(frozen: FrozenRisk, cohort: Cohort) -> tuple[Cohort, list[str]]:
@@ -192,7 +188,7 @@ def external(cohort: Cohort, settings: ExternalSettings) -> Result:
         aligned = _standardised(frozen, aligned)
     checks = suitability.check(frozen, aligned, settings.least_coverage)
     leaving = _unsuitable(checks, cohort.samples, harmonised)
-    cohort, aligned = _without(cohort, leaving, "Does not suit the model"), aligned.take(~leaving)
+    cohort, aligned = exclude(cohort, {"Does not suit the model": leaving}), aligned.take(~leaving)
     at = cohort.outcome.horizon if isinstance(cohort.outcome, Survival) and frozen.card.horizon else None
     predictions = suitability.predict_checked(frozen, aligned, checks, at)
     if isinstance(frozen, FrozenRisk):

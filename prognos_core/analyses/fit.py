@@ -79,11 +79,6 @@ def population(cohort: Cohort, variables: tuple[str, ...]) -> tuple[tuple[str, s
     return tuple(rows)
 
 
-def _flag(cohort: Cohort, flag: str) -> str:
-    arguments = cohort.origin.arguments
-    return arguments[arguments.index(flag) + 1] if flag in arguments else ""
-
-
 def _is_id(values: pd.Series) -> bool:
     return values.dtype == "category" and values.nunique() > max(values.count() * 0.8, 5)
 
@@ -91,7 +86,7 @@ def _is_id(values: pd.Series) -> bool:
 def _public_origin(cohort: Cohort) -> tuple[str, tuple[str, ...]]:
     """The cohort's name and filters, unless they name a patient, as the name of one sample's file does."""
     id_columns = tuple(f"{name_key(name)}_" for name, values in cohort.clinical.items() if _is_id(values))
-    rules = split_list(_flag(cohort, "--where"))
+    rules = split_list(cohort.origin.value("--where"))
     public = tuple(rule for rule in rules if not name_key(rule).startswith(id_columns))
     private = [*(rule for rule in rules if rule not in public), *(str(s) for s in cohort.samples if len(str(s)) > 2)]
     return "an unnamed cohort" if any(text in cohort.name for text in private) else cohort.name, public
@@ -104,7 +99,7 @@ def _card(cohort: Cohort, settings: FitSettings, **values: Any) -> Card:
         title=MODELS[settings.model].title,
         cohort=name,
         credit=cohort.origin.credit,
-        example=_flag(cohort, "--example"),
+        example=cohort.origin.value("--example"),
         subgroup=subgroup,
         patients=len(cohort),
         created=datetime.now(UTC).strftime("%Y-%m-%d"),

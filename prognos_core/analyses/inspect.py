@@ -45,7 +45,7 @@ def _colour(cohort: Cohort, name: str | None) -> pd.Series:
     if name in cohort.genes and name not in cohort.clinical:
         return cohort.expression[name]
     values = cohort.column(name)
-    if name not in colour_columns(cohort):
+    if values.name not in colour_columns(cohort):
         raise PrognosError(f"'{name}' has {values.nunique()} values, too many to colour by. Choose another column.")
     return values if values.dtype == float and values.nunique() > 6 else cohort.groups(name)
 

@@ -61,14 +61,13 @@ def _add_drivers(result: Result, frozen: FrozenRisk, patient: pd.DataFrame, at: 
     size = drivers["change"].abs()
     clinical = size[drivers["kind"] == "clinical"].nlargest(_MOST_DRIVERS - len(genes) - 1).index
     shown = drivers.loc[[*clinical, *drivers.index[drivers["kind"] != "clinical"]]]
-    labels = [
-        f"{name} = {as_text(patient[name]).iloc[0]}"
-        if kind == "clinical"
-        else f"of which {name}"
-        if kind == "gene"
-        else name
-        for kind, name in zip(shown["kind"], shown["name"], strict=True)
-    ]
+
+    def label(kind: str, name: str) -> str:
+        if kind == "clinical":
+            return f"{name} = {as_text(patient[name]).iloc[0]}"
+        return f"of which {name}" if kind == "gene" else name
+
+    labels = list(map(label, shown["kind"], shown["name"]))
     result.add_figure(
         "drivers",
         figures.drivers_figure(shown["change"].set_axis(labels)),

@@ -9,7 +9,7 @@ from prognos_core.analyses.patient_sheet import patient_sheet
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.outcome import Survival
+from prognos_core.data.outcome import DAYS_IN, Survival
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.frozen.card import DISCLAIMER, Card
@@ -19,8 +19,6 @@ from prognos_core.frozen.suitability import CAUTION, align, check, predict_check
 from prognos_core.readers.cohort import assemble, load_cohort
 from prognos_core.readers.files import read_files
 from prognos_core.readers.settings import DataSettings
-
-_DAYS = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 class ModelFileSettings(AnalysisSettings):
@@ -52,14 +50,14 @@ def read_samples(frozen: Frozen, data: DataSettings) -> Cohort:
 
 def in_model_unit(outcome: Survival, card: Card) -> Survival:
     """The same follow-up, counted in the model's unit of time."""
-    if outcome.unit == card.unit or card.unit not in _DAYS:
+    if outcome.unit == card.unit or card.unit not in DAYS_IN:
         return outcome
-    if outcome.unit not in _DAYS:
+    if outcome.unit not in DAYS_IN:
         raise PrognosError(
             f"The model counts time in {card.unit}, and this cohort's unit is not known. Choose it on the Data page, "
             "or pass --time-unit."
         )
-    factor = _DAYS[outcome.unit] / _DAYS[card.unit]
+    factor = DAYS_IN[outcome.unit] / DAYS_IN[card.unit]
     horizon = outcome.chosen_horizon and round(outcome.chosen_horizon * factor, 9)
     return replace(outcome, time=(outcome.time * factor).round(9), unit=card.unit, chosen_horizon=horizon)
 

@@ -32,7 +32,7 @@ class FlowStep:
 
 @dataclass(frozen=True)
 class Preparation:
-    """What was done to each sample. Nothing here depends on the other samples' values."""
+    """What was done to each sample, so that a new one can be treated alike."""
 
     scale: str = "log"  # of the file: log, linear or counts
     collapse: str = "median"
@@ -49,6 +49,10 @@ class Origin:
     arguments: tuple[str, ...] = ()
     digests: dict[str, str] = field(default_factory=dict)
     credit: str = ""
+
+    def value(self, flag: str) -> str:
+        """What follows a flag; empty if it was not given."""
+        return self.arguments[self.arguments.index(flag) + 1] if flag in self.arguments else ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ import numpy as np
 from prognos_core.data.errors import PrognosError, counted, some
 
 UNNAMED_EVENT = "the event"
-_UNITS_PER_YEAR = {"years": 1.0, "months": 12.0, "days": 365.25}
+DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 def event_noun(column: str) -> str:
@@ -23,7 +23,8 @@ def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> floa
     if target <= 0:
         return last / 2
     decimal = 10.0 ** np.floor(np.log10(target)) * np.array([1, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9, 10])
-    calendar = _UNITS_PER_YEAR.get(unit, 0.0) * np.array([0.5, 1, 1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20])
+    year = DAYS_IN["years"] / DAYS_IN[unit] if unit in ("days", "months", "years") else 0.0
+    calendar = year * np.array([0.5, 1, 1.5, 2, 3, 4, 5, 6, 7, 8, 10, 15, 20])
     for grid in (np.round(calendar) if unit == "days" else calendar, decimal):
         near = grid[(grid < last) & (grid > target / 1.3) & (grid < target * 1.3)]
         if near.size:

@@ -117,8 +117,9 @@ class Settings(BaseModel):
 
     def __init__(self, **values: Any) -> None:
         for name, option in self.options().items():
-            if option.many and isinstance(values.get(name), str):
-                values[name] = (values[name],)
+            if option.many and name in values:
+                value = values[name]
+                values[name] = None if value is None and option.optional else _listed(value)
         try:
             super().__init__(**values)
         except ValidationError as error:
@@ -183,4 +184,7 @@ class Settings(BaseModel):
 
 
 def _listed(value: Any) -> tuple[Any, ...]:
-    return () if value is None else value if isinstance(value, tuple) else (value,)
+    """None, one value, or any sequence of them."""
+    if isinstance(value, list | tuple | range | set) or getattr(value, "ndim", None):
+        return tuple(value)
+    return () if value is None else (str(value) if isinstance(value, bool) else value,)

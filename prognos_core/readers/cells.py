@@ -9,21 +9,11 @@ import pyarrow.compute as pc
 
 from prognos_core.data.errors import PrognosError
 
+_NOT_KNOWN = ("unknown", "not available", "not applicable", "not evaluated", "not reported", "not known")
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "<na>", "null", ".", "?", "--", "'--", "---", "–", "—"}
     | {"#n/a", "#na", "#nv", "#null!", "#num!", "#div/0!", "#value!", "#ref!", "\\n", "missing", "unk"}
-    | {
-        form
-        for words in (
-            "unknown",
-            "not available",
-            "not applicable",
-            "not evaluated",
-            "not reported",
-            "not known",
-        )
-        for form in (words, f"[{words}]")
-    }
+    | {*_NOT_KNOWN, *(f"[{words}]" for words in _NOT_KNOWN)}
     | {"[discrepancy]", "[pending]", "[completed]"}
 )
 # Gene symbols include UNK and NAT, so fewer words mean "no id".

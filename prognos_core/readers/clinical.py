@@ -147,11 +147,8 @@ def gct_parts(table: Table) -> tuple[Table, list[int], list[Records]]:
     columns = {cells[0]: (cells[1 + annotations :] + [""] * len(header))[: len(header)] for _, cells in data}
     frame = pd.DataFrame(columns | {"sample": header}).replace("-666", "")  # GCT's missing value
     below = replace(table, start=data[-1][0], head=table.head[len(data) :]) if data else table
-    return (
-        below,
-        [rows, samples, annotations],
-        [Records(table.name, frame, id_column="sample")] if data else [],
-    )
+    records = [Records(table.name, frame, id_column="sample")] if data else []
+    return below, [rows, samples, annotations], records
 
 
 def refuse_other_kinds(table: Table, wanted: str) -> None:
@@ -195,13 +192,8 @@ def _cls(text: Text) -> Records | None:
         )
     if not set(labels) <= set(classes):
         numbered = [str(number) for number in range(len(classes))]
-        meaning = dict(
-            zip(
-                numbered if set(seen) <= set(numbered) else sorted(seen) if all(map(is_number, seen)) else seen,
-                classes,
-                strict=False,
-            )
-        )
+        codes = numbered if set(seen) <= set(numbered) else sorted(seen) if all(map(is_number, seen)) else seen
+        meaning = dict(zip(codes, classes, strict=False))
         labels = [meaning[label] for label in labels]
     return Records(text.name, pd.DataFrame({"class": labels}), in_order=True)
 

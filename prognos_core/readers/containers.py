@@ -7,7 +7,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any
@@ -70,13 +70,12 @@ def _lines(rows: Iterable[Iterable[Any]]) -> Iterator[str]:
         yield line.getvalue()
 
 
-def _from_rows(name: str, rows: Callable[[], Iterable[Iterable[Any]]], count: int) -> Text:
-    return Text(name, lambda: _lines(rows()), count, "\t")
+def _from_rows(name: str, rows: Sequence[Iterable[Any]]) -> Text:
+    return Text(name, lambda: _lines(rows), len(rows), "\t")
 
 
 def _from_frame(name: str, frame: pd.DataFrame) -> Text:
-    rows = [list(frame.columns), *frame.to_numpy(object)]
-    return _from_rows(name, lambda: rows, len(rows))
+    return _from_rows(name, [frame.columns, *frame.to_numpy(object)])
 
 
 def _check_workbook(source: Source) -> None:
@@ -114,13 +113,10 @@ def _workbook(source: Source, zipped: bool, sheets: Sequence[str], about: str) -
         # A sheet of one column beside a table is a page of notes.
         filled = [title for title in filled if found[title].width > 1] or filled
         if len(filled) > 1 and not named:
-            raise PrognosError(
-                f"{name} has several sheets ({some(filled)}). Say which to read with --sheet.",
-                "sheet",
-                filled,
-            )
+            message = f"{name} has several sheets ({some(filled)}). Say which to read with --sheet."
+            raise PrognosError(message, "sheet", filled)
         rows = found[filled[0]].to_python(skip_empty_area=False)
-    return _from_rows(f"{name}, sheet {filled[0]}" if len(titles) > 1 else name, lambda: rows, len(rows))
+    return _from_rows(f"{name}, sheet {filled[0]}" if len(titles) > 1 else name, rows)
 
 
 def _parquet(source: Source) -> Text:
@@ -177,7 +173,7 @@ def _stats_file(source: Source, suffix: str) -> Text:
 
 
 def _magic(source: Source) -> bytes:
-    file_size(source)
+    file_size(source)  # refuses a pipe, which this read would drain
     with open_bytes(source) as file:
         return file.read(8)
 

@@ -9,15 +9,7 @@ from prognos_core.readers.vocabulary import Names
 
 _YES, _NO = {"1", "yes", "true", "t"}, {"0", "no", "false", "female"}  # level_key spells F out
 _EVENTS = {"dead", "deceased", "died", "death", "dod", "deadofdisease", "diedofdisease", "event", "expired"}
-_EVENTS |= {
-    "recurred/progressed",
-    "recurred",
-    "recurrence",
-    "relapse",
-    "relapsed",
-    "progressed",
-    "progression",
-}
+_EVENTS |= {"recurred/progressed", "recurred", "recurrence", "relapse", "relapsed", "progressed", "progression"}
 _EVENTS |= {"metastasis", "uncensored"}
 _CENSORED = {"alive", "living", "censored", "censor", "diseasefree", "ned", "noevent", "losttofollowup"}
 _CENSORED |= {f"{no}{word}" for no in ("no", "non") for word in ("recurrence", "relapse", "progression", "metastasis")}

@@ -14,7 +14,7 @@ from prognos_core.readers.batches import side_by_side
 from prognos_core.readers.cells import decimal_mark
 from prognos_core.readers.clinical import Records, find_column, read_records
 from prognos_core.readers.joining import Joined, join_records
-from prognos_core.readers.levels import Column, as_text, read_column
+from prognos_core.readers.levels import Column, levels_of, read_column
 from prognos_core.readers.limits import check_shape
 from prognos_core.readers.matrix import SUMMARY, Matrix, read_matrix
 from prognos_core.readers.preparation import prepare, recognise_scale
@@ -49,8 +49,7 @@ class Files:
         return list(dict.fromkeys([*self.joined.id_columns, *(name for table in tables for name in table.frame)]))
 
     def levels(self, name: str) -> list[str]:
-        """A column's values as text, in their order."""
-        return as_text(self.clinical[name].dropna().drop_duplicates().sort_values()).tolist()
+        return levels_of(self.clinical[name])
 
     def check(self, name: str, numeric: bool = False) -> None:
         """A word among numbers matters only in a column that is used."""

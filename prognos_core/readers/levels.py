@@ -14,6 +14,7 @@ from prognos_core.readers.cells import MISSING, MISSING_NUMBER, decimal_mark, is
 
 _SYNONYMS = {"pos": "positive", "+": "positive", "neg": "negative", "-": "negative", "y": "yes", "n": "no"}
 _SYNONYMS |= {"f": "female", "m": "male"}
+_SIGNS = {ord("≤"): "<=", ord("≥"): ">=", ord("–"): "-"}
 _ROMAN = {"0": 0, "i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5}
 _SCALES = (
     ("none", "verylow", "low", "intermediate", "medium", "moderate", "high", "veryhigh"),
@@ -26,12 +27,7 @@ _WITH_UNIT = re.compile(r"([-+]?[\d.,]+)\s*(%|[cm]m|kg|y|yrs?|years?|mos?|months
 
 def level_key(text: str) -> str:
     """Equal for spellings of one meaning, such as 'Stage IIA', 'stage iia' and 'IIA', or 1 and 1.0."""
-    key = (
-        re.sub(r"[\s_]+", "", normalize("NFKC", text).casefold())
-        .replace("≤", "<=")
-        .replace("≥", ">=")
-        .replace("–", "-")
-    )
+    key = re.sub(r"[\s_]+", "", normalize("NFKC", text).casefold()).translate(_SIGNS)
     key = re.sub(r"^(stage|grade)(?=[\div])|(?<=[a-z])\.$", "", key)
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", _SYNONYMS.get(key, key))
 
@@ -85,10 +81,8 @@ def _categories(cells: pd.Series) -> tuple[pd.Series, tuple[tuple[str, int], ...
         repairs.append((pairs, sum(counts[text] for text in merged)))
     order = _plain_order(list(spelling)) if len(spelling) > 1 else None
     levels = [spelling[key] for key in order] if order else sorted(spelling.values())
-    values = cells.map({text: spelling[key] for text, key in keys.items()})
-    return values.astype(object).astype(pd.CategoricalDtype(pd.Index(levels, dtype=object), bool(order))), tuple(
-        repairs
-    )
+    values = cells.map({text: spelling[key] for text, key in keys.items()}).astype(object)
+    return values.astype(pd.CategoricalDtype(pd.Index(levels, dtype=object), bool(order))), tuple(repairs)
 
 
 def read_column(cells: pd.Series, decimal: str, place: str) -> Column:
@@ -119,3 +113,8 @@ def read_column(cells: pd.Series, decimal: str, place: str) -> Column:
 def as_text(values: pd.Series) -> pd.Series:
     """A column of either kind as text, with NaN for gaps."""
     return values.astype(object).map(lambda v: f"{v:.12g}" if isinstance(v, float) else v, na_action="ignore")
+
+
+def levels_of(values: pd.Series) -> list[str]:
+    """A column's distinct values as text, in their order."""
+    return as_text(values.dropna().drop_duplicates().sort_values()).tolist()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, Note
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.outcome import Classes, Outcome, Survival
+from prognos_core.data.outcome import DAYS_IN, Classes, Outcome, Survival
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.dates import days_since, holds_dates
 from prognos_core.readers.events import event_levels, find_level, positive_level
@@ -116,8 +116,7 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
     if settings.start or holds_dates(files.joined.frame[time_name]):
         start = _start_column(files, ends, settings)
         unit = "days" if unit in ("auto", "unknown") else unit
-        days = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}[unit]
-        times = [span / days for span in days_since(files.joined, start, ends, settings.date_order)]
+        times = [span / DAYS_IN[unit] for span in days_since(files.joined, start, ends, settings.date_order)]
         notes.append(Note("Outcome", f"Follow-up is the time from '{start}' to '{time_name}', in {unit}."))
         ends.append(start)
     else:

@@ -176,7 +176,7 @@ def prepare(
 
     collapse = like.collapse if like else settings.collapse
     if repeated := [gene for gene, count in Counter(genes).items() if gene and count > 1]:
-        how = "their median" if collapse == "median" else "the row with the highest mean"
+        how = "their median" if collapse == "median" else "the row with the highest mean over all samples"
         matrix.notes.append(Note("Genes", f"Genes with several rows take {how}: {some(repeated)}.", len(repeated)))
     chosen_rows = like.chosen_rows if like else _highest_means(matrix, keys, genes) if collapse != "median" else {}
     present = set(keys) if chosen_rows else set()

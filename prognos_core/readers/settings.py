@@ -1,8 +1,6 @@
 """Everything that says which cohort to load and how to understand it."""
 
-from typing import Any, Literal
-
-from pydantic import field_validator
+from typing import Literal
 
 from prognos_core.data.settings import Settings, setting
 from prognos_core.data.source import Source
@@ -67,7 +65,7 @@ class DataSettings(Settings):
     collapse: Literal["median", "highest-mean"] = setting(
         "median",
         "Several rows for one gene",
-        "Take their median, or the row with the highest mean.",
+        "Take their median, or the row with the highest mean. That row is chosen on all samples, before any split.",
         labels={"median": "Median", "highest-mean": "Row with the highest mean"},
     )
     strand: Literal["unstranded", "forward", "reverse"] = setting(
@@ -79,12 +77,3 @@ class DataSettings(Settings):
     sheet: tuple[str, ...] = setting(
         (), "Sheet", "The sheet to read in a workbook; two names for expression, then clinical data."
     )
-
-    @field_validator("expression", "clinical", "covariates", "event_value", "where", "markers", "sheet", mode="before")
-    @classmethod
-    def _one_or_many(cls, value: Any, info: Any) -> Any:
-        if value is None:
-            return cls.model_fields[info.field_name].default
-        if isinstance(value, bool):
-            return (str(value),)
-        return tuple(value) if isinstance(value, list | tuple) or hasattr(value, "tolist") else (value,)

@@ -13,7 +13,7 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.settings import join_list, split_list
 from prognos_core.readers.clinical import find_column
 from prognos_core.readers.events import find_level
-from prognos_core.readers.levels import as_text
+from prognos_core.readers.levels import as_text, levels_of
 from prognos_core.readers.outcomes import check_horizon
 
 _COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
@@ -28,7 +28,7 @@ def _meets(clinical: pd.DataFrame, rule: str) -> np.ndarray:
     sign = next((sign for sign in signs if rule[: sign.start()].strip() in clinical), signs[0])
     name, text = find_column(clinical, rule[: sign.start()].strip(), "where"), rule[sign.end() :].strip()
     values = clinical[name]
-    levels = as_text(values.dropna().drop_duplicates().sort_values()).tolist()
+    levels = levels_of(values)
 
     def level(value: str) -> str:
         if (found := find_level(levels, value.strip())) is None:
@@ -72,10 +72,9 @@ def filtered(cohort: Cohort, rules: Sequence[str]) -> Cohort:
 
 def subgroup(cohort: Cohort, rules: Sequence[str]) -> Cohort:
     """A loaded cohort's subgroup, named after its filters, with the flags that load it directly."""
-    arguments, earlier = list(cohort.origin.arguments), ()
-    if "--where" in arguments:
-        at = arguments.index("--where")
-        earlier, arguments = split_list(arguments[at + 1]), arguments[:at] + arguments[at + 2 :]  # type: ignore[assignment]
+    arguments, earlier = list(cohort.origin.arguments), split_list(cohort.origin.value("--where"))
+    if earlier:
+        del arguments[(at := arguments.index("--where")) : at + 2]
     origin = replace(cohort.origin, arguments=(*arguments, "--where", join_list([*earlier, *rules])))
     part = filtered(cohort, rules)
     check_horizon(part.outcome)

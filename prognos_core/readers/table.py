@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,15 +54,11 @@ def find_delimiter(text: Text) -> str:
 
 def _split(name: str, delimiter: str, lines: list[str], more: Iterator[str], before: int) -> Iterator[Row]:
     """The cells of `lines`. Only a quoted cell that is still open draws on `more`."""
-
-    def unclosed() -> Iterator[str]:
-        raise csv.Error
-        yield
-
-    stream: Iterator[str] = chain(lines, more, unclosed())
+    stream: Iterator[str] = chain(lines, more)
     if delimiter == " ":
         stream = (line.strip() + "\n" for line in stream)
-    reader = csv.reader(stream, delimiter=delimiter, skipinitialspace=True)
+    # csv would close an open cell at the end of the file without a word. None makes it raise instead.
+    reader = csv.reader(chain[Any](stream, [None]), delimiter=delimiter, skipinitialspace=True)
     while (done := reader.line_num) < len(lines):
         try:
             cells = next(reader)

@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import anndata
 import numpy as np
@@ -64,6 +65,13 @@ def test_statistics_packages(tmp_path, suffix, writer):
     getattr(pyreadstat, writer)(PATIENTS, str(tmp_path / f"data.{suffix}"), **labels)
     outcome = load(EXPRESSION, tmp_path / f"data.{suffix}", **SURVIVAL).outcome
     assert outcome.y.tolist() == [(True, 5), (False, 8), (True, 12), (False, 20)]
+
+
+@pytest.mark.parametrize("suffix", ["xls", "sas7bdat"])
+def test_old_workbooks_and_sas_tables(suffix):
+    path = Path(__file__).parent / "files" / f"clinical.{suffix}"
+    assert load(EXPRESSION, path, **SURVIVAL).digest == load(EXPRESSION, CLINICAL, **SURVIVAL).digest
+    assert "damaged" in str(refusal(EXPRESSION, file(path.read_bytes()[:700], path.name)))
 
 
 def gct(descriptions, size="3\t4"):

@@ -68,6 +68,10 @@ def test_accents_survive(encoding):
     assert cohort.clinical["site"].tolist() == ["Zürich", "Besançon", "Zürich"]
 
 
+def test_utf_8_with_signs_and_no_accents_is_not_taken_for_windows_text():
+    assert load(None, "id,size\nA,≤2cm\nB,≥5cm\n").clinical["size"].tolist() == ["≤2cm", "≥5cm"]
+
+
 def test_annotation_and_summary_rows_are_never_data():
     rows = [line.split("\t") for line in EXPRESSION.splitlines()]
     extra = [["Entrez_Gene_Id", "about", "Length"], ["7157", "a b", "900"], ["2099", "c d", "80"], ["1956", "e", "7"]]
