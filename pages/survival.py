@@ -9,6 +9,7 @@ import streamlit as st
 
 from pages.widgets.analysis_page import analysis_page, is_current, need_cohort, run_panel
 from pages.widgets.factor_input import FactorForm
+from pages.widgets.form import list_or_typed
 from pages.widgets.result_view import lazy_tabs, show_result
 from pages.widgets.session import current_workspace
 from pages.widgets.shell import guarded, header
@@ -77,10 +78,12 @@ def show_split(settings: SurvivalSettings) -> None:
 def cox_settings() -> CoxSettings:
     chosen = form.factor("Factor")
     screen_caption(cohort, chosen["by"])
-    columns = [name for name in clinical_factors(cohort) if f"clinical:{name}" != chosen["by"]]
-    covariates = [name for name in clinical_factors(cohort) if name in cohort.covariates]
-    adjust = form.ask(st.multiselect, "Adjust for", "adjust", covariates, options=clinical_factors(cohort))
-    genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], options=sorted(cohort.genes))
+    factors = clinical_factors(cohort)
+    columns = [name for name in factors if f"clinical:{name}" != chosen["by"]]
+    covariates = [name for name in factors if name in cohort.covariates]
+    # Named by the covariates, so that it starts afresh from them when they change.
+    adjust = form.ask(st.multiselect, "Adjust for", f"adjust/{covariates}", covariates, options=factors)
+    genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], **list_or_typed(sorted(cohort.genes), cohort))
     subgroups = form.ask(st.multiselect, "Subgroups and interactions", "subgroups", [], options=columns)
 
     def named(kind: str, names: list[str]) -> tuple[str, ...]:
@@ -94,10 +97,10 @@ def show_cox(settings: CoxSettings) -> None:
     show_result(at_once(replace(cox, function=partial(fit_cox, kept=form.kept)), settings))
 
 
-def side_by_side(ask: Callable[[], Any], show: Callable[[Any], None]) -> None:
+def side_by_side(analysis: str, ask: Callable[[], Any], show: Callable[[Any], None]) -> None:
     """Widgets on the left, so that they and the figure are in view together."""
     left, right = st.columns([1, 2.35], gap="small")
-    with right, guarded():
+    with right, guarded(analysis):
         with left, st.container(gap="xsmall"):
             settings = ask()
         show(settings)
@@ -106,9 +109,9 @@ def side_by_side(ask: Callable[[], Any], show: Callable[[Any], None]) -> None:
 task, tab = lazy_tabs(["Curves", "Cox models", "Gene screen"], "survival_task")
 with tab:
     if task == "Curves":
-        side_by_side(split_settings, show_split)
+        side_by_side(survival.name, split_settings, show_split)
     elif task == "Cox models":
-        side_by_side(cox_settings, show_cox)
+        side_by_side(cox.name, cox_settings, show_cox)
     elif len(cohort.genes):
         analysis_page(screen, cohort, {VOLCANO: partial(show_volcano, cohort)}, hidden=["seed"], label="Screen")
     else:

@@ -14,6 +14,7 @@ from pages.widgets.result_view import View, show_frame, show_result
 from pages.widgets.session import current_workspace
 from pages.widgets.text import duration, md, show_error
 from prognos_core.analyses.base import Analysis, S
+from prognos_core.analyses.circularity import follow_up_note
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
@@ -42,6 +43,9 @@ def need_cohort(*needs: Need, example: str) -> Cohort:
             "covariates": len(cohort.covariates) > 0,
         }
         if not (lacking := [need for need in needs if not has[need]]):
+            if {"outcome", "survival"} & set(needs):
+                for note in follow_up_note(cohort):
+                    st.warning(md(note), icon=":material/warning:")
             return cohort
     wanted = " and ".join(", ".join(_NEEDS[need] for need in lacking).rsplit(", ", 1))
     state = "None is loaded yet." if cohort is None else f"'{cohort.name}' has none."
@@ -94,7 +98,7 @@ def run_panel(
                 cores = int(os.environ.get("PROGNOS_JOBS") or os.cpu_count() or 1)
                 st.caption(f"Takes about {duration(2 + seconds / cores**0.85)}. You can use other pages meanwhile.")
         if job and job.error:
-            show_error(job.error)
+            show_error(job.error, analysis.name)
         run = workspace.runs.get(slot)
         if show_stale and run and (run.settings != settings or not is_current(run.result, cohort)):
             changed = "settings have" if is_current(run.result, cohort) else "cohort has"

@@ -7,6 +7,7 @@ import numpy as np
 import streamlit as st
 
 from pages.widgets.file_input import file_input
+from pages.widgets.form import LONGEST_LIST
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.text import md
 from prognos_core.analyses.division import natural_split
@@ -16,10 +17,11 @@ from prognos_core.analyses.factors import (
     Factor,
     Factors,
     FactorSettings,
-    Kept,
     clinical_factors,
     default_class,
     default_factor,
+    find_gene,
+    first_gene,
 )
 from prognos_core.analyses.survival_split import SurvivalSettings
 from prognos_core.data.cohort import Cohort
@@ -34,21 +36,12 @@ _NOTHING = "nothing"
 _FIRST_SIGNATURE = "sotiriou_grade"
 
 
-def kept_scores(cohort: Cohort) -> Kept:
-    """The scores computed so far for this cohort, in this browser's workspace alone."""
-    workspace = current_workspace()
-    present = {each.digest for each in workspace.cohorts.values()}
-    earlier = workspace.state.get("survival/scores", {})
-    workspace.state["survival/scores"] = scores = {digest: earlier[digest] for digest in present & earlier.keys()}
-    return scores.setdefault(cohort.digest, {})
-
-
 class FactorForm:
     """The widgets of the Survival page. A `prefix` of 'then_' means the second factor."""
 
     def __init__(self, cohort: Cohort) -> None:
         workspace = current_workspace()
-        self.cohort, self.kept = cohort, kept_scores(cohort)
+        self.cohort, self.kept = cohort, workspace.scores(cohort)
         self._scope = f"survival/{cohort.name}"
         if self._scope not in workspace.state:
             run = workspace.runs.get((cohort.name, "survival"))
@@ -95,11 +88,20 @@ class FactorForm:
             chosen[option.name] = source
         names, default = self._names(kind, chosen.get(f"{prefix}signature"))
         name = start[1] if start[0] == kind and start[1] in names else default
-        if len(names) > 1 or kind != "signature":
-            title = {"signature": "Class", "subtype": "Calls"}.get(kind, KINDS[kind])
+        title = {"signature": "Class", "subtype": "Calls"}.get(kind, KINDS[kind])
+        title = f"Second {title.lower()}" if prefix else title
+        if kind == "gene" and len(names) > LONGEST_LIST:
+            style = {
+                "placeholder": "Type a gene, then Enter",
+                "icon": ":material/search:",
+                "label_visibility": "collapsed",
+            }
+            typed = self.ask(st.text_input, title, f"{prefix}typed_gene", name, **style)
+            name = find_gene(cohort, typed.strip() or name)
+        elif len(names) > 1 or kind != "signature":
             name = self.ask(
                 st.selectbox,
-                f"Second {title.lower()}" if prefix else title,
+                title,
                 f"{prefix}name/{kind}",
                 name,
                 options=list(names),
@@ -111,9 +113,9 @@ class FactorForm:
     def _names(self, kind: str, signature: Any) -> tuple[dict[str, str], str]:
         """The choices with their labels, and the one to start with."""
         names: dict[str, str]
-        start = None
+        start: str | None = None
         if kind == "gene":
-            names = {gene: gene for gene in sorted(self.cohort.genes)}
+            names, start = {gene: gene for gene in sorted(self.cohort.genes)}, first_gene(self.cohort)
         elif kind == "clinical":
             names = {name: name for name in clinical_factors(self.cohort)}
         elif kind == "metagene":

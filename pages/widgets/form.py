@@ -1,6 +1,6 @@
 """A form from declared settings."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import streamlit as st
@@ -15,8 +15,18 @@ from prognos_core.data.settings import Option, join_list, split_list
 from prognos_core.data.source import Upload
 
 _COLUMNS = 3
+# A browser takes a fifth of a second to open a list for each thousand entries. Genes beyond that are typed.
+LONGEST_LIST = 1000
 # Further widgets after the main settings. It gets the draft, and may change it.
 Extra = Callable[[dict[str, Any]], None]
+
+
+def list_or_typed(choices: Sequence[str], cohort: Cohort) -> dict[str, Any]:
+    """Options for a multiselect. If the choices are too many to list, the genes among them are typed instead."""
+    if len(choices) <= LONGEST_LIST:
+        return {"options": choices}
+    others = [choice for choice in choices if choice not in cohort.genes]
+    return {"options": others, "accept_new_options": True, "placeholder": "Type a gene, then Enter"}
 
 
 def _field(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str) -> Any:
@@ -43,7 +53,7 @@ def _field(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str) ->
         choices = list(option.options(cohort) if option.options else option.choices)
         menu = {"format_func": lambda choice: option.labels.get(choice, "None" if choice is None else str(choice))}
         if option.many:
-            return tuple(ask(st.multiselect, list(value or ()), [], options=choices, **menu))
+            return tuple(ask(st.multiselect, list(value or ()), [], **list_or_typed(choices, cohort), **menu))
         choices = [None, *choices] if option.optional else choices
         return ask(st.selectbox, value, next(iter(choices), None), options=choices, placeholder="None", **menu)
     if option.many:
@@ -97,5 +107,5 @@ def settings_form(
     try:
         return analysis.settings(**draft)
     except PrognosError as error:
-        show_error(error)
+        show_error(error, analysis.name)
         return None

@@ -24,10 +24,10 @@ def log_fault(error: BaseException) -> None:
 
 
 class Job(Watcher):
-    def __init__(self, owner: object, title: str, work: Callable[[], None]) -> None:
+    def __init__(self, owner: object, work: Callable[[], None]) -> None:
         super().__init__()
         self.stage = "Waiting for a turn"
-        self.owner, self.title = owner, title
+        self.owner = owner
         self.error: str | None = None
         self.finished = threading.Event()
         self._work: Callable[[], None] | None = work

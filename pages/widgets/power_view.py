@@ -1,13 +1,14 @@
 """The power graph on the page: switch views, zoom, search, focus on a module, and click a gene."""
 
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
 from pages.widgets.result_view import download, show_figure
-from pages.widgets.session import remembered
+from pages.widgets.session import current_workspace, remembered
 from pages.widgets.text import md
 from prognos_core.analyses.neighbourhood import counts_text, gene_split, outcome_sides, power_graph_of
 from prognos_core.analyses.result import Result
@@ -40,10 +41,10 @@ def _show_gene(cohort: Cohort, gene: str) -> None:
 def _scene(
     result: Result, cohort: Cohort, graph: PowerGraph, *view: object, plain: bool, keep: str | None = None
 ) -> Scene:
-    """Kept for this browser and result, so that a click does not wait for the layout again."""
-    owner, scenes = st.session_state.get("power_scenes", (None, {}))
-    if owner is not result or len(scenes) > 8:
-        st.session_state["power_scenes"] = result, (scenes := {})
+    """Kept as long as the result is, so that a click does not wait for the layout again."""
+    scenes = current_workspace().state.setdefault("network/scenes", WeakKeyDictionary()).setdefault(result, {})
+    if len(scenes) > 8:
+        scenes.clear()
     if (key := (*view, plain, keep)) not in scenes:
         scenes[key] = power_scene(graph, result.tables["neighbourhood"], plain, keep, outcome_sides(cohort))
     return scenes[key]

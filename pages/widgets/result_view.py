@@ -9,7 +9,7 @@ import streamlit as st
 
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.shell import guarded
-from pages.widgets.text import md
+from pages.widgets.text import md, page_words
 from prognos_core.analyses.result import Result
 from prognos_core.export.folder import result_files, zipped
 from prognos_core.export.html import result_html
@@ -67,6 +67,34 @@ def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = ""
     event = st.plotly_chart(figure, config=plot_config(safe_name(name), image_format), alt=title or None, **chart)
     st.caption(md(f"{reading} The camera button saves the figure as {image_format.upper()}."))
     return event
+
+
+class ClickChoice:
+    """A select box that a click in a figure also sets. A point's custom data starts with a number."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._state = name, current_workspace().state
+        # New keys after each click give a box that starts from the clicked value, and a chart with nothing selected.
+        self._clicks = self._state.get("clicks", 0)
+
+    @property
+    def value(self) -> Any:
+        return self._state.get(self._name)
+
+    def ask(self, label: str, options: list[Any], **arguments: Any) -> Any:
+        scope = str(self._clicks)
+        return remembered(st.selectbox, label, self._name, options[0], scope=scope, options=options, **arguments)
+
+    def chart(self, choice: Callable[[int], Any]) -> dict[str, Any]:
+        """Options for `show_figure`. `choice` turns the point's number into one of the box's options."""
+        key = f"figure/click/{self._clicks}"
+
+        def click() -> None:
+            for point in st.session_state[key].selection.points[:1]:
+                if "customdata" in point:
+                    self._state |= {self._name: choice(int(point["customdata"][0])), "clicks": self._clicks + 1}
+
+        return {"key": key, "on_select": click, "selection_mode": "points"}
 
 
 def show_frame(table: pd.DataFrame) -> None:
@@ -159,16 +187,17 @@ def lazy_tabs(titles: list[str], name: str) -> tuple[str, Any]:
 
 def show_result(result: Result, views: Mapping[str, View] | None = None) -> None:
     """`views` draw the tabs of their names, and add those that the result has no figure for."""
-    st.info(md(result.summary), icon=":material/lightbulb:")
+    analysis = result.provenance.analysis
+    st.info(md(page_words(result.summary, analysis)), icon=":material/lightbulb:")
     if result.notes:
         with st.expander(f"Notes on this result ({len(result.notes)})", type="compact"):
-            st.markdown("\n".join(f"- {md(note)}" for note in result.notes))
+            st.markdown("\n".join(f"- {md(page_words(note, analysis))}" for note in result.notes))
     captions = (*result.figure_captions.values(), *result.table_captions.values())
     standard = ({"Tables": _show_tables} if result.tables else {}) | {"Download": _show_downloads}
     drawn = {**(views or {}), **standard}
     titles = list(dict.fromkeys([*(caption.section for caption in captions if caption.section), *drawn]))
-    title, tab = lazy_tabs(titles, result.provenance.analysis)
-    with tab, guarded():
+    title, tab = lazy_tabs(titles, analysis)
+    with tab, guarded(analysis):
         if title in drawn:
             drawn[title](result)
         else:

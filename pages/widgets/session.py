@@ -41,7 +41,7 @@ def remembered(
     values = workspace.state if values is None else values
     key = f"{workspace.generation}/{scope}/{name}"
     value = st.session_state.get(key, values.get(name, default))
-    options: Sequence[Any] | None = arguments.get("options")
+    options: Sequence[Any] | None = None if arguments.get("accept_new_options") else arguments.get("options")
     low, high = arguments.get("min_value"), arguments.get("max_value")
     if options is not None and isinstance(value, list):
         value = [each for each in value if each in options]

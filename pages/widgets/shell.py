@@ -30,12 +30,12 @@ h1 { padding: 0 !important; }
 
 
 @contextmanager
-def guarded() -> Iterator[None]:
-    """Show what goes wrong inside as a message. Also a decorator, for fragments."""
+def guarded(analysis: str = "") -> Iterator[None]:
+    """Show what goes wrong inside as a message."""
     try:
         yield
     except PrognosError as error:
-        show_error(error)
+        show_error(error, analysis)
     except Exception as error:
         log_fault(error)
         show_error(UNEXPECTED)

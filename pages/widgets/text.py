@@ -4,16 +4,45 @@ import re
 
 import streamlit as st
 
+from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+
+# Screen readers are given a label with its backslashes, so marks that mean nothing where they stand are left alone.
+_MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&!^@]|:(?! )|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)](?= |$)")
+_FLAG = r"--(no-)?([a-z][a-z-]*)"
+
 
 def md(text: object) -> str:
     """Escape for anything that Streamlit reads as Markdown: labels, captions, messages, tabs and tooltips."""
-    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
     # Streamlit finds addresses, :icons: and arrows even in escaped text; a word joiner keeps them apart.
-    return re.sub(r"(\\[:@](?=\S)|www(?=\\\.)|\\[<>-](?=\\[-=>]))", "\\1\u2060", escaped, flags=re.I)
+    apart = re.sub(r"[:@](?=\S)|www(?=\.)|[<>-](?=[-=>])", "\\g<0>\u2060", " ".join(str(text).split()), flags=re.I)
+    return _MARKUP.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", apart)
 
 
-def show_error(error: object) -> None:
-    st.error(md(error), icon=":material/error:")
+def page_words(message: object, analysis: str = "") -> str:
+    """A message with the page's labels in place of the flags of the data settings, and of this analysis."""
+    from prognos_core.readers.settings import DataSettings
+
+    options = DataSettings.options() | (load_analysis(analysis).settings.options() if analysis in ANALYSES else {})
+    text = re.sub(r"(?<=Data page),? or (with|pass) --[^.]*", "", str(message))
+
+    def aside(flag: re.Match[str]) -> str:
+        option = options.get(flag[2].replace("-", "_"))
+        return f" (“{option.title}”)" if option and option.title.lower() not in text.lower() else ""
+
+    def label(flag: re.Match[str]) -> str:
+        verb, off, name, word = flag.groups("")
+        if (option := options.get(name.replace("-", "_"))) is None:
+            return flag[0]
+        verb, choice = {"pass ": "use ", "Pass ": "Use "}.get(verb, ""), word.strip()
+        if choice in option.choices:
+            return f"{verb}“{option.title}: {option.labels.get(choice, choice)}”"
+        return f"{verb}“{option.title}{': off' * bool(off)}”{word}"
+
+    return re.sub(rf"([Pp]ass )?(?<![\w'-]){_FLAG}( \w[\w-]*)?", label, re.sub(rf" \({_FLAG}[^()]*\)", aside, text))
+
+
+def show_error(error: object, analysis: str = "") -> None:
+    st.error(md(page_words(error, analysis)), icon=":material/error:")
 
 
 def duration(seconds: float) -> str:

@@ -69,9 +69,7 @@ def _result(command: str) -> Result:
     results = workspace.state.setdefault("start/tour_results", {})
     if command not in results:
         with st.spinner("Analysing the cohort"):
-            settings: dict[str, Any] = (
-                {"signature": example.signature, "truth": example.truth} if command == "ntp" else {}
-            )
+            settings: Any = {"signature": example.signature, "truth": example.truth} if command == "ntp" else {}
             results[command] = load_analysis(command)(open_example(_EXAMPLE), **settings)
     return results[command]
 
@@ -81,15 +79,15 @@ def show_tour() -> None:
     step = state[STEP]
     stop = _STOPS[step]
 
-    def button(label: str, to: int | None, kind: str = "secondary") -> None:
-        st.button(label, on_click=state.update, args=({STEP: to},), type=kind)  # type: ignore[arg-type]
+    def button(label: str, to: int | None, **style: Any) -> None:
+        st.button(label, on_click=state.update, args=({STEP: to},), **style)
 
+    # The buttons keep their places, so that the pointer can rest on Next.
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(f"{step + 1} of {len(_STOPS)}: {stop.title}", width="stretch")
-        if step:
-            button("Back", step - 1)
-        if step + 1 < len(_STOPS):
-            button("Next", step + 1, "primary")
+        st.page_link(f"pages/{stop.page}.py", label="Explore this further")
+        button("Back", step - 1, disabled=not step)
+        button("Next", step + 1, type="primary", disabled=step + 1 == len(_STOPS))
         button("End the tour", None)
     st.markdown(md(stop.story))
     result = _result(stop.analysis)
@@ -97,4 +95,3 @@ def show_tour() -> None:
     figure = result.figures[stop.figure]
     figure.update_layout(height=min(figure.layout.height, _MOST_HEIGHT))
     show_figure(figure, f"tour_{stop.figure}", caption.title, caption.text)
-    st.page_link(f"pages/{stop.page}.py", label="Explore this further", icon=":material/arrow_forward:")

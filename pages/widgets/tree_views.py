@@ -1,13 +1,12 @@
 """The tabs of the survival trees that the user can steer."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from pages.widgets.result_view import View, show_figure, show_table
-from pages.widgets.session import current_workspace, remembered
+from pages.widgets.result_view import ClickChoice, View, show_figure, show_table
+from pages.widgets.session import remembered
 from pages.widgets.text import md
 from prognos_core.analyses import metagene_profiles, tree_patients, tree_structure
 from prognos_core.analyses.result import Result
@@ -15,8 +14,6 @@ from prognos_core.analyses.tree_structure import Drawn, rows_of
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
 from prognos_core.stats.intervals import p_text
-
-_CLICKS = "trees/clicks"
 
 
 def _name(result: Result, *parts: object) -> str:
@@ -26,22 +23,6 @@ def _name(result: Result, *parts: object) -> str:
 
 def _show(name: str, drawn: Drawn, **chart: Any) -> None:
     show_figure(drawn[0], f"trees_{name}", *drawn[1:], **chart)
-
-
-def _clickable(name: str, choice: Callable[[int], Any]) -> dict[str, Any]:
-    """Chart options by which a click on a point sets the remembered widget `name`, whose scope is `_clicks()`."""
-    state, chart = current_workspace().state, f"figure/trees/click/{_clicks()}"
-
-    def click() -> None:
-        for point in st.session_state[chart].selection.points[:1]:
-            if "customdata" in point:
-                state.update({name: choice(int(point["customdata"][0])), _CLICKS: state.get(_CLICKS, 0) + 1})
-
-    return {"key": chart, "on_select": click, "selection_mode": "points"}
-
-
-def _clicks() -> str:
-    return str(current_workspace().state.get(_CLICKS, 0))
 
 
 def _choose_model(result: Result) -> str:
@@ -59,10 +40,10 @@ def _trees(cohort: Cohort, result: Result) -> None:
         tree = remembered(st.number_input, f"Tree, of the top {count}", _name(result, model), first, **bounds)
         paths = rows_of(result, "nodes", model, tree).set_index("node")["path"]
         split = [node for node in paths.index if 2 * node in paths.index] or [1]
-        name, label = _name(result, model, tree), "Node (or click a box)"
-        node = remembered(st.selectbox, label, name, 1, scope=_clicks(), options=split, format_func=paths.get)
+        choice = ClickChoice(_name(result, model, tree))
+        node = choice.ask("Node (or click a box)", split, format_func=paths.get)
     # A leaf has no split of its own, so a click on it shows the split that made it.
-    clicks = _clickable(name, lambda node: node if node in split else node // 2)
+    clicks = choice.chart(lambda node: node if node in split else node // 2)
     _show("tree", tree_structure.tree_diagram(result, cohort, model, tree, node), **clicks)
     figures = tree_structure.node_figures(result, cohort, model, tree, node)
     for column, (name, drawn) in zip(st.columns(len(figures) or 1), figures.items(), strict=False):
@@ -93,12 +74,11 @@ def _patients(cohort: Cohort, result: Result) -> None:
         _show_rows(result, "patients")
         return
     samples, name = result.tables["patients"]["sample"].tolist(), f"trees/{cohort.name}/patient"
+    choice = ClickChoice(name)
     left, right = st.columns([1.2, 1], gap="medium")
     with right:
         with st.container(horizontal=True):
-            sample = remembered(
-                st.selectbox, "Patient (or click a point)", name, samples[0], scope=_clicks(), options=samples
-            )
+            sample = choice.ask("Patient (or click a point)", samples)
             curves = result.tables["curves"]
             times = curves.loc[curves["sample"] == sample, "given"].unique().tolist()
             words: dict[str, Any] = {"format_func": lambda time: outcome.at(time) if time else "The start"}
@@ -106,9 +86,7 @@ def _patients(cohort: Cohort, result: Result) -> None:
         figure, title, reading = tree_patients.personal_curve(result, outcome, sample, given)
         _show("curve", (figure.update_layout(height=365), title, reading))
     with left:
-        _show(
-            "patients", tree_patients.patients_overview(result, cohort, sample), **_clickable(name, samples.__getitem__)
-        )
+        _show("patients", tree_patients.patients_overview(result, cohort, sample), **choice.chart(samples.__getitem__))
 
 
 def _metagenes(cohort: Cohort, result: Result) -> None:

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from pages.widgets.analysis_page import is_current
-from pages.widgets.result_view import show_figure
-from pages.widgets.session import current_workspace, remembered
-from prognos_core.analyses.gene_screen import screened_gene_figure
+from pages.widgets.form import LONGEST_LIST
+from pages.widgets.result_view import ClickChoice, show_figure
+from pages.widgets.session import current_workspace
+from prognos_core.analyses.division import median_split_figure
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.figures.volcano import READING, volcano_figure
@@ -22,23 +23,18 @@ def screen_caption(cohort: Cohort, factor: str) -> None:
 
 
 def show_volcano(cohort: Cohort, result: Result) -> None:
-    workspace, table = current_workspace(), result.tables["screen"]
+    table = result.tables["screen"]
     genes = table["gene"].tolist()
-    name = f"survival/screened/{cohort.name}/{result.provenance.settings['adjust']}"
-    # A new key for each click makes a new widget, which starts from the workspace's value.
-    clicks = workspace.state.get("survival/clicks", 0)
-    chart = f"figure/volcano/{clicks}"
-
-    def click() -> None:
-        for point in st.session_state[chart].selection.points[:1]:
-            workspace.state |= {name: genes[int(point["customdata"][0])], "survival/clicks": clicks + 1}
-
+    choice = ClickChoice(f"survival/screened/{cohort.name}/{result.provenance.settings['adjust']}")
+    clicked = choice.value
     left, right = st.columns([1, 1.15], gap="medium")
     with right:
-        gene = remembered(st.selectbox, "Gene, strongest first", name, genes[0], scope=str(clicks), options=genes)
+        listed = [gene for rank, gene in enumerate(genes) if rank < LONGEST_LIST / 2 or gene == clicked]
+        gene = choice.ask("Gene, of the strongest (or click a point)", listed)
         row = table.iloc[genes.index(gene)]
         ratio = row["note"] or f"hazard ratio per SD {ratio_interval(row['hazard_ratio'], row['low'], row['high'])}"
-        figure = screened_gene_figure(cohort, row).update_layout(legend={"orientation": "h", "y": 1.13})
+        figure = median_split_figure(cohort, gene, f"FDR in the screen: {row['fdr']:.2g}")
+        figure.update_layout(legend={"orientation": "h", "y": 1.13})
         reading = (
             f"{gene}: {ratio}, FDR {row['fdr']:.2g}. It was picked from {len(genes):,} genes, so the curves flatter "
             "it: judge it by the FDR. The curves are not adjusted."
@@ -46,5 +42,4 @@ def show_volcano(cohort: Cohort, result: Result) -> None:
         show_figure(figure, "screened_gene", f"{gene} at the median", reading)
     with left:
         figure = volcano_figure(table, result.provenance.settings["fdr"], gene).update_layout(height=550)
-        events = {"key": chart, "on_select": click, "selection_mode": "points"}
-        show_figure(figure, "screen_volcano", "Click a gene for its curves", READING, **events)
+        show_figure(figure, "screen_volcano", "Click a gene for its curves", READING, **choice.chart(genes.__getitem__))

@@ -66,17 +66,23 @@ class Workspace:
             raise PrognosError(f"A workspace holds {MOST_COHORTS} cohorts. Remove one on the Data page first.")
         STORE.check_room(cohort, replacing=self.cohorts.get(cohort.name))
         self.cohorts[cohort.name] = cohort
+        self.state.pop(f"scores/{cohort.name}", None)
         self.active = cohort.name
         self.reset_widgets()
 
     def remove_cohort(self, name: str) -> None:
         self.cohorts.pop(name, None)
+        self.state.pop(f"scores/{name}", None)
         for slot in [slot for slot in self.jobs if slot[0] == name]:
             self.jobs.pop(slot).cancel()
         self.runs = {slot: run for slot, run in self.runs.items() if slot[0] != name}
         self.drafts = {slot: draft for slot, draft in self.drafts.items() if slot[0] != name}
         if self.active == name:
             self.active = next(iter(self.cohorts), None)
+
+    def scores(self, cohort: Cohort) -> dict[Any, Any]:
+        """Where patients' scores are kept once computed. They go when the cohort does."""
+        return self.state.setdefault(f"scores/{cohort.name}", {}).setdefault(cohort.digest, {})
 
     def reset_widgets(self) -> None:
         self.generation = secrets.token_hex(4)
@@ -94,7 +100,7 @@ class Workspace:
         if earlier := self.jobs.get(slot):
             earlier.cancel()
         self.drafts[slot] = dict(settings)
-        job = self.jobs[slot] = Job(id(self), analysis.title, work)
+        job = self.jobs[slot] = Job(id(self), work)
         QUEUE.submit(job)
         return job
 

@@ -13,7 +13,7 @@ from prognos_core.figures.heatmap import ordered_heatmap
 from prognos_core.methods.catalogue import HOSHIDA
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.markers import choose_markers, marker_tests
-from prognos_core.validation.loop import id_order
+from prognos_core.validation.splits import id_order
 
 _PERMUTATIONS = 10_000
 

@@ -5,11 +5,15 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
 from prognos_core.analyses.factors import Factor
+from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
+from prognos_core.figures.kaplan_meier import kaplan_meier_figure
 from prognos_core.stats.cut_points import CutSearch, candidate_cuts, search_cuts
+from prognos_core.stats.survival import curves_by_group
 
 Split = Literal["auto", "median", "quantiles", "cut", "best", "levels"]
 MOST_GROUPS = 12
@@ -105,3 +109,10 @@ def divide(factor: Factor, rule: Rule, outcome: Survival, within: np.ndarray | N
     how = f"at the best cut ({search.best:.4g})" if cut is None else f"at {cut:.6g}"
     cut = search.best if cut is None else cut
     return Division(factor, rows, _between(factor, rows, np.array([cut])), how, search, cut)
+
+
+def median_split_figure(cohort: Cohort, gene: str, line: str) -> go.Figure:
+    """The curves of a gene that was picked for its result, so that `line` stands in place of a p-value."""
+    outcome = cohort.survival()
+    groups = divide(Factor("gene", gene, cohort.expression[gene]), Rule("median"), outcome).groups
+    return kaplan_meier_figure(curves_by_group(outcome.time, outcome.event, groups), outcome, line)

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.base import AnalysisSettings
-from prognos_core.analyses.circularity import derived_from_note
-from prognos_core.analyses.subtypes import NtpSettings, call_subtypes
+from prognos_core.analyses.circularity import derived_from_note, is_follow_up
+from prognos_core.analyses.subtypes import NtpSettings, call_subtypes, chosen_signature
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
@@ -20,7 +20,7 @@ from prognos_core.methods.catalogue import PITTMAN
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.genes import to_symbols
 from prognos_core.readers.signature import GENE_SETS, SIGNATURES, read_signature
-from prognos_core.validation.loop import id_order
+from prognos_core.validation.splits import id_order
 
 KINDS = {
     "gene": "Gene",
@@ -101,21 +101,46 @@ def outcome_with_events(cohort: Cohort) -> Survival:
     return outcome
 
 
+def _is_outcome(cohort: Cohort, values: pd.Series) -> bool:
+    outcome = cohort.outcome
+    parts = (outcome.time, outcome.event) if isinstance(outcome, Survival) else ()
+    named = outcome is not None and values.name == outcome.name
+    return named or any(np.array_equal(values.to_numpy(), part) for part in parts)
+
+
 def clinical_factors(cohort: Cohort) -> list[str]:
-    """The clinical columns that vary and are not the outcome, covariates first."""
-    outcome = cohort.survival()
+    """The clinical columns that vary and are no endpoint, covariates first. A covariate is taken at its word."""
 
     def usable(values: pd.Series) -> bool:
-        is_outcome = any(np.array_equal(values.to_numpy(), part) for part in (outcome.time, outcome.event))
-        return values.nunique() > 1 and not is_outcome and values.name != outcome.name
+        later = values.name not in cohort.covariates and is_follow_up(cohort, values)
+        return values.nunique() > 1 and not later and not _is_outcome(cohort, values)
 
     return [name for name in dict.fromkeys([*cohort.covariates, *cohort.clinical]) if usable(cohort.clinical[name])]
 
 
+def find_gene(cohort: Cohort, name: str) -> str:
+    """The cohort's gene of this name, alias or id."""
+    genes = cohort.genes
+    if (gene := name if name in genes else to_symbols([name])[0]) in genes:
+        return gene
+    alike = sorted(genes[genes.str.casefold().str.startswith(name.casefold())], key=lambda gene: (len(gene), gene))
+    if alike and alike[0].casefold() == name.casefold():
+        return alike[0]
+    hint = f"These begin alike: {some(alike, 12)}" if alike else f"Its genes look like {some(genes[:3]) or 'nothing'}"
+    raise PrognosError(
+        f"'{name}' is neither a gene nor a clinical column of this cohort. {hint}. "
+        f"Its columns are: {some(cohort.clinical, 12) or 'none'}."
+    )
+
+
+def first_gene(cohort: Cohort) -> str | None:
+    return next((gene for gene in _FIRST_GENES if gene in cohort.genes and cohort.expression[gene].nunique() > 1), None)
+
+
 def default_factor(cohort: Cohort) -> str:
     """Something worth a first look, chosen without the outcome."""
-    if known := [gene for gene in _FIRST_GENES if gene in cohort.genes and cohort.expression[gene].nunique() > 1]:
-        return f"gene:{known[0]}"
+    if known := first_gene(cohort):
+        return f"gene:{known}"
     if columns := [name for name in clinical_factors(cohort) if name in cohort.covariates or not len(cohort.genes)]:
         return f"clinical:{columns[0]}"
     if len(widest := GeneScaler.learn(cohort.expression, 1).names):
@@ -169,20 +194,19 @@ class Factors:
         return factor
 
     def _gene(self, name: str) -> Factor:
-        genes = self.cohort.genes
-        gene = name if name in genes else to_symbols([name])[0]
-        if gene not in genes:
-            raise PrognosError(
-                f"'{name}' is neither a gene nor a clinical column of this cohort. Its genes look like "
-                f"{some(genes[:3]) or 'nothing'}, and its columns are: {some(self.cohort.clinical, 12) or 'none'}."
-            )
+        gene = find_gene(self.cohort, name)
         return Factor("gene", f"{gene} (gene)" if gene in self.cohort.clinical else gene, self.cohort.expression[gene])
 
     def _clinical(self, name: str) -> Factor:
         values = self.cohort.column(name)
         name = str(values.name)
-        if values.nunique() > 1 and name not in clinical_factors(self.cohort):
+        if values.nunique() > 1 and _is_outcome(self.cohort, values):
             raise PrognosError(f"The column '{name}' is the outcome itself. Choose something known beforehand.")
+        if name not in self.cohort.covariates and is_follow_up(self.cohort, values):
+            raise PrognosError(
+                f"The column '{name}' looks like another endpoint, which would give the outcome away. If it was known "
+                "when follow-up began, make it a covariate (--covariates)."
+            )
         is_number = pd.api.types.is_numeric_dtype(values) and values.nunique() > 2
         return Factor("clinical", name, values if is_number else self.cohort.groups(name))
 
@@ -218,8 +242,7 @@ class Factors:
         return factor
 
     def _independent(self, source: Source | None) -> Source:
-        if source is None:
-            raise PrognosError(f"Choose a signature (--signature): a file, or one of {some(signature_library(), 10)}.")
+        source = chosen_signature(source)
         if derived_from_note(source, self.cohort):
             raise PrognosError(
                 "This signature was derived from these very patients, so their curves would flatter it. Choose "

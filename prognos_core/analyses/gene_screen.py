@@ -2,25 +2,21 @@
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 from scipy.special import chdtrc, ndtr
 
 from prognos_core.analyses.base import AnalysisSettings, analysis
-from prognos_core.analyses.division import Rule, divide
-from prognos_core.analyses.factors import Factor, Factors, FactorSettings, clinical_factors, outcome_with_events
+from prognos_core.analyses.factors import Factors, FactorSettings, clinical_factors, outcome_with_events
 from prognos_core.analyses.hazard_model import HazardModel
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.settings import setting
-from prognos_core.figures.kaplan_meier import kaplan_meier_figure
 from prognos_core.figures.volcano import READING, volcano_figure
 from prognos_core.methods.encoding import MOST_GAPS
 from prognos_core.stats.cox_screen import cox_screen
 from prognos_core.stats.intervals import Z95
 from prognos_core.stats.regression import SEPARATES
 from prognos_core.stats.screens import false_discovery_rate, gene_moments
-from prognos_core.stats.survival import curves_by_group
 
 VOLCANO = "Volcano plot"
 _FEW_EVENTS = 20
@@ -126,11 +122,3 @@ def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
         "genes are exaggerated, since they were picked for being large.",
     )
     return result
-
-
-def screened_gene_figure(cohort: Cohort, row: pd.Series) -> go.Figure:
-    """A screened gene's curves. It was picked from many, so it is given its FDR and no p-value of its own."""
-    outcome, gene = cohort.survival(), row["gene"]
-    groups = divide(Factor("gene", gene, cohort.expression[gene]), Rule("median"), outcome).groups
-    curves = curves_by_group(outcome.time, outcome.event, groups)
-    return kaplan_meier_figure(curves, outcome, f"FDR in the screen: {row['fdr']:.2g}")

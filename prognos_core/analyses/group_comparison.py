@@ -121,7 +121,7 @@ class Comparison:
     def test_learned(self, factor: LearnedFactor) -> None:
         self.say(f"on held-out patients, the model {factor.name} has {factor.performance}")
         if np.isnan(factor.p):
-            self.say("its groups get a p-value only from shuffled outcomes (Shuffles for a model, or --permutations)")
+            self.say("its groups get a p-value only from shuffled outcomes (--permutations)")
             self.line = "For a p-value, run with shuffled outcomes"
         else:
             self._tests.append(("Log-rank, by permutation", np.nan, np.nan, factor.p))

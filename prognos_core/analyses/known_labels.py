@@ -92,7 +92,7 @@ def add_known_labels(
     else:
         result.notes.append(
             f"No level of {labels.name} ({some(levels)}) is matched to a class ({some(classes)}), so errors and ROC "
-            "curves are left out. Match them in the settings, or with --match LEVEL=CLASS."
+            "curves are left out. Match the levels to the classes (--match LEVEL=CLASS)."
         )
     result.add_figure(
         "confusion",

@@ -14,7 +14,7 @@ from prognos_core.figures.heatmap import ordered_heatmap
 from prognos_core.methods.trees.model import TreeModel
 from prognos_core.stats.enrichment import over_representation
 from prognos_core.stats.screens import association, correlation, false_discovery_rate, gene_moments
-from prognos_core.validation.loop import id_order
+from prognos_core.validation.splits import id_order
 
 SECTION = "Metagenes"
 _SETS_PER_METAGENE = 10

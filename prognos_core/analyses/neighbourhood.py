@@ -6,25 +6,23 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from prognos_core.analyses.division import median_split_figure
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.network import Network
 from prognos_core.data.outcome import Classes
 from prognos_core.figures.estimates import bars_figure, spread_figure
-from prognos_core.figures.kaplan_meier import kaplan_meier_figure
 from prognos_core.figures.power_graph import READING, power_figure
 from prognos_core.figures.power_scene import PROGNOSIS, Scene, Sides, power_scene
 from prognos_core.figures.power_svg import power_svg
 from prognos_core.figures.theme import GREY, RED
 from prognos_core.methods.encoding import GeneScaler
-from prognos_core.methods.marker_panel import above, median_cut
 from prognos_core.methods.rankers import Ranker, outcome_correlation
 from prognos_core.stats.enrichment import over_representation
 from prognos_core.stats.power_graph import ROOT, PowerGraph, decompose
 from prognos_core.stats.propagation import Placement
-from prognos_core.stats.survival import curves_by_group
-from prognos_core.validation.loop import id_order
+from prognos_core.validation.splits import id_order
 
 SECTION = "Power graph"
 _MOST_DRAWN, _MOST_GROUPS = 20, 127
@@ -117,10 +115,7 @@ def gene_split(cohort: Cohort, gene: str) -> go.Figure | None:
     if isinstance(outcome, Classes):
         by_class = {level: pd.Series(values[outcome.labels == level]) for level in outcome.levels}
         return spread_figure(pd.DataFrame(by_class), f"Expression of {gene}")
-    survival, high = cohort.survival(), above(values, median_cut(values))
-    groups = pd.Categorical.from_codes(np.nan_to_num(high, nan=-1).astype(int), [f"Low {gene}", f"High {gene}"])
-    curves = curves_by_group(survival.time, survival.event, groups)
-    return kaplan_meier_figure(curves, survival, "Split at the median")
+    return median_split_figure(cohort, gene, "Split at the median")
 
 
 def _graphml_files(graph: PowerGraph, genes: pd.DataFrame, links: pd.DataFrame, directed: bool) -> dict[str, bytes]:

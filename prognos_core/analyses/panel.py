@@ -41,10 +41,7 @@ _PUBLISHED: dict[str, Any] = {"weighted": False, "tune_by": "accuracy", "inner_l
 
 
 def _predictors(cohort: Cohort) -> pd.DataFrame:
-    """The clinical table without the outcome, which would predict itself."""
-    if isinstance(cohort.outcome, Survival):
-        return cohort.clinical[clinical_factors(cohort)]
-    return cohort.clinical.drop(columns=[cohort.outcome.name] if cohort.outcome else [], errors="ignore")
+    return cohort.clinical[clinical_factors(cohort)]
 
 
 def marker_columns(cohort: Cohort) -> list[str]:
@@ -90,7 +87,7 @@ def _with_markers(cohort: Cohort, settings: PanelSettings) -> tuple[Cohort, list
     if wrong := [given for given, name in zip(asked, names, strict=True) if name not in allowed]:
         raise PrognosError(
             f"{some(wrong)}: a marker must be a gene, or a column of numbers or ordered levels, such as "
-            f"{some(marker_columns(cohort)[:5])}. It must vary, and cannot be the outcome itself."
+            f"{some(marker_columns(cohort)[:5])}. It must vary, and cannot be the outcome itself or another endpoint."
         )
     names = sorted(set(names))
     clinical = cohort.clinical.join(cohort.expression[[name for name in names if name not in cohort.clinical]])
@@ -217,7 +214,7 @@ def panel(cohort: Cohort, settings: PanelSettings) -> Result:
     levels = None if settings.subgroups is None else slim.groups(settings.subgroups)
     if levels is not None and (settings.subgroups not in subgroup_columns(cohort) or settings.subgroups in markers):
         raise PrognosError(
-            f"--subgroups {settings.subgroups} must have from 2 to 20 levels, and not be a marker or the outcome."
+            f"--subgroups {settings.subgroups} must have from 2 to 20 levels, and not be a marker or an endpoint."
         )
     inner = "accuracy under leave-one-out" if settings.as_published else "concordance in 5 inner folds"
     result = Result(

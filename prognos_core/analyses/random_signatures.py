@@ -7,8 +7,9 @@ from scipy.linalg import eigh
 from prognos_core.analyses.base import AnalysisSettings, analysis
 from prognos_core.analyses.circularity import derived_from_note
 from prognos_core.analyses.result import Result
+from prognos_core.analyses.subtypes import chosen_signature
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.figures.estimates import histogram_figure
@@ -49,11 +50,9 @@ def _first_component(genes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     "random-signatures", "Better than random genes?", RandomSignatureSettings, lambda c, s: s.draws * len(c) * 1e-5
 )
 def random_signatures(cohort: Cohort, settings: RandomSignatureSettings) -> Result:
-    if settings.signature is None:
-        raise PrognosError(f"Choose a signature (--signature): a file, or one of {some(SIGNATURES, 10)}.")
     target = cohort.target()
     scaler = GeneScaler.learn(cohort.expression)
-    signature = read_signature(settings.signature).on(scaler.names)
+    signature = read_signature(chosen_signature(settings.signature)).on(scaler.names)
     own = scaler.names.get_indexer(signature.table["gene"].unique())
     if len(own) > len(scaler.names) / 2 or target.event.sum() < 3:
         raise PrognosError(
@@ -63,7 +62,7 @@ def random_signatures(cohort: Cohort, settings: RandomSignatureSettings) -> Resu
     genes = np.ascontiguousarray(np.nan_to_num(scaler.z_scores(cohort.expression), copy=False).T)
     rng = np.random.default_rng(settings.seed)
     sets = [own, *(rng.choice(len(genes), len(own), replace=False) for _ in range(settings.draws))]
-    components = np.column_stack(list(run_tasks(_first_component, genes, sets, "Scoring random signatures")))
+    components = np.column_stack(list(run_tasks(_first_component, (genes,), sets, "Scoring random signatures")))
     observed, *others = np.abs(association(components, target))
     random = np.array(others)
     p = (1 + (random >= observed - 1e-9).sum()) / (1 + len(random))

@@ -48,7 +48,7 @@ class NtpSettings(AnalysisSettings):
         options=grouping_columns,
     )
     match: tuple[str, ...] = setting(
-        (), "Matching", "Which known level is which class, as LEVEL=CLASS; by default by name."
+        (), "Match the levels", "Which known level is which class, as LEVEL=CLASS; by default by name."
     )
     reference: Source | None = setting(
         None,
@@ -77,6 +77,14 @@ class NtpSettings(AnalysisSettings):
         "As published",
         "Pool the null over all templates, as GenePattern does. Its p-values are too small.",
     )
+
+
+def chosen_signature(source: Source | None) -> Source:
+    if source is None:
+        raise PrognosError(
+            f"Choose a signature, bundled or your own (--signature with a file, or {some(SIGNATURES, 10)})."
+        )
+    return source
 
 
 def _reference_scaled(cohort: Cohort, source: Source) -> tuple[GeneScaler, np.ndarray]:
@@ -117,9 +125,7 @@ def _scaled(cohort: Cohort, reference: Source | None) -> tuple[GeneScaler, np.nd
 
 def call_subtypes(cohort: Cohort, settings: NtpSettings) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame, Result]:
     """The calls, the similarity to each template and the markers' z-scores, by sample; and a result begun."""
-    if settings.signature is None:
-        raise PrognosError(f"Choose a signature (--signature): a file, or one of {some(SIGNATURES, 10)}.")
-    signature = read_signature(settings.signature)
+    signature = read_signature(chosen_signature(settings.signature))
     scaler, z = _scaled(cohort, settings.reference)
     found = signature.on(scaler.names, settings.least_coverage)
     templates = Templates.of(found, scaler.names, settings.distance, settings.weighted)

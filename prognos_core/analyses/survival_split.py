@@ -43,9 +43,9 @@ class SurvivalSettings(FactorSettings):
     cut: float | None = setting(None, "Cut", "Split at this value. Its p-value is corrected as for a search.")
     then_by: str | None = setting(None, "Then by", "A second factor, named like the first, to split groups again.")
     within: str | None = setting(None, "Within", "The one group to split again, such as high; by default each.")
-    then_split: Split = setting("auto", "Second split", "As --split, within each group.")
-    then_groups: int = setting(3, "Second groups", "As --groups, for the second factor.", low=2, high=6)
-    then_cut: float | None = setting(None, "Second cut", "As --cut, for the second factor.")
+    then_split: Split = setting("auto", "Second split", "As the first split, within each group.")
+    then_groups: int = setting(3, "Second groups", "How many quantile groups of the second factor.", low=2, high=6)
+    then_cut: float | None = setting(None, "Second cut", "Split the second factor at this value.")
     then_signature: Source | None = setting(
         None,
         "Second signature",

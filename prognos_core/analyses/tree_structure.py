@@ -20,7 +20,7 @@ from prognos_core.figures.tree_predictions import LEGEND_BELOW
 from prognos_core.methods.trees.forest import Forest, Tree, tree_weights
 from prognos_core.methods.trees.model import TreeModel
 from prognos_core.stats.survival import curves_by_group
-from prognos_core.validation.loop import id_order
+from prognos_core.validation.splits import id_order
 
 TREES, VARIABLES = "Trees", "Variables"
 TREES_SHOWN = 15

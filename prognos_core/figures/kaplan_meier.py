@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from prognos_core.data.outcome import UNNAMED_EVENT, Survival, event_noun
+from prognos_core.data.outcome import UNNAMED_EVENT, Survival
 from prognos_core.figures.theme import band, group_colours, guide, new_figure, plain, plains
 from prognos_core.stats.survival import KaplanMeier
 
@@ -18,8 +18,7 @@ def time_title(outcome: Survival) -> str:
 
 
 def free_title(outcome: Survival) -> str:
-    noun = event_noun(outcome.name)
-    return {"death": "Alive", UNNAMED_EVENT: "Event-free"}.get(noun, f"Free of {noun}")
+    return {"death": "Alive", UNNAMED_EVENT: "Event-free"}.get(outcome.noun, f"Free of {outcome.noun}")
 
 
 def _ticks(last: float, unit: str) -> np.ndarray:
@@ -79,7 +78,7 @@ def kaplan_meier_figure(
             ),
         ]
     table_height = 22 * len(curves) + 26
-    height = 400 + table_height
+    height = 370 + table_height
     corner = {
         "xref": "paper",
         "yref": "paper",

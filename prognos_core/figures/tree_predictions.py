@@ -5,7 +5,19 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.figures.estimates import lines_figure
-from prognos_core.figures.theme import BLUE, GREEN, GREY, PURPLE, RED, guide, new_figure, plain, plains, translucent
+from prognos_core.figures.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    PURPLE,
+    RED,
+    error_bars,
+    guide,
+    new_figure,
+    plain,
+    plains,
+    translucent,
+)
 from prognos_core.stats.survival import KaplanMeier
 
 _COLOURS = {"poor": RED, "good": BLUE, "unknown": GREY}
@@ -21,7 +33,7 @@ def patients_figure(
         part = table[table["state"] == state]
         if part.empty:
             continue
-        bars = {"array": part["high"] - part["estimate"], "arrayminus": part["estimate"] - part["low"]}
+        bars = error_bars(part["estimate"], part["low"], part["high"])
         traces.append(
             go.Scatter(
                 x=part["x"],
@@ -29,7 +41,7 @@ def patients_figure(
                 name=plain(names[state]),
                 mode="markers",
                 marker={"color": colour, "size": 7},
-                error_y=bars | {"width": 0, "thickness": 1, "color": translucent(colour, 0.4)},
+                error_y=bars | {"thickness": 1, "color": translucent(colour, 0.4)},
                 customdata=list(zip(part.index, part["low"], part["high"], strict=True)),
                 hovertext=plains(part["sample"]),
                 hovertemplate="%{hovertext}: %{y:.0%} (%{customdata[1]:.0%} to %{customdata[2]:.0%})<extra></extra>",

@@ -65,10 +65,6 @@ class PowerGraph:
     def links(self) -> int:
         return sum(len(self.covered(*edge)) for edge in self.edges)
 
-    def expand(self) -> list[tuple[str, str]]:
-        """All links, each with its two genes in name order."""
-        return sorted((self.genes[min(link)], self.genes[max(link)]) for e in self.edges for link in self.covered(*e))
-
 
 class _Builder:
     """A power graph that stays lossless while it is made smaller."""

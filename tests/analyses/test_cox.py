@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from prognos_core.analyses.cox import cox
+from prognos_core.analyses.division import median_split_figure
 from prognos_core.analyses.factors import Factors, FactorSettings
-from prognos_core.analyses.gene_screen import screen, screened_gene_figure
+from prognos_core.analyses.gene_screen import screen
 from prognos_core.analyses.hazard_model import HazardModel
 from prognos_core.data.errors import PrognosError
 from prognos_core.stats.screens import false_discovery_rate
@@ -82,4 +83,4 @@ def test_screen_finds_the_planted_genes_with_the_ratios_of_single_models():
     rows = table.iloc[[point[0] for point in harmful.customdata]]
     assert list(harmful.text) == rows["gene"].tolist() != []
     agree([harmful.x, harmful.y], [np.log2(rows["hazard_ratio"]), -np.log10(rows["p"])])
-    assert screened_gene_figure(cohort, table.iloc[0]).layout.annotations[1].text.startswith("FDR")
+    assert median_split_figure(cohort, table["gene"][0], "FDR").layout.annotations[1].text == "FDR"

@@ -172,7 +172,7 @@ def test_the_outcome_is_neither_marker_nor_subgroup(column):
     for each in (cohort, classes) if column == "status" else (cohort,):
         with pytest.raises(PrognosError, match="outcome itself"):
             panel(each, candidates=[column])
-        with pytest.raises(PrognosError, match="or the outcome"):
+        with pytest.raises(PrognosError, match="or an endpoint"):
             panel(each, candidates=[COHORT.genes[0]], subgroups=column)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognos_core.analyses.factors import Factors, FactorSettings
+from prognos_core.analyses.factors import Factors, FactorSettings, clinical_factors
 from prognos_core.analyses.subtypes import ntp
 from prognos_core.analyses.survival_split import SurvivalSettings, models_to_validate, split_patients, survival
 from prognos_core.cli import main
@@ -207,3 +207,16 @@ def test_a_status_in_words_is_no_factor():
     )
     with pytest.raises(PrognosError, match="the outcome itself"):
         survival(cohort, by="vital")
+
+
+@pytest.mark.parametrize("column", ["DFS_STATUS", "until_spread"])
+def test_a_second_endpoint_is_refused_as_a_factor_and_called_out_as_a_covariate(column):
+    time, event = COHORT.outcome.time, COHORT.outcome.event
+    values = np.where(event, time / 2, time) if column == "until_spread" else 1.0 * (event | (time > 50))
+    cohort = replace(COHORT, clinical=COHORT.clinical.assign(**{column: values, "recurrence_score": time[::-1]}))
+    assert clinical_factors(cohort) == [*COHORT.clinical, "recurrence_score"]
+    with pytest.raises(PrognosError, match="another endpoint"):
+        survival(cohort, by=column)
+    assert (
+        f"{column} seems to have been recorded" in survival(replace(cohort, covariates=(column,)), by=column).notes[-1]
+    )

@@ -24,7 +24,9 @@ def test_split_drag_split_again_and_model(page):
     page.expect_text("The hazard ratio per SD of AURKA is")
     assert list(curves(page)) == ["Low AURKA", "High AURKA"]
 
-    page.choose("Gene", "ESR1")
+    page.fill("Gene", "foxc")
+    page.expect_text("These begin alike: FOXC1")
+    page.fill("Gene", "esr1")
     page.main.get_by_text("Slider").click()
     page.settle()
     page.main.get_by_role("slider").press("PageUp")
@@ -51,13 +53,15 @@ def test_split_drag_split_again_and_model(page):
     page.choose("Split by", "Model, cross-validated")
     page.choose("Model, cross-validated", "clinical")
     page.click("Cross-validate")
-    page.expect_text("only from shuffled outcomes")
+    page.expect_text("only from shuffled outcomes (“Shuffles for a model”)")
     assert list(curves(page)) == ["Low risk", "High risk"]
 
 
 def test_cox_models_and_a_click_in_the_volcano(page):
     page.tab("Cox models")
     page.expect_text("118 of 124 patients have every value")
+    page.choose("And for genes", "HER2")
+    page.expect_text("t_stage, ERBB2, it is")
     page.choose("Subgroups and interactions", "er")
     page.tab("Subgroups")
     assert [len(trace["x"]) for trace in page.traces() if trace["name"] in ("Crude", "Adjusted")] == [2, 2]

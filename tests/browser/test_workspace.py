@@ -61,7 +61,7 @@ def test_browsers_are_apart_and_one_button_clears(app, visit):
 def test_a_pasted_signature_with_markup_stays_text(app):
     app.example(UNC)
     app.choose("Signature", "Paste a list")
-    names = ["![x](http://127.0.0.1:1/x.png)", "<b>$a$</b>:red[y]"]
+    names = ["![x](http://127.0.0.1:1/x.png)", "<b>$a$</b>:red[y] _a_b_ www.a.org a@b.org -> --"]
     rows = [f"{gene}\t{names[index // 2]}" for index, gene in enumerate(["ESR1", "GATA3", "FOXC1", "KRT5"])]
     app.fill("Pasted signature", "\n".join(["gene\tclass", *rows]))
     app.click("Run")

@@ -24,6 +24,11 @@ graphs = st.lists(st.tuples(groups, groups) | groups.map(lambda each: (each, eac
 )
 
 
+def expanded(graph):
+    links = [link for edge in graph.edges for link in graph.covered(*edge)]
+    return sorted((graph.genes[min(link)], graph.genes[max(link)]) for link in links)
+
+
 def facts(graph, signature, known=()):
     genes = pd.Index([*signature, *(gene for gene in graph.genes if gene not in signature)])
     columns = {
@@ -50,7 +55,7 @@ def assert_tidy(graph, scene):
 @given(graphs, st.sets(st.sampled_from(NAMES)), st.randoms())
 def test_expanding_gives_back_each_link_exactly_once(links, apart, random):
     graph = decompose(links, apart)
-    assert graph.expand() == links
+    assert expanded(graph) == links
     assert len(graph.edges) <= len(links)
     assert all(len(graph.children[module]) >= 2 for module in graph.modules)
     assert all(len({graph.genes[gene] in apart for gene in members}) == 1 for members in graph.members)
@@ -83,7 +88,7 @@ def test_the_papers_seven_genes_in_trrust(external):
     seven = ["STAT3", "FOS", "JUN", "SP1", "CDX2", "CEBPA", "BRCA1"]
     links = links_of(read_network(external / "networks/tf_trrust.tsv"), seven).to_numpy().tolist()
     graph = decompose(links, seven)
-    assert graph.expand() == sorted({tuple(sorted(link)) for link in links})
+    assert expanded(graph) == sorted({tuple(sorted(link)) for link in links})
     assert (len(graph.genes), graph.links) == (799, 1061)
     assert len(graph.edges) <= 106
     scene = power_scene(graph, facts(graph, seven))

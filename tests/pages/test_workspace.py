@@ -5,8 +5,9 @@ import pytest
 
 from pages.widgets import jobs
 from pages.widgets.jobs import UNEXPECTED, Job, Queue
-from pages.widgets.workspace import Store
+from pages.widgets.workspace import Store, Workspace
 from prognos_core.data.errors import PrognosError
+from tests.cohorts import make_cohort
 
 
 def test_idle_workspaces_expire():
@@ -18,12 +19,21 @@ def test_idle_workspaces_expire():
     assert store.open("fresh") is fresh
 
 
+def test_scores_go_with_their_cohort():
+    workspace, cohort = Workspace(), make_cohort()
+    workspace.add_cohort(cohort)
+    workspace.scores(cohort)["metagenes"] = [1.0]
+    assert workspace.scores(cohort)
+    workspace.remove_cohort(cohort.name)
+    assert workspace.state == {}
+
+
 def test_a_free_slot_goes_to_whoever_has_least_running(monkeypatch):
     monkeypatch.setattr(jobs, "SLOTS", 2)
     queue, started, gates, made = Queue(), [], {}, {}
     for name in ("a1", "a2", "a3", "b1"):
         gates[name] = threading.Event()
-        made[name] = Job(name[0], name, lambda name=name: (started.append(name), gates[name].wait(30)))
+        made[name] = Job(name[0], lambda name=name: (started.append(name), gates[name].wait(30)))
         queue.submit(made[name])
     for name in ("a1", "b1", "a3", "a2"):
         gates[name].set()
@@ -38,7 +48,7 @@ def test_a_fault_is_logged_without_its_message(error, shown, caplog):
     def work():
         raise error(secret)
 
-    job = Job("owner", "title", work)
+    job = Job("owner", work)
     job.run()
     assert job.error == shown
     assert secret not in caplog.text
