@@ -7,7 +7,7 @@ import pandas as pd
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.cells import MISSING_NUMBER
 from prognos_core.readers.joining import Joined
-from prognos_core.readers.vocabulary import Names
+from prognos_core.readers.vocabulary import EVENT, LAST_SEEN, START, TIME, Names
 
 _CLOCK = re.compile(r"[ T]\d\d?:\d\d.*$")
 _NUMERIC = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)")
@@ -29,8 +29,12 @@ def _is_date(cell: str) -> bool:
 
 def holds_dates(cells: pd.Series) -> bool:
     present = [cell for cell in cells if cell.lower() not in MISSING_NUMBER][:50]
-    # A spreadsheet's day numbers could be anything, unless the column's name says that they are dates.
-    serial = str(cells.name) in Names("date|dt")
+    # A spreadsheet's day numbers could be anything. They are dates by the column's name, or if too large for days.
+    name = str(cells.name)
+    serial = name in Names("date|dt") or (
+        any(name in kind for kind in (START, LAST_SEEN, EVENT, TIME))
+        and all(_SERIAL.fullmatch(cell) and cell >= "3" for cell in present)
+    )
     return 2 * sum(_is_date(cell) or bool(serial and _SERIAL.fullmatch(cell)) for cell in present) > len(present)
 
 

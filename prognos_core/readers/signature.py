@@ -38,6 +38,7 @@ _WEIGHT = names.Names(
 )
 _RATIO = names.Names(r"^(hr|or|(hazard|odds)_?ratios?|exp_?(coef|beta|b))(_?values?)?$")
 _LOG_RATIO = names.Names(r"^(ln|log)_?(hr|or|(hazard|odds)_?ratios?)$")
+_REMARK = names.Names("notes?|comments?|remarks?")
 _HEADING = re.compile(r">\s*(.+)()|([^:\t]+):(?:\s+(.*)|(?=\D)(.*)|$)")
 _ONE_CLASS = "signature"
 
@@ -104,7 +105,7 @@ def _roles(table: Table, named: bool) -> tuple[list[int], int | None, int | None
     weights = [at for at in free if at not in ids and any(header[at] in kind for kind in (_WEIGHT, _LOG_RATIO, _RATIO))]
     weight = min(weights, key=lambda at: header[at] in _RATIO, default=None)
     label = next((at for at in free if header[at] in _CLASS and at not in (*ids, weight)), None)
-    unclaimed = [at for at in free if at not in (*ids, weight, label)]
+    unclaimed = [at for at in free if at not in (*ids, weight, label) and header[at] not in _REMARK]
     if label is None and unclaimed:
 
         def few(at: int) -> bool:
@@ -137,6 +138,8 @@ def _columns(table: Table, named: bool, notes: list[str]) -> pd.DataFrame:
         if table.header[weight] in _RATIO:
             frame["weight"] = np.log(frame["weight"].where(frame["weight"] > 0))
             notes.append(f"The column '{table.header[weight]}' holds ratios, so the weights are its logarithms.")
+    if label is not None and (title := table.header[label]) and title not in _CLASS:
+        notes.append(f"The column '{title}' was taken as the class.")
     if unused := [name for at, name in enumerate(table.header) if name and at not in (*ids, label, weight)]:
         hint = "" if weight is not None else " To weight the genes by one, name it 'weight'."
         notes.append(f"Columns of the signature that were not used: {some(unused)}.{hint}")

@@ -106,6 +106,8 @@ def test_follow_up_from_dates(start, end):
 def test_a_spreadsheets_day_numbers_are_dates_and_not_follow_up():
     text = table(surgery_date=[43832, 43832], last_date=[43874, 43833], event=[1, 0])
     assert load(None, text, time="last_date", event="event").outcome.time.tolist() == [42, 1]
+    text = table(diagnosis=[43832, 43832], last_seen=[43874, 43833], event=[1, 0])
+    assert load(None, text, time="last_seen", event="event").outcome.time.tolist() == [42, 1]
 
 
 def test_dates_that_could_be_read_either_way_are_asked_about():

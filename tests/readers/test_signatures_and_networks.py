@@ -77,6 +77,7 @@ def test_weights(text, classes):
         "Marker of interest,Hazard ratio\nMKI67,2\nESR1,0.25\n",
         "gene,HR lower,exp(coef)\nMKI67,1.1,2\nESR1,0.1,0.25\n",
         "gene,HR,coef\nMKI67,2,0.693147\nESR1,0.25,-1.386294\n",
+        "gene,HR,notes\nMKI67,2,checked\nESR1,0.25,checked\n",
         "gene,logHR\nMKI67,0.693147\nESR1,-1.386294\n",
     ],
 )
