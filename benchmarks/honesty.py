@@ -36,7 +36,7 @@ def coverage() -> pd.DataFrame:
             case[0],
             "survival" if case[1] else "class",
             "signal" if case[2] else "noise",
-            *np.mean(list(run_tasks(_covers, case, range(COHORTS), None)), axis=0),
+            *np.mean(list(run_tasks(_covers, (case,), range(COHORTS), None)), axis=0),
         )
         for case in cases
     ]
@@ -53,7 +53,7 @@ def _fires(clinical_effect: float, seed: int) -> tuple[bool, bool]:
 
 def false_verdicts() -> pd.DataFrame:
     rows = [
-        (title, *np.mean(list(run_tasks(_fires, effect, range(COHORTS // 4), None)), axis=0))
+        (title, *np.mean(list(run_tasks(_fires, (effect,), range(COHORTS // 4), None)), axis=0))
         for title, effect in (("Nothing predicts", 0.0), ("Only the clinic predicts", 0.7))
     ]
     return pd.DataFrame(rows, columns=["Cohorts", "Clinical + genes says yes", "Compare says the genes add"])

@@ -1,5 +1,6 @@
 """Do the genes add anything to what the clinic already knows?"""
 
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -96,25 +97,14 @@ def verdict(scores: Scores) -> str:
     )
 
 
-def _add_gene_counts(result: Result, cohort: Cohort, settings: AddedValueSettings, scores: Scores) -> None:
-    others = {
-        f"{name} {count}": model
-        for count in settings.other_counts()
-        for name, model in _models(cohort, settings, count).items()
-        if name in GENE_MODELS
-    }
-    rows = [(model, settings.genes * (model != "clinical"), scores, model) for model in scores.models]
-    if others:
-        held_out = validate(others, cohort.features(), cohort.target(), settings.plan(), stage="Other gene counts")
-        result.notes += dict.fromkeys(f"{model} genes failed in a split: {why}" for model, _, why in held_out.failures)
-        more = Scores(held_out)
-        rows += [(key.split()[0], int(key.split()[1]), more, key) for key in others]
+def _add_gene_counts(result: Result, scores: Scores, counts: dict[str, int]) -> None:
+    areas, spread = scores.metric("auc"), scores.spread("auc")
     table = pd.DataFrame(
-        [(model, count, *of.metric("auc").loc[key], of.spread("auc")[key].std()) for model, count, of, key in rows],
+        [(key.split()[0], count, *areas.loc[key], spread[key].std()) for key, count in counts.items()],
         columns=["model", "genes", "auc", "low", "high", "sd_over_splits"],
     )
     cells = table.assign(cell=[interval_text(*row) for row in table[["auc", "low", "high"]].to_numpy()])
-    wide = cells.pivot(index="model", columns="genes", values="cell").loc[scores.models]
+    wide = cells.pivot(index="model", columns="genes", values="cell").loc[["clinical", *GENE_MODELS]]
     wide = wide.rename(columns=lambda count: f"{count} genes" if count else "no genes").reset_index()
     text = "The paper's table. The verdict uses the count set above; taking the best cell here would be optimistic."
     result.add_table("gene_counts", wide, "Held-out AUC by genes pre-selected", text, "Gene counts")
@@ -186,7 +176,7 @@ def _add_final_fit(result: Result, cohort: Cohort, model: Any, held_out: HeldOut
 def _seconds(cohort: Cohort, settings: AddedValueSettings) -> float:
     alone = settings.prevalidation == "leave-one-out" or (settings.as_published and settings.prevalidation == "auto")
     fits = settings.fits(cohort) + len(settings.other_counts()) * settings.replace(permutations=0).fits(cohort)
-    return fit_seconds(cohort, GENE_MODELS) * fits * (1 + alone * len(cohort) / 60) * settings.steps / 500
+    return fit_seconds(cohort, ["prevalidated"]) * fits * (1 + alone * len(cohort) / 60) * settings.steps / 500
 
 
 @analysis("added-value", "Clinical + genes", AddedValueSettings, _seconds)
@@ -196,7 +186,12 @@ def added_value(cohort: Cohort, settings: AddedValueSettings) -> Result:
             "This needs both genes and clinical covariates. Choose covariates on the Data page, or pass --covariates."
         )
     models = _models(cohort, settings, settings.genes)
-    held_out = validate(models, cohort.features(), cohort.target(), settings.plan(), inspect=_choices)
+    tried, counts = dict(models), {"clinical": 0} | dict.fromkeys(GENE_MODELS, settings.genes)
+    for count, name in product(settings.other_counts(), GENE_MODELS):
+        key = f"{name} with {count} genes"
+        tried[key], counts[key] = _models(cohort, settings, count)[name], count
+    everything = validate(tried, cohort.features(), cohort.target(), settings.plan(), inspect=_choices)
+    held_out = everything.only(list(models))
     scores = Scores(held_out)
     boosted: Any = clone(models["boost"])
     result = Result(
@@ -210,6 +205,6 @@ def added_value(cohort: Cohort, settings: AddedValueSettings) -> Result:
     add_performance(result, cohort, scores, models, settings)
     if held_out.details["boost"] and held_out.details["prevalidated"]:
         _add_final_fit(result, cohort, boosted, held_out, _add_stability(result, held_out))
-        _add_gene_counts(result, cohort, settings, scores)
+        _add_gene_counts(result, Scores(everything), counts)
     add_clinical_ratios(result, cohort, "Weights")
     return result

@@ -18,9 +18,9 @@ from prognos_core.figures.estimates import spread_figure
 from prognos_core.figures.theme import model_colours
 from prognos_core.stats.intervals import interval_text, p_text
 from prognos_core.validation.held_out import HeldOut
-from prognos_core.validation.loop import id_order
 from prognos_core.validation.permutation import permutation_test
 from prognos_core.validation.scoring import METRIC_TITLES, Scores
+from prognos_core.validation.splits import id_order
 
 ROC = "ROC"
 NADEAU = "Nadeau C, Bengio Y (2003). Inference for the generalization error. Machine Learning 52: 239-281."

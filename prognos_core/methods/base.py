@@ -12,16 +12,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Target
 from prognos_core.data.progress import checkpoint
-from prognos_core.methods.encoding import Design, Encoder, GeneScaler
+from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.regression import Regression, regress
-from prognos_core.validation.loop import id_order
-from prognos_core.validation.splits import Split, k_fold
+from prognos_core.validation.splits import Split, id_order, k_fold
 from prognos_core.validation.workers import one_thread
 
 INNER_FOLDS = 5
@@ -35,6 +33,10 @@ class Prediction(NamedTuple):
     probability: np.ndarray
     call: np.ndarray
     high_risk: np.ndarray
+
+
+def _as_table(X: Any) -> pd.DataFrame:
+    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
 
 
 def calibrated(scores: np.ndarray, target: Target) -> Regression:
@@ -138,7 +140,7 @@ class RiskModel(BaseEstimator):
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         """Learn everything from these patients: X is samples by features, y labels or (event, time)."""
         X, target = self.begin_fit(X, y)
-        genes = self.learn_genes(gene_table(X, self.clinical))
+        genes = self.learn_genes(genes_of(X, tuple(self.clinical)))
         if self.needs_genes and not len(genes.names):
             raise PrognosError("No gene varies among the training patients. Load an expression matrix.")
         self.encoder_ = Encoder.learn(genes, X[list(self.clinical) if self.uses_clinical else []])
@@ -154,7 +156,7 @@ class RiskModel(BaseEstimator):
 
     def begin_fit(self, X: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, Target]:
         """Check the input, note the kind of outcome, and put the patients in id order."""
-        X, target = pd.DataFrame(X), Target.of(y, self.horizon)
+        X, target = _as_table(X), Target.of(y, self.horizon)
         if len(X) != len(target):
             raise PrognosError(f"X has {len(X)} patients and y has {len(target)}. They must match row for row.")
         if isinstance(self.clinical, str):
@@ -176,7 +178,7 @@ class RiskModel(BaseEstimator):
 
     def encode(self, X: pd.DataFrame) -> Design:
         check_is_fitted(self, "encoder_")
-        X = pd.DataFrame(X)
+        X = _as_table(X)
         used = self.genes_used()
         if len(used) and (X.columns.get_indexer(used) >= 0).mean() < 0.5:
             raise PrognosError(

@@ -13,10 +13,27 @@ from prognos_core.methods.boosting import Path, boost, loss_for
 from prognos_core.methods.clinical import CLINICAL_PENALTY
 from prognos_core.methods.encoding import Design
 from prognos_core.stats.regression import Regression, regress
-from prognos_core.stats.screens import association, top
+from prognos_core.stats.screens import associations, top
+from prognos_core.validation.reuse import reusable
 from prognos_core.validation.splits import Split, leave_one_out
 
 _FOLDS_AT_ONCE = 128
+
+_associations = reusable(associations)
+
+
+@reusable
+def _boost_folds(
+    x: np.ndarray, outcome: Target, train: np.ndarray, n_genes: int, steps: int, rate: float, start: np.ndarray | None
+) -> list[tuple[Path, np.ndarray]]:
+    """Each fold's path from the linear predictor `start`, with the positions of its columns among the genes."""
+    allowed = np.full((train.shape[1], x.shape[1]), n_genes >= x.shape[1])
+    if not allowed.all():
+        for choice, strength in zip(allowed, _associations(x, outcome, train.T), strict=True):
+            choice[top(np.abs(strength), n_genes)] = True
+    genes, loss = np.flatnonzero(allowed.any(axis=0)), loss_for(outcome)
+    offset = None if start is None else start / loss.to_link
+    return [(path, genes) for path in boost(x[:, genes], loss, train * 1.0, steps, rate, allowed[:, genes], offset)]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -74,13 +91,12 @@ class BoostModel(RiskModel):
             else []
         )
         self.clinical_: Regression | None = clinical[0] if clinical else None
-        fits = [
-            fit
-            for first in range(0, train.shape[1], _FOLDS_AT_ONCE)
-            for fit in self._boost(
-                design, outcome, train[:, first : first + _FOLDS_AT_ONCE], clinical[first : first + _FOLDS_AT_ONCE]
-            )
-        ]
+        fits = []
+        for first in range(0, train.shape[1], _FOLDS_AT_ONCE):
+            folds, start = slice(first, first + _FOLDS_AT_ONCE), None
+            if self.clinical_offset:
+                start = np.column_stack([fit.score(design.clinical) + fit.intercept for fit in clinical[folds]])
+            fits += _boost_folds(design.genes, outcome, train[:, folds], self.n_genes, self.n_steps, self.rate, start)
         paths = [path for path, _ in fits]
         if self.stopping == "validation":
             curves = [np.sum([path.held_out_deviance(known * 1.0) for path in paths[1:]], axis=0)] * len(paths)
@@ -106,22 +122,6 @@ class BoostModel(RiskModel):
             "stopping": curves[0],
             "steps": (names[path.picks], path.loss.to_link * path.sizes),
         }
-
-    def _boost(
-        self, design: Design, outcome: Target, train: np.ndarray, clinical: list[Regression]
-    ) -> list[tuple[Path, np.ndarray]]:
-        """Each fold's path, with the positions of its columns among the design's genes."""
-        allowed = np.ones((train.shape[1], design.genes.shape[1]), bool)
-        if self.n_genes < allowed.shape[1]:
-            allowed[:] = False
-            for fold, rows in enumerate(train.T):
-                allowed[fold, top(np.abs(association(design.genes[rows], outcome[rows])), self.n_genes)] = True
-        genes = np.flatnonzero(allowed.any(axis=0))
-        loss, offset = loss_for(outcome), None
-        if self.clinical_offset:
-            offset = np.column_stack([fit.score(design.clinical) + fit.intercept for fit in clinical]) / loss.to_link
-        paths = boost(design.genes[:, genes], loss, train * 1.0, self.n_steps, self.rate, allowed[:, genes], offset)
-        return [(path, genes) for path in paths]
 
     def combine(self, held_out: np.ndarray, outcome: Target) -> np.ndarray:
         """The weights of the clinical and the genomic linear predictor."""

@@ -10,9 +10,12 @@ from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.readers.levels import level_key
 from prognos_core.stats.screens import gene_moments, top
+from prognos_core.validation.reuse import reusable
 
 MOST_GAPS = 0.5
 MOST_LEVELS = 50
+
+genes_of = reusable(gene_table)
 
 
 def as_numbers(table: pd.DataFrame) -> np.ndarray:
@@ -31,16 +34,10 @@ class GeneScaler:
     mean: np.ndarray
     sd: np.ndarray
 
-    @classmethod
-    def learn(cls, genes: pd.DataFrame, most_variable: int | None = None) -> "GeneScaler":
+    @staticmethod
+    def learn(genes: pd.DataFrame, most_variable: int | None = None) -> "GeneScaler":
         """Drops constant genes and those missing in over half of the patients."""
-        mean, sd, count = gene_moments(as_numbers(genes))
-        keep = np.flatnonzero((sd > 0) & (count >= len(genes) * (1 - MOST_GAPS)))
-        if not genes.columns.is_monotonic_increasing:
-            keep = keep[genes.columns[keep].argsort()]
-        if most_variable is not None:
-            keep = keep[np.sort(top(sd[keep].astype(np.float32), most_variable))]
-        return cls(genes.columns[keep], mean[keep], sd[keep])
+        return _usable(genes) if most_variable is None else _most_variable(_usable(genes), most_variable)
 
     def take(self, positions: np.ndarray) -> "GeneScaler":
         return GeneScaler(self.names[positions], self.mean[positions], self.sd[positions])
@@ -55,6 +52,29 @@ class GeneScaler:
         values -= self.mean
         values /= self.sd
         return values
+
+
+@reusable
+def _usable(genes: pd.DataFrame) -> GeneScaler:
+    mean, sd, count = gene_moments(as_numbers(genes))
+    keep = np.flatnonzero((sd > 0) & (count >= len(genes) * (1 - MOST_GAPS)))
+    if not genes.columns.is_monotonic_increasing:
+        keep = keep[genes.columns[keep].argsort()]
+    return GeneScaler(genes.columns[keep], mean[keep], sd[keep])
+
+
+@reusable
+def _most_variable(scaler: GeneScaler, count: int) -> GeneScaler:
+    return scaler.take(np.sort(top(scaler.sd.astype(np.float32), count))) if count < len(scaler.sd) else scaler
+
+
+@reusable
+def filled_z_scores(scaler: GeneScaler, genes: pd.DataFrame) -> np.ndarray:
+    """With the training mean, 0, in the gaps."""
+    values = scaler.z_scores(genes)
+    values[np.isnan(values)] = 0
+    values.flags.writeable = False
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,9 +173,8 @@ class Encoder:
         return replace(unscaled, terms=terms, term_mean=mean, term_sd=np.where(sd > 0, sd, np.inf))
 
     def transform(self, X: pd.DataFrame, clinical: Sequence[str]) -> Design:
-        present = [name for name in clinical if name in X.columns]
-        genes = self.genes.z_scores(gene_table(X, present)) if len(self.genes.names) else np.empty((len(X), 0))
-        genes[np.isnan(genes)] = 0
+        present = tuple(name for name in clinical if name in X.columns)
+        genes = filled_z_scores(self.genes, genes_of(X, present)) if len(self.genes.names) else np.empty((len(X), 0))
         codes = self._codes(X)
         terms = np.nan_to_num((self._terms(codes)[1] - self.term_mean) / self.term_sd)
         return Design(genes, terms, codes, self)

@@ -16,7 +16,7 @@ from prognos_core.methods.base import labelled
 from prognos_core.methods.encoding import Design
 from prognos_core.stats.propagation import Placement
 from prognos_core.stats.sam import sam_statistic
-from prognos_core.stats.screens import correlation, cox_score, mean_difference, t_statistic
+from prognos_core.stats.screens import association, correlation, mean_difference, t_statistic
 
 Ranker = Literal[
     "netrank",
@@ -71,7 +71,7 @@ def outcome_correlation(x: np.ndarray, target: Target, statistic: Ranker) -> np.
         return correlation(x, _badness(target))
     if target.time is None:
         raise PrognosError("The Cox score needs survival times. For a class, rank by t or Pearson instead.")
-    return cox_score(x, target.time, target.event) / np.sqrt(max(target.event.sum(), 1))
+    return association(x, target) / np.sqrt(max(target.event.sum(), 1))
 
 
 @dataclass(eq=False)

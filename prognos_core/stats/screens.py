@@ -3,6 +3,9 @@
 A positive value means that high expression goes with the event or the class.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from prognos_core.data.outcome import Target
@@ -53,25 +56,40 @@ def correlation(x: np.ndarray, values: np.ndarray) -> np.ndarray:
     return _ratio(centred @ x, np.sqrt(squares * (centred @ centred)))
 
 
-def cox_score(x: np.ndarray, time: np.ndarray, event: np.ndarray) -> np.ndarray:
-    """The z of each gene's Cox score test."""
+def _cox_scorer(time: np.ndarray, event: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     sets = RiskSets(time, event)
-    at_risk = sets.at_risk(np.ones(len(x)))
-    expected = sets.accumulated(1 / at_risk)
-    scores = np.empty(x.shape[1])
+    share = 1 / sets.at_risk(np.ones(len(time)))
+    expected = sets.accumulated(share)
+
+    def score(x: np.ndarray) -> np.ndarray:
+        information = expected @ x**2 - share**2 @ sets.at_risk(x) ** 2
+        return _ratio((event - expected) @ x, np.sqrt(np.maximum(information, 0)))
+
+    return score
+
+
+def associations(x: np.ndarray, target: Target, folds: np.ndarray) -> np.ndarray:
+    """(folds, genes): `association` among the patients that each row of the mask `folds` marks."""
+    members = [np.flatnonzero(fold) for fold in folds]
+    scorers = [
+        partial(t_statistic, label=target.event[rows])
+        if target.time is None
+        else _cox_scorer(target.time[rows], target.event[rows])
+        for rows in members
+    ]
+    scores = np.empty((len(folds), x.shape[1]))
     # Blocks that fit the cache. An odd width keeps the rows of a running sum from evicting each other.
-    width = 40_000 // len(x) | 1
+    width = max(40_000 // len(x), 48) | 1
     for start in range(0, x.shape[1], width):
-        block = x[:, start : start + width]
-        means = sets.at_risk(block) / at_risk[:, None]
-        information = expected @ block**2 - np.einsum("ij,ij->j", means, means)
-        scores[start : start + width] = _ratio((event - expected) @ block, np.sqrt(np.maximum(information, 0)))
+        block = np.ascontiguousarray(x[:, start : start + width])
+        for into, rows, score in zip(scores, members, scorers, strict=True):
+            into[start : start + width] = score(block[rows])
     return scores
 
 
 def association(x: np.ndarray, target: Target) -> np.ndarray:
-    """The Cox score for survival, Student's t for a class."""
-    return t_statistic(x, target.event) if target.time is None else cox_score(x, target.time, target.event)
+    """The z of the Cox score test for survival, Student's t for a class."""
+    return associations(x, target, np.ones((1, len(x)), bool))[0]
 
 
 def top(scores: np.ndarray, count: int) -> np.ndarray:

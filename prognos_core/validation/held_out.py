@@ -11,6 +11,7 @@ import pandas as pd
 from prognos_core.data.outcome import Target
 from prognos_core.stats.intervals import Estimate, mean_over_splits
 from prognos_core.stats.metrics import Truth
+from prognos_core.validation.splits import id_order
 
 # What a model's `predict_all` gives, in order.
 OUTPUTS = ("risk", "probability", "call", "high_risk")
@@ -64,7 +65,7 @@ class HeldOut:
     def from_table(cls, predictions: pd.DataFrame, samples: pd.Index, target: Target) -> "HeldOut":
         """The inverse of `predictions`, for judging at another horizon without a refit."""
         models = list(predictions["model"].unique())
-        order = np.argsort(samples.to_numpy(), kind="stable")
+        order = id_order(samples)
         parts = []
         for name, rows in predictions.groupby("split", sort=False):
             values = rows[list(OUTPUTS)].to_numpy(float).T.reshape(len(OUTPUTS), len(models), -1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,12 @@ from sklearn.base import clone
 from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError, counted
 from prognos_core.data.outcome import Target
+from prognos_core.data.progress import checkpoint
 from prognos_core.stats.fingerprints import replicates
 from prognos_core.stats.metrics import Truth
 from prognos_core.validation.held_out import OUTPUTS, HeldOut, Part
-from prognos_core.validation.splits import Plan, Split
+from prognos_core.validation.reuse import reusing
+from prognos_core.validation.splits import Plan, Split, id_order
 from prognos_core.validation.workers import run_tasks
 
 # Called with each fitted model and its test patients. It runs in a worker, so it must be picklable.
@@ -26,40 +28,46 @@ HEAVY_CELLS = 10_000_000
 @dataclass(frozen=True, eq=False)
 class _Study:
     models: Mapping[str, Any]
-    features: pd.DataFrame
     order: np.ndarray
     target: Target
     inspect: Inspect | None
 
 
-def _fit_and_predict(study: _Study, task: tuple[str, Split]) -> tuple[np.ndarray, Any, str | None, tuple[str, ...]]:
-    name, split = task
+class _Fit(NamedTuple):
+    outputs: np.ndarray
+    detail: Any = None
+    notes: tuple[str, ...] = ()
+    failure: str | None = None
+
+
+def _fit_and_predict(study: _Study, name: str, train: pd.DataFrame, y: np.ndarray, test: pd.DataFrame) -> _Fit:
+    checkpoint()
     try:
-        model = clone(study.models[name]).set_params(horizon=study.target.horizon)
-        model.fit(study.features.take(study.order[split.train]), study.target[split.train].y)
-        test = study.features.take(study.order[split.test])
+        model = clone(study.models[name]).set_params(horizon=study.target.horizon).fit(train, y)
         outputs = np.array(model.predict_all(test), dtype=float)
         if not np.isfinite(outputs[0]).all():
             raise PrognosError("The model gave a risk that is not a number.")
-        return outputs, study.inspect(model, test) if study.inspect else None, None, model.notes_
+        return _Fit(outputs, study.inspect(model, test) if study.inspect else None, model.notes_)
     except (ValueError, ArithmeticError) as error:
-        return np.full((len(OUTPUTS), len(split.test)), np.nan), None, str(error), ()
+        return _Fit(np.full((len(OUTPUTS), len(test)), np.nan), failure=str(error))
 
 
-def id_order(samples: pd.Index) -> np.ndarray:
-    """Rows by sample id. Whatever is drawn at random is drawn in this order, so that file order never matters."""
-    return np.argsort(samples.to_numpy(), kind="stable")
+def _run_split(features: pd.DataFrame, study: _Study, task: tuple[list[str], Split]) -> list[_Fit]:
+    names, split = task
+    train, test = (features.take(study.order[rows]) for rows in (split.train, split.test))
+    with reusing():
+        return [_fit_and_predict(study, name, train, study.target[split.train].y, test) for name in names]
 
 
-def _patient_of(study: _Study) -> np.ndarray:
-    """A number per row in id order. Samples share one if they have one patient's id, or all but one profile."""
-    size, known = len(study.target), study.target.patients
-    patient = np.arange(size) if known is None else np.unique(known, return_inverse=True)[1]
-    clinical = {name for model in study.models.values() for name in model.clinical}
-    genes = gene_table(study.features, [name for name in clinical if name in study.features])
+def patient_numbers(models: Mapping[str, Any], features: pd.DataFrame, target: Target) -> np.ndarray:
+    """A number per row. Samples share one if they have one patient's id, or all but one profile."""
+    known = target.patients
+    patient = np.arange(len(target)) if known is None else np.unique(known, return_inverse=True)[1]
+    clinical = {name for model in models.values() for name in model.clinical}
+    genes = gene_table(features, [name for name in clinical if name in features])
     if genes.index.is_unique:
         for pair in replicates(genes):
-            first, second = patient[genes.index[study.order].get_indexer(pair)]
+            first, second = patient[genes.index.get_indexer(pair)]
             patient[patient == second] = first
     return patient
 
@@ -74,15 +82,18 @@ def validate(
     stage: str | None = "Validating",
     seconds: Mapping[str, float] | None = None,
     on_model: Callable[[HeldOut], None] | None = None,
+    patients: np.ndarray | None = None,
 ) -> HeldOut:
     """Fit a clone of every model on the training side of every split, and predict the other side.
 
     A split that fails is listed in the result. `on_model` gets the results so far after each model.
-    `seconds` per fit of each model make the progress even where the models differ in cost.
+    `seconds` per fit of each model make the progress even where the models differ in cost. `patients` spares
+    working out `patient_numbers` again.
     """
     order = id_order(features.index)
-    study = _Study(models, features, order, target[order], inspect)
-    splits, patient = plan.draw(study.target), _patient_of(study)
+    study = _Study(models, order, target[order], inspect)
+    splits = plan.draw(study.target)
+    patient = (patient_numbers(models, features, target) if patients is None else patients)[order]
     notes: dict[str, str] = {}
     if repeated := len(patient) - len(np.unique(patient)):
         splits = [replace(s, train=s.train[~np.isin(patient[s.train], patient[s.test])]) for s in splits]
@@ -103,19 +114,22 @@ def validate(
         ]
         return HeldOut(names, samples, truth, parts, details, failures, notes)
 
-    tasks = [(name, split) for name in models for split in splits]
-    sizes = [1 + int(100 * seconds[name]) for name, _ in tasks] if seconds else None
-    results = run_tasks(_fit_and_predict, study, tasks, stage, features.size > HEAVY_CELLS, sizes)
-    for (predicted, detail, failure, remarks), (name, split) in zip(results, tasks, strict=True):
-        outputs[name].append(predicted)
-        if remarks:
-            notes.setdefault(name, " ".join(remarks))
-        if failure is not None:
-            failures.append((name, split.name, failure))
-        elif inspect:
-            details[name][split.name] = detail
+    # Models that share a task share their common steps, but then none finishes before the others.
+    groups = [[name] for name in models] if on_model else [list(models)]
+    tasks = [(names, split) for names in groups for split in splits]
+    sizes = [1 + int(100 * sum(seconds[name] for name in names)) for names, _ in tasks] if seconds else None
+    results = run_tasks(_run_split, (features, study), tasks, stage, features.size > HEAVY_CELLS, sizes)
+    for fits, (names, split) in zip(results, tasks, strict=True):
+        for name, fit in zip(names, fits, strict=True):
+            outputs[name].append(fit.outputs)
+            if fit.notes:
+                notes.setdefault(name, " ".join(fit.notes))
+            if fit.failure is not None:
+                failures.append((name, split.name, fit.failure))
+            elif inspect:
+                details[name][split.name] = fit.detail
         if on_model and split is splits[-1]:
             on_model(so_far())
-    if len(failures) == len(tasks):
+    if len(failures) == len(models) * len(splits):
         raise PrognosError(f"No model could be fitted. {failures[0][2]}")
     return so_far()

@@ -1,8 +1,7 @@
 """The permutation test: shuffle the outcomes and repeat everything, splits and tuning included."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,17 @@ import pandas as pd
 from prognos_core.data.outcome import Target
 from prognos_core.stats.survival import log_rank
 from prognos_core.validation.held_out import HeldOut
-from prognos_core.validation.loop import HEAVY_CELLS, id_order, validate
+from prognos_core.validation.loop import HEAVY_CELLS, patient_numbers, validate
 from prognos_core.validation.scoring import Scores
-from prognos_core.validation.splits import Plan
+from prognos_core.validation.splits import Plan, id_order
 from prognos_core.validation.workers import run_tasks
 
 
-@dataclass(frozen=True, eq=False)
-class _Procedure:
+class _Procedure(NamedTuple):
     models: Mapping[str, Any]
-    features: pd.DataFrame
     target: Target
     plan: Plan
+    patients: np.ndarray
 
 
 def _statistics(held_out: HeldOut) -> dict[str, np.ndarray]:
@@ -34,12 +32,12 @@ def _statistics(held_out: HeldOut) -> dict[str, np.ndarray]:
     return statistics
 
 
-def _shuffled(procedure: _Procedure, number: int) -> dict[str, np.ndarray]:
-    order = id_order(procedure.features.index)
+def _shuffled(features: pd.DataFrame, procedure: _Procedure, number: int) -> dict[str, np.ndarray]:
+    models, target, plan, patients = procedure
+    order = id_order(features.index)
     rows = np.empty_like(order)
-    rows[order] = np.random.default_rng([procedure.plan.seed, number]).permutation(order)
-    shuffled = replace(procedure.target[rows], patients=procedure.target.patients)
-    return _statistics(validate(procedure.models, procedure.features, shuffled, procedure.plan, stage=None))
+    rows[order] = np.random.default_rng([plan.seed, number]).permutation(order)
+    return _statistics(validate(models, features, target[rows], plan, stage=None, patients=patients))
 
 
 def permutation_test(
@@ -54,9 +52,9 @@ def permutation_test(
 
     A shuffle in which a model failed counts against that model.
     """
-    procedure = _Procedure(models, features, target, plan)
+    procedure = _Procedure(models, target, plan, patient_numbers(models, features, target))
     heavy = features.size * len(held_out.parts) > HEAVY_CELLS / 10
-    nulls = list(run_tasks(_shuffled, procedure, range(count), "Repeating with shuffled outcomes", heavy))
+    nulls = list(run_tasks(_shuffled, (features, procedure), range(count), "Repeating with shuffled outcomes", heavy))
     tests, values = [], []
     for statistic, observed in _statistics(held_out).items():
         null = pd.DataFrame([each[statistic] for each in nulls], columns=held_out.models)

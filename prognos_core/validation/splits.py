@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Target
@@ -17,6 +18,11 @@ class Split:
     train: np.ndarray
     test: np.ndarray
     alone: bool = False
+
+
+def id_order(samples: pd.Index) -> np.ndarray:
+    """Rows by sample id. Whatever is drawn at random is drawn in this order, so that file order never matters."""
+    return np.argsort(samples.to_numpy(), kind="stable")
 
 
 def _strata(target: Target) -> np.ndarray:

@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import ContextDecorator, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -17,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.progress import checkpoint, current_watcher, report
+from prognos_core.validation.cluster import Cluster
 
 # Work that ends within this time is not worth starting other processes for.
 _HEAD_START_SECONDS = 0.4
@@ -27,7 +29,7 @@ _TURN_SECONDS = 3.0
 @dataclass(frozen=True)
 class _Compute:
     jobs: int = 1
-    scheduler: str | None = None
+    cluster: Cluster | None = None
 
 
 _ALONE = _Compute()
@@ -37,11 +39,14 @@ _compute: ContextVar[_Compute] = ContextVar("compute", default=_ALONE)
 @contextmanager
 def computing(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Let the work inside use this many processes (None: one per core), or a Dask scheduler."""
-    token = _compute.set(_Compute(min(jobs or effective_n_jobs(-1), effective_n_jobs(-1)), scheduler))
+    cluster = Cluster(scheduler) if scheduler else None
+    token = _compute.set(_Compute(min(jobs or effective_n_jobs(-1), effective_n_jobs(-1)), cluster))
     try:
         yield
     finally:
         _compute.reset(token)
+        if cluster:
+            cluster.close()
 
 
 class _OneThread(ContextDecorator):
@@ -102,16 +107,16 @@ def stop_workers() -> None:
             process.terminate()
 
 
-def _call(function: Callable[[Any, Any], Any], shared: Any, task: Any) -> Any:
+def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     with one_thread, computing(jobs=1):
-        return function(shared, task)
+        return function(*arguments)
 
 
-def _on_cores(function: Callable[..., Any], shared: Any, tasks: deque[Any], jobs: int) -> Iterator[Any]:
+def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], jobs: int) -> Iterator[Any]:
     def this_turn() -> Iterator[Any]:
         ends = time.monotonic() + _TURN_SECONDS
         while tasks and (time.monotonic() < ends or len(_turns.line) == 1):
-            yield delayed(_call)(function, shared, tasks.popleft())
+            yield delayed(_call)(function, *shared, tasks.popleft())
 
     watcher = current_watcher()
     while tasks:
@@ -130,40 +135,26 @@ def _on_cores(function: Callable[..., Any], shared: Any, tasks: deque[Any], jobs
                 watcher.interrupt = None
 
 
-def _on_cluster(function: Callable[..., Any], shared: Any, tasks: deque[Any], address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise PrognosError("--scheduler needs Dask. Install Prognos with its 'cluster' extra.") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError):
-        raise PrognosError(f"No Dask scheduler answers at {address}. Start one, or omit --scheduler.") from None
-    with client, parallel_config(backend="dask", client=client, scatter=[shared]):
-        calls = (delayed(_call)(function, shared, task) for task in tasks)
-        yield from Parallel(n_jobs=-1, return_as="generator")(calls)
-
-
-def _results(function: Callable[..., Any], shared: Any, tasks: deque[Any], heavy: bool) -> Iterator[Any]:
+def _results(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], heavy: bool) -> Iterator[Any]:
     compute = _compute.get()
-    if compute.scheduler:
-        yield from _on_cluster(function, shared, tasks, compute.scheduler)
+    if compute.cluster:
+        yield from compute.cluster.run(partial(_call, function), shared, tasks)
         return
     head_start_ends = time.monotonic() + (0 if heavy else _HEAD_START_SECONDS)
     while tasks and (compute.jobs == 1 or time.monotonic() < head_start_ends):
-        yield _call(function, shared, tasks.popleft())
+        yield _call(function, *shared, tasks.popleft())
     yield from _on_cores(function, shared, tasks, compute.jobs)
 
 
 def run_tasks(
-    function: Callable[[Any, Any], Any],
-    shared: Any,
+    function: Callable[..., Any],
+    shared: tuple[Any, ...],
     tasks: Sequence[Any],
     stage: str | None,
     heavy: bool = False,
     sizes: Sequence[int] | None = None,
 ) -> Iterator[Any]:
-    """Yield `function(shared, task)` for each task, in order, reporting progress under `stage`.
+    """Yield `function(*shared, task)` for each task, in order, reporting progress under `stage`.
 
     `heavy` says that a single task takes seconds, so that none should run in this process. `sizes` are
     the tasks' shares of the progress.

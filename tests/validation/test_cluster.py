@@ -1,5 +1,6 @@
 """The same loop on a real Dask scheduler with two worker processes, all on loopback."""
 
+import pickle
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -35,18 +36,27 @@ def cluster(tmp_path):
         yield address, workers
 
 
-def test_a_cluster_gives_the_local_numbers_even_if_a_worker_dies(cluster):
+def test_a_cluster_gives_the_local_numbers_even_if_a_worker_dies(cluster, monkeypatch):
     address, workers = cluster
-    cohort, settings = make_cohort(), {"models": ("clinical", "ridge", "boost"), "repeats": 3, "permutations": 2}
+    cohort, settings = make_cohort(), {"models": ("clinical", "ridge", "boost"), "repeats": 1, "permutations": 6}
 
     class Killer(Watcher):
         def update(self, stage, done, total):
-            if done == 20:
+            if stage.startswith("Repeating") and done == 1:
                 workers[0].kill()
 
+    sent, submit = [], Client.submit
+
+    def recorded(client, function, *arguments, **options):
+        if function is pickle.loads:
+            sent.append(pickle.loads(*arguments))
+        return submit(client, function, *arguments, **options)
+
+    monkeypatch.setattr(Client, "submit", recorded)
     with watching(Killer()):
         remote = validate(cohort, scheduler=address, **settings)
     assert workers[0].poll() is not None
+    assert [value.shape for value in sent if isinstance(value, pd.DataFrame)] == [cohort.features().shape]
     local = validate(cohort, jobs=1, **settings)
     for name in ("predictions", "metrics", "permutation"):
         pd.testing.assert_frame_equal(remote.tables[name], local.tables[name], check_exact=True)

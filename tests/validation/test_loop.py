@@ -8,6 +8,7 @@ import pytest
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Target
 from prognos_core.data.progress import Cancelled, Watcher, watching
+from prognos_core.methods import boost as boost_model
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.clinical import ClinicalModel
 from prognos_core.stats.intervals import mean_over_splits
@@ -127,9 +128,9 @@ def test_cancel_ends_tasks_that_would_run_for_an_hour():
     with watching(Watcher()) as watcher, workers.computing(jobs=2):
         threading.Timer(1, watcher.cancel).start()
         with pytest.raises(Cancelled):
-            list(workers.run_tasks(lambda _, seconds: time.sleep(seconds), None, [3600] * 4, "Waiting", heavy=True))
+            list(workers.run_tasks(time.sleep, (), [3600] * 4, "Waiting", heavy=True))
     with workers.computing(jobs=2):
-        assert list(workers.run_tasks(pow, 2, range(4), None, heavy=True)) == [1, 2, 4, 8]
+        assert list(workers.run_tasks(pow, (2,), range(4), None, heavy=True)) == [1, 2, 4, 8]
 
 
 @pytest.mark.parametrize("known_by", ["profile", "id"])
@@ -150,3 +151,12 @@ def test_one_patient_is_never_on_both_sides(known_by):
     held_out = validate({"model": Recorder()}, features, target, Plan(), inspect=overlap)
     assert list(held_out.details["model"].values()) == [set()] * 10
     assert "40 repeat samples" in held_out.notes[""]
+
+
+def test_models_share_their_common_steps_and_no_number_changes(monkeypatch):
+    names, plan, calls = ("boost", "sum", "prevalidated", "ridge", "consensus"), Plan(folds=2, repeats=1), []
+    alone = pd.concat([run([name], plan=plan).predictions() for name in names], ignore_index=True)
+    boost = boost_model.boost
+    monkeypatch.setattr(boost_model, "boost", lambda *arguments: calls.append(1) or boost(*arguments))
+    pd.testing.assert_frame_equal(run(names, plan=plan).predictions(), alone, check_exact=True)
+    assert len(calls) == 2

@@ -55,7 +55,8 @@ class Grower:
         roots, first = len(inside), 0
         totals = [sums @ inside.T]
         forks = [np.zeros((5, 0))]
-        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), 8)
+        # Each product reads all the answers, which with many patients costs more than leaving the cache does.
+        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), len(self.target) // 16, 8)
         for level in range(self.depth if len(self.splits) else 0):
             large = np.flatnonzero(totals[-1][0] >= 2 * self.min_leaf)
             found = [np.zeros((5, 0))]
