@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigh
 
 from prognos_core.analyses.base import AnalysisSettings, analysis
 from prognos_core.analyses.circularity import derived_from_note
@@ -13,8 +12,9 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.figures.estimates import histogram_figure
-from prognos_core.methods.encoding import GeneScaler
+from prognos_core.methods.encoding import GeneScaler, filled_z_scores
 from prognos_core.readers.signature import SIGNATURES, read_signature
+from prognos_core.stats.components import leading_components
 from prognos_core.stats.intervals import Z95, p_text
 from prognos_core.stats.screens import association
 from prognos_core.validation.workers import run_tasks
@@ -39,11 +39,8 @@ class RandomSignatureSettings(AnalysisSettings):
 
 def _first_component(genes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Each patient's score on the first principal component of these rows of a genes-by-patients matrix."""
-    chosen = genes[rows]
-    few = len(chosen) < chosen.shape[1]
-    gram = chosen @ chosen.T if few else chosen.T @ chosen
-    vector = eigh(gram, subset_by_index=(len(gram) - 1,) * 2, check_finite=False)[1][:, 0]
-    return vector @ chosen if few else vector
+    chosen = genes[rows].T
+    return chosen @ leading_components(chosen, 1)[0][:, 0]
 
 
 @analysis(
@@ -59,7 +56,7 @@ def random_signatures(cohort: Cohort, settings: RandomSignatureSettings) -> Resu
             f"This check needs 3 events and a matrix of at least twice the signature's {len(own)} genes. "
             f"The cohort has {target.event.sum()} and {len(scaler.names)}."
         )
-    genes = np.ascontiguousarray(np.nan_to_num(scaler.z_scores(cohort.expression), copy=False).T)
+    genes = np.ascontiguousarray(filled_z_scores(scaler, cohort.expression).T)
     rng = np.random.default_rng(settings.seed)
     sets = [own, *(rng.choice(len(genes), len(own), replace=False) for _ in range(settings.draws))]
     components = np.column_stack(list(run_tasks(_first_component, (genes,), sets, "Scoring random signatures")))

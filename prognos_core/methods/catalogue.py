@@ -92,4 +92,7 @@ def build_model(name: str, as_published: bool = False, **parameters: Any) -> "Ri
     if name not in MODELS:
         raise PrognosError(f"There is no model '{name}'. Choose from {some(MODELS, len(MODELS))}.", "models")
     method = MODELS[name]
-    return method.load()(**{**(method.published if as_published else {}), **parameters})
+    model = method.load()(**(method.published if as_published else {}))
+    if unknown := parameters.keys() - (known := model.get_params(deep=False)).keys():
+        raise PrognosError(f"The model {name} has no parameter {some(sorted(unknown))}. It has: {some(known, 30)}.")
+    return model.set_params(**parameters)

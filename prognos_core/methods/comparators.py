@@ -31,9 +31,14 @@ class TopGeneClassifier(RiskModel):
     def genes_used(self) -> pd.Index:
         return self.encoder_.genes.names[self.chosen_]
 
+    def gene_scores(self, design: Design, target: Target) -> np.ndarray:
+        known, label = labelled(design, target)
+        return np.abs(t_statistic(known.genes, label))
+
     def fit_design(self, design: Design, target: Target) -> None:
         known, label = labelled(design, target)
-        self.chosen_ = top(np.abs(t_statistic(known.genes, label)), self.n_genes)
+        scores = self.trace_["scores"] = self.gene_scores(design, target)
+        self.chosen_ = top(scores, self.n_genes)
         self.learn(known.genes[:, self.chosen_], label)
 
     def score_design(self, design: Design) -> np.ndarray:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
+
+from prognos_core.stats.components import leading_components
 
 _ROUNDS = 10
 _THREADS = ThreadpoolController()
@@ -24,13 +26,11 @@ def _clusters(z: np.ndarray, count: int, seed: int) -> np.ndarray:
 
 
 def _first_factor(block: np.ndarray) -> tuple[np.ndarray, float]:
-    """Unit loadings and the squared singular value, from the smaller of the two cross-products."""
-    wide = block.shape[1] > len(block)
-    product = block @ block.T if wide else block.T @ block
-    values, vectors = linalg.eigh(product, subset_by_index=[len(product) - 1] * 2, check_finite=False)
-    if values[0] <= 0:
+    """Unit loadings and the squared singular value."""
+    loadings, values = leading_components(block, 1)
+    if not len(values):
         return np.zeros(block.shape[1]), 0.0
-    loading = vectors[:, 0] @ block / np.sqrt(values[0]) if wide else vectors[:, 0]
+    loading = loadings[:, 0]
     # The solver's sign is arbitrary. If the loadings cancel, the first gene decides.
     lean = loading.sum() if abs(loading.sum()) > 1e-9 else loading[np.abs(loading) > 1e-9][0]
     return loading * np.sign(lean), float(values[0])

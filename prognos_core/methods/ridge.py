@@ -6,27 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from pydantic import NonNegativeFloat, PositiveInt
-from scipy.linalg import eigh
 from scipy.special import softmax
 
 from prognos_core.data.outcome import Target
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.clinical import CLINICAL_PENALTY
 from prognos_core.methods.encoding import Design
+from prognos_core.stats.components import leading_components
 from prognos_core.stats.regression import maximise, outcome_likelihood
 
 # The prior SD of the genes' summed effect on the log hazard or log odds, from negligible to overwhelming.
 _SPREADS = np.geomspace(0.2, 6.4, 6)
 _MOST_COMPONENTS = 150
-
-
-def _components(genes: np.ndarray) -> np.ndarray:
-    """Loadings of the leading principal components, (genes, components). Ridge has no use for other directions."""
-    wide = genes.shape[1] > len(genes)
-    gram = genes @ genes.T if wide else genes.T @ genes
-    variances, vectors = eigh(gram, subset_by_index=(max(len(gram) - _MOST_COMPONENTS, 0), len(gram) - 1))
-    keep = variances > 1e-9 * variances[-1]
-    return genes.T @ (vectors[:, keep] / np.sqrt(variances[keep])) if wide else vectors[:, keep]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -58,7 +49,8 @@ class RidgeModel(RiskModel):
     def fit_design(self, design: Design, target: Target) -> None:
         self.chosen_ = self.gene_columns(design, target)
         genes = design.genes[:, self.chosen_]
-        loadings = _components(genes) / np.sqrt(genes.shape[1])
+        # Ridge has no use for directions in which the training patients do not differ.
+        loadings = leading_components(genes, _MOST_COMPONENTS)[0] / np.sqrt(genes.shape[1])
         x, clinical = np.column_stack([design.clinical, genes @ loadings]), design.clinical.shape[1]
         beta, evidence = None, []
         for spread in _SPREADS:

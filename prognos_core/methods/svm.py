@@ -7,15 +7,13 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 import pandas as pd
 import sklearn
-from pydantic import PositiveInt
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from prognos_core.data.outcome import Target
-from prognos_core.methods.base import RiskModel, labelled
-from prognos_core.methods.encoding import Design
+from prognos_core.methods.base import RiskModel
+from prognos_core.methods.comparators import TopGeneClassifier
 from prognos_core.stats.metrics import c_index
-from prognos_core.stats.screens import t_statistic, top
 from prognos_core.stats.smo import solve_machines
 from prognos_core.validation.splits import Split
 
@@ -142,29 +140,15 @@ class MarginModel(RiskModel):
 
     def call_design(self, risk: np.ndarray, probability: np.ndarray) -> np.ndarray:
         # A weighted margin takes the classes to be equally common, which the probability corrects.
-        return super().call_design(risk, probability) if self.weighted else risk > 0
+        return RiskModel.call_design(self, risk, probability) if self.weighted else risk > 0
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TopGenesSVM(MarginModel):
+class TopGenesSVM(MarginModel, TopGeneClassifier):
     """The SVM on the genes with the largest |t|."""
 
-    n_genes: PositiveInt = 50
+    def learn(self, x: np.ndarray, label: np.ndarray) -> None:
+        self.svm_ = RadialSVM.fit(x, label, self.weighted)
 
-    uses_clinical = False
-
-    def gene_scores(self, design: Design, target: Target) -> np.ndarray:
-        known, label = labelled(design, target)
-        return np.abs(t_statistic(known.genes, label))
-
-    def fit_design(self, design: Design, target: Target) -> None:
-        known, label = labelled(design, target)
-        scores = self.trace_["scores"] = self.gene_scores(design, target)
-        self.chosen_ = top(scores, self.n_genes)
-        self.svm_ = RadialSVM.fit(known.genes[:, self.chosen_], label, self.weighted)
-
-    def score_design(self, design: Design) -> np.ndarray:
-        return self.svm_.margin(design.genes[:, self.chosen_])
-
-    def genes_used(self) -> pd.Index:
-        return self.encoder_.genes.names[self.chosen_]
+    def margin(self, x: np.ndarray) -> np.ndarray:
+        return self.svm_.margin(x)
