@@ -1,5 +1,6 @@
 """The recommended model: a calibrated blend of the others."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,10 +15,19 @@ from prognos_core.methods.base import RiskModel, calibrated
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler
 from prognos_core.methods.stacking import nonnegative_weights
+from prognos_core.validation.reuse import reusing
 from prognos_core.validation.workers import one_thread
 
 # These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
 _ON_LINK_SCALE = ("clinical", "ridge", "boost", "sum", "prevalidated", "trees")
+# The members that keep every gene share half of the prior weight, and those that select a few share the other half.
+_KEEP_EVERY_GENE = ("ridge",)
+
+
+def prior_shares(members: Iterable[str]) -> np.ndarray:
+    """Equal between the two kinds of member, and equal within each."""
+    _, kind, sizes = np.unique([name in _KEEP_EVERY_GENE for name in members], return_inverse=True, return_counts=True)
+    return 1 / (len(sizes) * sizes[kind])
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -25,11 +35,11 @@ class ConsensusModel(RiskModel):
     """A weighted sum of its members' scores.
 
     Each member scores the training patients from fits that did not see them. The outcome is regressed on those
-    scores, with the weights drawn towards equal, and their sum is calibrated on them too.
+    scores, with the weights drawn towards `prior_shares`, and their sum is calibrated on them too.
 
     Args:
         members: Names from the list of models. One that cannot be fitted is left out, with a note in `notes_`.
-        spread: The prior SD of each weight, as a multiple of the equal weight.
+        spread: The prior SD of each weight, as a multiple of the mean weight.
         network: For the member netrank.
     """
 
@@ -38,6 +48,7 @@ class ConsensusModel(RiskModel):
     network: Network | None = None
 
     @one_thread
+    @reusing()
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         X, target = self.begin_fit(X, y)
         self.members_: dict[str, RiskModel] = {}
@@ -51,8 +62,8 @@ class ConsensusModel(RiskModel):
         members = self.members_.values()
         held_out = np.column_stack([self._held_out(member, X, target) for member in members])
         scales = np.array([self._scale(name) for name in self.members_])
-        equal = np.full(len(members), 1 / len(members))
-        self.shares_ = nonnegative_weights(held_out * scales, target, equal, self.spread * equal[0])
+        prior = prior_shares(self.members_)
+        self.shares_ = nonnegative_weights(held_out * scales, target, prior, self.spread * prior.mean())
         self.weights_ = self.shares_ * scales
         scores = self.trace_["held_out"] = held_out @ self.weights_
         self.calibration_ = calibrated(scores, target) if self.calibrate else None

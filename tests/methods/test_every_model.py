@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Target
 from prognos_core.methods.catalogue import MODELS, build_model
+from prognos_core.methods.consensus import prior_shares
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 from prognos_core.validation.splits import Plan, Split
@@ -120,3 +121,12 @@ def test_typed_parameters_are_checked():
     for wrong in ({"n_genes": 0}, {"stopping": "never"}, {"genes": 1}):
         with pytest.raises(PrognosError):
             build_model("boost").configured(wrong)
+    with pytest.raises(PrognosError, match="no parameter genes"):
+        build_model("boost", genes=1)
+
+
+def test_consensus_starts_from_equal_weights_for_the_two_kinds_of_member():
+    cohort = make_cohort()
+    model = build_model("consensus", clinical=cohort.covariates, spread=1e-4).fit(cohort.features(), cohort.outcome.y)
+    assert dict(zip(model.members_, model.shares_.round(3), strict=True)) == {"ridge": 0.5, "sum": 0.25, "trees": 0.25}
+    assert prior_shares(["sum", "trees", "ntp"]) == pytest.approx([1 / 3] * 3)
