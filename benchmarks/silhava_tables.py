@@ -1,6 +1,5 @@
 """The tables of Šilhavá and Smrž (2010), paper beside product."""
 
-import numpy as np
 import pandas as pd
 
 from benchmarks.timing import external_cohort, markdown
@@ -25,20 +24,15 @@ TABLE_3 = {
 }
 
 
-def simulations(cohorts: int = 20, splits: int = 2) -> pd.DataFrame:
-    """Several cohorts per cell, since one cohort's AUC is itself uncertain by about 0.03."""
+def simulations() -> pd.DataFrame:
+    """On the paper's own cohorts, over 100 splits at 4:1."""
     rows = []
     for redundant, paper in SIMULATED.items():
         for column, (clinical_shift, gene_shift) in enumerate(SHIFTS):
-            areas = []
-            for seed in range(cohorts):
-                cohort = simulate(redundant, gene_shift, clinical_shift, seed)
-                models = {name: build_model(name, True, clinical=cohort.covariates, calibrate=False) for name in paper}
-                held_out = validate(models, cohort.features(), cohort.target(), Plan("monte-carlo", splits=splits))
-                areas.append(Scores(held_out).metric()["estimate"])
-            cells = [
-                f"{paper[name][column]:.2f} / {area:.3f}" for name, area in zip(paper, np.mean(areas, 0), strict=True)
-            ]
+            cohort = simulate(redundant, gene_shift, clinical_shift)
+            models = {name: build_model(name, True, clinical=cohort.covariates, calibrate=False) for name in paper}
+            areas = Scores(validate(models, cohort.features(), cohort.target(), Plan("monte-carlo"))).metric()
+            cells = [f"{paper[name][column]:.2f} / {area:.3f}" for name, area in areas["estimate"].items()]
             rows.append(["redundant" if redundant else "non-redundant", str(clinical_shift), str(gene_shift), *cells])
     return pd.DataFrame(rows, columns=["Design", "Clinical shift", "Gene shift", *SIMULATED[True]])
 

@@ -14,7 +14,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Classes
 
 PATIENTS, GENES, INFORMATIVE, CLINICAL = 500, 1000, 50, 5
-PAPER_SEED = 1
+_SEED = 1
 
 
 class _RandomAsInR:
@@ -41,13 +41,13 @@ class _RandomAsInR:
         return drawn
 
 
-def simulate(redundant: bool, gene_shift: float = 0.25, clinical_shift: float = 1.0, seed: int = PAPER_SEED) -> Cohort:
+def simulate(redundant: bool, gene_shift: float = 0.25, clinical_shift: float = 1.0) -> Cohort:
     """Standard normal data in which the cases are shifted.
 
     If `redundant`, every case is shifted in both the informative genes and the clinical variables. If not, a coin
     gives each case only one of the two shifts.
     """
-    random = _RandomAsInR(seed)
+    random = _RandomAsInR(_SEED)
     case = np.isin(range(PATIENTS), random.sample(PATIENTS, PATIENTS // 2))
     coin = np.zeros(PATIENTS, bool)
     if not redundant:

@@ -11,7 +11,11 @@ from prognos_core.methods.boost import BoostModel
 from prognos_core.methods.boosting import BinomialLoss, CoxLoss, boost
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.stacking import nonnegative_weights
+from prognos_core.readers.simulation import simulate
 from prognos_core.stats.screens import association, top
+from prognos_core.validation.loop import validate
+from prognos_core.validation.scoring import Scores
+from prognos_core.validation.splits import Plan
 from tests.cohorts import make_cohort
 
 MBOOST = json.loads((Path(__file__).parents[1] / "reference/mboost.json").read_text())
@@ -107,3 +111,15 @@ def test_a_score_that_predicts_backwards_gets_no_weight():
     weights = nonnegative_weights(scores, Target(label), np.array([0.5, 0.5]), 1.0)
     assert weights[1] == 0
     assert weights[0] == pytest.approx(0.85, abs=0.12)
+
+
+@pytest.mark.parametrize(
+    ("redundant", "paper"),
+    [(False, {"sum": 0.69, "clinical": 0.65, "boost": 0.60}), (True, {"sum": 0.94, "clinical": 0.94, "boost": 0.71})],
+    ids=["table 1", "table 2"],
+)
+def test_the_synthetic_examples_give_the_papers_areas(redundant, paper):
+    cohort = simulate(redundant)
+    models = {name: build_model(name, True, clinical=cohort.covariates, calibrate=False) for name in paper}
+    held_out = validate(models, cohort.features(), cohort.target(), Plan("monte-carlo", splits=20))
+    assert Scores(held_out).metric()["estimate"].to_dict() == pytest.approx(paper, abs=0.04)
