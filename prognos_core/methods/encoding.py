@@ -46,10 +46,12 @@ class GeneScaler:
         """Patients by kept genes, with NaN for gaps and for genes that are absent."""
         if genes.shape[1] == 0:
             return np.full((len(genes), len(self.names)), np.nan)
-        positions = genes.columns.get_indexer(self.names)
-        values = as_numbers(genes)[:, positions]
-        values[:, positions < 0] = np.nan
-        values -= self.mean
+        if genes.columns.equals(self.names):
+            values = np.subtract(as_numbers(genes), self.mean, order="F")
+        else:
+            positions = genes.columns.get_indexer(self.names)
+            values = as_numbers(genes)[:, positions]
+            values -= np.where(positions < 0, np.nan, self.mean)
         values /= self.sd
         return values
 
