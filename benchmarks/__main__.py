@@ -13,6 +13,7 @@ from benchmarks.timing import markdown
 
 SIZES = {"small": (3_000, 80), "usual": (20_000, 200), "tenfold": (50_000, 800), "largest": (60_000, 2_000)}
 PEER_BENCHMARKS = ("ntp", "boosting", "netrank_speed", "trees_speed", "cox_screen")
+COLUMNS = {"command": ["Command, s", "GB"], "python": ["Python, s"], "page": ["Page, s", "Server, GB"]}
 PARTS = ("peers", "response", *SIZES)
 
 
@@ -29,13 +30,10 @@ def at_size(size: str, commands: list[str], ways: list[str]) -> pd.DataFrame:
         folder = Path(name)
         write_cohort(folder / "training", genes, samples, seed=1)
         write_cohort(folder / "new", genes, samples, seed=2)
-        for command, seconds, memory in faces.by_command(folder, commands):
-            print(f"{size}: {command} {seconds:.1f} s, {memory:.1f} GB", flush=True)
-            table.loc[command, ["Command, s", "Peak GB"]] = seconds, memory
-        if "python" in ways:
-            table["Python, s"] = pd.Series(dict(faces.by_python(folder, commands)))
-        if "page" in ways:
-            table["Page, s"] = pd.Series(faces.by_page(folder, commands))
+        for face in ["command", *ways]:
+            for command, *figures in getattr(faces, f"by_{face}")(folder, commands):
+                print(f"{size}, {face}: {command}", *(f"{figure:.1f}" for figure in figures), flush=True)
+                table.loc[command, COLUMNS[face]] = figures
     return table.astype(object).where(table.notna(), "").reset_index()
 
 

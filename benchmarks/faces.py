@@ -4,9 +4,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from shutil import which
 from typing import Any
@@ -23,7 +24,7 @@ from tests.browser.driver import Dashboard, serve
 
 @dataclass(frozen=True)
 class Task:
-    """`page`, `tab`, `choices` and `button` are the way to it in the dashboard, if it has a button there."""
+    """`page`, `tab`, `choices` and `button` are the way to it in the dashboard."""
 
     settings: dict[str, Any] = field(default_factory=dict)
     page: str = ""
@@ -32,9 +33,11 @@ class Task:
     choices: tuple[tuple[str, str], ...] = ()
 
 
+_PATIENCE = 3_600_000
 _SMID = (("Signature", "Smid"),)
+_FROZEN = (("Model", "Frozen here"),)
 TASKS = {
-    "inspect": Task(),
+    "inspect": Task({}, "Data"),
     "survival": Task({"by": MARKERS[0]}, "Survival", button=""),
     "cox": Task({"by": MARKERS[0]}, "Survival", "Cox models", ""),
     "screen": Task({}, "Survival", "Gene screen", "Screen"),
@@ -50,13 +53,13 @@ TASKS = {
     ),
     "trees": Task({}, "Survival trees"),
     "added-value": Task({}, "Clinical + genes"),
-    "validate": Task(),
     "compare": Task({}, "Compare"),
+    "validate": Task({}, "Compare", choices=(("Models", "consensus"),)),
     "overfitting": Task({}, "Compare", "Is it overfitted?", "Check"),
     "random-signatures": Task({"signature": SIGNATURE}, "Compare", "Better than random genes?", "Check", _SMID),
     "fit": Task({}, "Patient", "Freeze a model", "Freeze"),
-    "external": Task({"model": "model.prognos"}),
-    "predict": Task({"model": "model.prognos"}),
+    "external": Task({"model": "model.prognos"}, "Patient", "External validation", "Validate", _FROZEN),
+    "predict": Task({"model": "model.prognos"}, "Patient", "One patient", "Go on without"),
 }
 
 
@@ -77,10 +80,11 @@ def peak_memory(pid: int) -> Iterator[list[float]]:
     peak, done = [0.0], threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.25):
+        while not done.is_set():
             with suppress(psutil.Error):
                 family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
                 peak[0] = max(peak[0], sum(member.memory_full_info().pss for member in family) / 1e9)
+            done.wait(0.5)
 
     threading.Thread(target=watch, daemon=True).start()
     try:
@@ -107,45 +111,62 @@ def by_command(folder: Path, commands: list[str]) -> Iterator[tuple[str, float, 
 
 def by_python(folder: Path, commands: list[str]) -> Iterator[tuple[str, float]]:
     """Seconds for the call, with the cohort in memory. Run after `by_command`, which leaves the model file."""
+    load = lru_cache(1)(load_cohort)
     for command in commands:
-        cohort, settings = load_cohort(_data(folder, command)), _settings(folder, command)
+        # A copy, so that no call finds the cohort's digest ready.
+        cohort, settings = replace(load(_data(folder, command))), _settings(folder, command)
         began = time.perf_counter()
         load_analysis(command)(cohort, settings)
         yield command, time.perf_counter() - began
 
 
-@contextmanager
-def _timed(seconds: dict[str, float], name: str, app: Dashboard) -> Iterator[None]:
-    began = time.perf_counter()
-    yield
-    expect(app.main.get_by_role("tab", name="Download", exact=True)).to_be_visible(timeout=7_200_000)
-    seconds[name] = time.perf_counter() - began
-    app.settle()
+def _load(app: Dashboard, files: Path) -> None:
+    app.upload("Expression file", files / "expression.tsv")
+    app.upload("Clinical file", files / "clinical.tsv")
+    app.button("Use this cohort").click()
 
 
-def by_page(folder: Path, commands: list[str]) -> dict[str, float]:
-    """Seconds from the click to the result in Chromium. `inspect` runs from the upload to the cohort's overview."""
-    seconds: dict[str, float] = {}
-    expect.set_options(timeout=600_000)
+def _reach(app: Dashboard, folder: Path, command: str) -> Callable[[], None]:
+    """Goes to the analysis and fills in its form. Gives the step that starts it."""
+    task = TASKS[command]
+    if command == "external":
+        app.go("Data")
+        app.tab("Add a cohort")
+        _load(app, folder / "new")
+        app.settle()
+    if not task.button and not task.tab:
+        return lambda: app.go(task.page)
+    app.go(task.page)
+    if not task.button:
+        return lambda: app.tab(task.tab)
+    if task.tab:
+        app.tab(task.tab)
+    if command == "validate":
+        app.main.get_by_role("button", name="Clear all").first.click()
+        app.settle()
+    for label, option in task.choices:
+        app.choose(label, option)
+    if command == "inspect":
+        return lambda: _load(app, folder / "training")
+    if command == "predict":
+        return lambda: (app.upload("Sample", folder / "new/expression.tsv"), app.main.get_by_text(task.button).click())
+    return app.button(task.button).click
+
+
+def by_page(folder: Path, commands: list[str]) -> Iterator[tuple[str, float, float]]:
+    """Seconds from the click or upload to the result in Chromium, and the peak memory of the one server."""
+    expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright, serve(folder) as server:
-        app = Dashboard(playwright.chromium.launch(executable_path=which("chromium")), server.url, "data")
+        app = Dashboard(playwright.chromium.launch(executable_path=which("chromium")), server.url)
         app.context.set_default_timeout(600_000)
-        with _timed(seconds, "inspect", app):
-            app.upload("Expression file", folder / "training/expression.tsv")
-            app.upload("Clinical file", folder / "training/clinical.tsv")
-            app.button("Use this cohort").click()
-        for command in (command for command in commands if TASKS[command].page):
-            task = TASKS[command]
-            if not task.button:
-                with _timed(seconds, command, app):
-                    app.tab(task.tab) if task.tab else app.go(task.page)
-                continue
-            app.go(task.page)
-            if task.tab:
-                app.tab(task.tab)
-            for label, option in task.choices:
-                app.choose(label, option)
-            with _timed(seconds, command, app):
-                app.button(task.button).click()
+        for command in dict.fromkeys(["inspect", *commands]):
+            start, done = _reach(app, folder, command), app.main.get_by_role("tab", name="Download", exact=True)
+            with peak_memory(server.process.pid) as peak:
+                began = time.perf_counter()
+                start()
+                expect(app.main.get_by_text("This result is stale").or_(app.button("Cancel"))).to_have_count(0)
+                expect(app.button("Print") if command == "predict" else done).to_be_visible()
+                seconds = time.perf_counter() - began
+                app.settle()
+            yield command, seconds, peak[0]
         app.check_and_close()
-    return seconds
