@@ -100,7 +100,7 @@ def show_cox(settings: CoxSettings) -> None:
 def side_by_side(analysis: str, ask: Callable[[], Any], show: Callable[[Any], None]) -> None:
     """Widgets on the left, so that they and the figure are in view together."""
     left, right = st.columns([1, 2.35], gap="small")
-    with right, guarded(analysis):
+    with right.container(key="result"), guarded(analysis):
         with left, st.container(gap="xsmall"):
             settings = ask()
         show(settings)

@@ -104,6 +104,9 @@ def settings_form(
     if rest:
         with st.expander("More settings", type="compact"):
             fields(rest, _COLUMNS)
+    if awaited := [o.title for o in options if o.kind is Upload and not o.optional and draft[o.name] is None]:
+        st.info(f"Upload the file for “{awaited[0]}”, or choose a bundled one.", icon=":material/upload_file:")
+        return None
     try:
         return analysis.settings(**draft)
     except PrognosError as error:

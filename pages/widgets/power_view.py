@@ -1,12 +1,14 @@
 """The power graph on the page: switch views, zoom, search, focus on a module, and click a gene."""
 
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.form import LONGEST_LIST
 from pages.widgets.result_view import download, show_figure
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.text import md
@@ -38,16 +40,23 @@ def _show_gene(cohort: Cohort, gene: str) -> None:
         show_figure(figure, "gene_split", gene, reading)
 
 
-def _scene(
-    result: Result, cohort: Cohort, graph: PowerGraph, *view: object, plain: bool, keep: str | None = None
-) -> Scene:
-    """Kept as long as the result is, so that a click does not wait for the layout again."""
-    scenes = current_workspace().state.setdefault("network/scenes", WeakKeyDictionary()).setdefault(result, {})
-    if len(scenes) > 8:
-        scenes.clear()
-    if (key := (*view, plain, keep)) not in scenes:
-        scenes[key] = power_scene(graph, result.tables["neighbourhood"], plain, keep, outcome_sides(cohort))
-    return scenes[key]
+def _scene(result: Result, cohort: Cohort, graph: PowerGraph, plain: bool, keep: str | None = None) -> Scene:
+    """Layouts are kept as long as the result is, so that a click does not wait for one again."""
+    layouts = current_workspace().state.setdefault("network/layouts", WeakKeyDictionary()).setdefault(result, {})
+    if len(layouts) > 8:
+        layouts.clear()
+    return power_scene(graph, result.tables["neighbourhood"], plain, keep, outcome_sides(cohort), layouts)
+
+
+def _find_gene(scope: str, genes: list[str]) -> str | None:
+    if len(genes) <= LONGEST_LIST:
+        style: dict[str, Any] = {"options": genes, "index": None, "placeholder": "Type a name"}
+        return remembered(st.selectbox, "Find a gene", f"{scope}/gene", None, **style)
+    typed = remembered(st.text_input, "Find a gene", f"{scope}/typed", "", placeholder="Name, then Enter").strip()
+    found = {gene.casefold(): gene for gene in genes}.get(typed.casefold())
+    if typed and not found:
+        st.toast(md(f"{typed} is not in this neighbourhood."))
+    return found
 
 
 def show_power_graph(result: Result, cohort: Cohort) -> None:
@@ -67,10 +76,7 @@ def show_power_graph(result: Result, cohort: Cohort) -> None:
         )
     graph = whole if module is None else power_graph_of(result.tables, [whole.genes[g] for g in whole.members[module]])
     with search:
-        options = list(genes[genes.isin(graph.genes)])
-        found = remembered(
-            st.selectbox, "Find a gene", f"{scope}/gene", None, options=options, index=None, placeholder="Type a name"
-        )
+        found = _find_gene(scope, list(genes[genes.isin(graph.genes)]))
     with switch:
         titles = {"power": f"Power: {len(graph.edges):,} edges", "plain": f"Plain: {graph.links:,} edges"}
         view = remembered(
@@ -82,9 +88,9 @@ def show_power_graph(result: Result, cohort: Cohort) -> None:
             format_func=titles.get,
             required=True,
         )
-    scene = _scene(result, cohort, graph, module, plain=view == "plain")
+    scene = _scene(result, cohort, graph, plain=view == "plain")
     if found in scene.folded:
-        scene = _scene(result, cohort, graph, module, plain=view == "plain", keep=found)
+        scene = _scene(result, cohort, graph, plain=view == "plain", keep=found)
     svg = power_svg(scene)
     data = {"svg": svg, "found": found, "radius": float(np.min([disc.radius for disc in scene.discs]))}
     clicked = _canvas(data=data, key="power_canvas", on_clicked_change=lambda: None).clicked

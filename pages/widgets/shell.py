@@ -15,7 +15,7 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.paths import ASSETS
 
 _STYLE = """<style>
-[data-testid=stMainBlockContainer] { padding: 2.6rem 2.2rem 3rem; max-width: 1250px; }
+[data-testid=stMainBlockContainer] { padding: 2.6rem 2.9rem 3rem 2rem; max-width: 1250px; }
 [data-testid=stSidebar][aria-expanded=true] { width: 235px !important; min-width: 235px; }
 [data-testid=stSidebarHeader] { margin-bottom: 0; }
 [data-testid=stSidebarUserContent] { padding-bottom: 1rem; }
@@ -23,7 +23,8 @@ _STYLE = """<style>
 [data-testid=stHeader] button { pointer-events: auto; }
 [data-testid=stToolbar] { pointer-events: none; }
 [data-testid=stHeaderActionElements] { display: none; }
-.st-key-result { scroll-margin-top: 0.7rem; }
+/* As tall as the window, so that the page does not jump up while another tab loads. */
+.st-key-result { scroll-margin-top: 0.7rem; min-height: 100vh; }
 h1 { padding: 0 !important; }
 [data-testid=stCaptionContainer] { opacity: 0.78; }
 </style>"""

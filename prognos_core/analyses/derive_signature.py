@@ -33,7 +33,14 @@ class SignatureSettings(AnalysisSettings):
     )
 
 
-@analysis("signature", "Derived signature", SignatureSettings)
+def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
+    labels = label_column(cohort, settings.by)
+    return (
+        cohort.expression.size * (2 if labels is None else labels.nunique()) * (6e-7 if settings.as_published else 2e-8)
+    )
+
+
+@analysis("signature", "Derived signature", SignatureSettings, _seconds)
 def derive_signature(cohort: Cohort, settings: SignatureSettings) -> Result:
     labels = label_column(cohort, settings.by)
     if labels is None:

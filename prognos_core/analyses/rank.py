@@ -47,7 +47,7 @@ class NetRankSettings(AnalysisSettings):
         f"'auto' is {USUAL_DAMPING}, or tuned if as published.",
         main=True,
         options=lambda _: ["auto", "tuned", *(f"{damping:g}" for damping in DAMPINGS)],
-        labels={"auto": f"Usual ({USUAL_DAMPING})", "tuned": "Tuned by inner validation"},
+        labels={"auto": f"Usual ({USUAL_DAMPING}; tuned if as published)", "tuned": "Tuned by inner validation"},
     )
     n_genes: int = setting(7, "Signature size", "How many top genes make the signature.", low=1, high=200, main=True)
     most_variable: int = setting(
@@ -188,7 +188,7 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Result:
     return result
 
 
-@analysis("rank", "Gene ranking", RankSettings)
+@analysis("rank", "Gene ranking", RankSettings, lambda cohort, _: 1 + cohort.expression.size * 4e-8)
 def rank(cohort: Cohort, settings: RankSettings) -> Result:
     result = ranked(cohort, settings, settings.model(cohort, settings.method))
     result.summary += " This ranking used every patient, so it does not say how well the genes predict."

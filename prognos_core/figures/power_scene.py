@@ -232,13 +232,19 @@ def _add_power_edges(scene: Scene, graph: PowerGraph, layout: Layout, hue: dict[
 
 
 def power_scene(
-    graph: PowerGraph, genes: pd.DataFrame, plain_view: bool = False, keep: str | None = None, sides: Sides = PROGNOSIS
+    graph: PowerGraph,
+    genes: pd.DataFrame,
+    plain_view: bool = False,
+    keep: str | None = None,
+    sides: Sides = PROGNOSIS,
+    layouts: dict | None = None,
 ) -> Scene:
     """The picture of a power graph or, with the genes in the same places, of the plain links.
 
     Args:
         genes: gene, signature, association, links, regulator and known.
         keep: A gene that must not be folded into a count.
+        layouts: Saves the slow part between calls with one table of genes.
     """
     order = genes[genes["signature"]].sort_values("links", ascending=False, kind="stable")
     colours = zip(order["gene"], np.where(order["links"], np.resize(_HUB_COLOURS, len(order)), GREY), strict=True)
@@ -247,7 +253,10 @@ def power_scene(
     genes = genes.set_index("gene").loc[list(graph.genes)]
     interest = genes["association"].abs().fillna(0) + 10 * genes["known"]
     folds = _folds(graph, np.where(genes["signature"] | (genes.index == keep), np.inf, interest))
-    layout, radius = _fitted(graph, genes, folds)
+    layouts, key = {} if layouts is None else layouts, (graph.genes, graph.edges, *map(tuple, folds))
+    if key not in layouts:
+        layouts[key] = _fitted(graph, genes, folds)
+    layout, radius = layouts[key]
     stand_in = {gene: fold[0] for fold in folds for gene in fold}
     scene = Scene(folded=frozenset(graph.genes[gene] for gene in stand_in))
     counts = {fold[0]: len(fold) for fold in folds}
