@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from prognos_core.cli import main
+from prognos_core.frozen.file import EXAMPLE
+from prognos_core.readers.cohort import load_cohort
 from tests.cohorts import make_cohort
 
 ROOT = Path(__file__).parents[1]
@@ -19,16 +21,39 @@ def blocks(name):
     return re.findall(r"```(bash|python)\n(.*?)```", (ROOT / f"docs/{name}.md").read_text("utf-8"), re.S)
 
 
-@pytest.mark.parametrize("name", RUNNABLE)
-def test_examples_run(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(name):
     for language, code in blocks(name):
         if language == "python":
             exec(code, {})
         else:
             for line in code.replace("\\\n", " ").splitlines():
-                assert main([*shlex.split(line)[1:], "--jobs", "1"]) == 0
-    assert list(tmp_path.glob("*/report.html"))
+                quick = ["--folds", "2", "--repeats", "1"] if line.startswith("prognos fit") else []
+                assert main([*shlex.split(line)[1:], *quick, "--jobs", "1"]) == 0
+    assert list(Path().glob("*/report.html"))
+
+
+@pytest.mark.parametrize("name", RUNNABLE)
+def test_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(name)
+
+
+def test_the_examples_of_reading_ones_own_files_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cohort = make_cohort(20, 30)
+    (2**cohort.expression).round().T.to_csv("counts.tsv.gz", sep="\t")
+    status = ["1:DECEASED" if event else "0:LIVING" for event in cohort.outcome.event]
+    patients = cohort.clinical.set_axis(["AGE", "STAGE", "SITE"], axis=1)
+    patients.assign(OS_MONTHS=cohort.outcome.time, OS_STATUS=status).to_excel("patients.xlsx")
+    run_examples("your-data")
+
+
+def test_the_examples_of_freezing_and_using_a_model_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    patient = load_cohort(expression=EXAMPLE / "example_patient.gct")
+    patient.expression.T.to_csv("sample.tsv", sep="\t")
+    patient.clinical.to_csv("patient.tsv", sep="\t")
+    run_examples("models-and-patients")
 
 
 def test_the_example_of_a_new_method_finds_a_signal():
