@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets.analysis_page import need_cohort, run_panel
+from pages.widgets.analysis_page import analysis_page, need_cohort, run_panel
 from pages.widgets.form import settings_form
 from pages.widgets.model_input import FROZEN_HERE, choices, frozen_here, model_input, open_model, show_card
 from pages.widgets.patient_view import one_patient
@@ -57,17 +57,15 @@ def loaded_training(frozen: Frozen) -> Source | None:
 def validate_externally() -> None:
     cohort = need_cohort(example="breast_duke_gse3143")
     st.markdown(md(f"Apply a frozen model, with its cut-offs unchanged, to '{cohort.name}'."))
-    with st.container(width=480, gap="xsmall"):
+    with st.columns(2)[0].container(gap="xsmall"):
         source = model_input()
     if source is None:
         st.info("Open a model that was trained on another cohort.", icon=":material/info:")
         return
     frozen = open_model(source)
     if is_training_cohort(frozen, cohort):
-        st.info(
-            "The model was trained on this cohort. Choose another in the sidebar, or add one under Start or Data.",
-            icon=":material/info:",
-        )
+        st.info("The model was trained on this cohort. Choose another in the sidebar.", icon=":material/info:")
+        st.page_link("pages/data.py", label="Or add a cohort", icon=":material/upload_file:")
         return
     draft: dict[str, Any] = workspace.drafts.setdefault((cohort.name, external.name), {})
     draft["model"] = source
@@ -80,10 +78,7 @@ def validate_externally() -> None:
         workspace.reset_widgets()
         st.rerun()
     hidden = ["model", "seed", *(["truth", "match"] if isinstance(frozen, FrozenRisk) else [])]
-    with st.container(gap="xsmall"):
-        settings = settings_form(external, cohort, hidden)
-    if result := run_panel(external, cohort, settings, "Validate"):
-        show_result(result)
+    analysis_page(external, cohort, hidden=hidden, label="Validate")
 
 
 header("Patient", "From a validated model to one person")

@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.session import current_workspace
-from pages.widgets.text import md, show_error
+from pages.widgets.text import md, page_words, show_error
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.cohort import example_as_files
 from prognos_core.readers.files import Files, read_files
@@ -61,12 +61,12 @@ class Draft:
     def set(self, name: str, value: Any) -> None:
         """Also forgets the answers that were about the earlier value."""
         about = {
-            "event": ("event_value",),
+            "event": ("event_value", "event_name"),
             "time": ("start", "censor_time", "date_order", "time_unit", "horizon"),
             "label": ("positive",),
             "layout": ("markers", "id_column"),
             "expression": ("scale", "layout", "markers", "decimal", "sheet", "event_value"),
-            "clinical": ("id_column", "decimal", "event_value", "date_order"),
+            "clinical": ("id_column", "decimal", "event_value", "event_name", "date_order"),
         }
         for forgotten in about.get(name, ()):
             self.values.pop(forgotten, None)
@@ -120,21 +120,11 @@ def setting_input(draft: Draft, name: str, understood: Any = None, **arguments: 
     controlled(widget, option.title, shown, lambda value: draft.set(name, value), help=md(help), **arguments)
 
 
-def page_words(message: object) -> str:
-    """A message with the page's names for the settings in place of the command's flags."""
-
-    def title(flag: re.Match[str]) -> str:
-        option = OPTIONS.get(flag[1].replace("-", "_"))
-        return f"“{option.title}”" if option else flag[0]
-
-    return re.sub(r"(?<![\w'])--([a-z][a-z-]*)", title, re.sub(r" \(--[a-z][a-z -]*\)", "", str(message)))
-
-
 def ask_or_refuse(draft: Draft, error: PrognosError) -> None:
     """A question where one answer settles the matter, else the message."""
     name = error.setting or ""
     if name not in OPTIONS or not error.choices:
-        show_error(page_words(error))
+        show_error(error)
         return
 
     def answer(choice: str) -> None:

@@ -5,10 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets.data_draft import OPTIONS, Draft, ask_or_refuse, controlled, current_draft, page_words, setting_input
+from pages.widgets.data_draft import OPTIONS, Draft, ask_or_refuse, controlled, current_draft, setting_input
+from pages.widgets.file_input import MOST_MEGABYTES
 from pages.widgets.result_view import download
 from pages.widgets.session import current_workspace
-from pages.widgets.text import md
+from pages.widgets.text import md, page_words
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Classes, Survival
@@ -17,14 +18,14 @@ from prognos_core.readers.cohort import assemble, load_cohort
 from prognos_core.readers.dates import holds_dates
 from prognos_core.readers.events import event_levels
 from prognos_core.readers.files import Files
-from prognos_core.readers.limits import LIMITS
 from prognos_core.readers.proposals import propose_time_unit
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.templates import TEMPLATES
 from prognos_core.readers.vocabulary import time_unit_of
 
+_DERIVED_TIME = ("start", "censor_time", "date_order")
 _SETTINGS_OF = {
-    "Survival": ("time", "event", "event_value", "time_unit", "horizon", "start", "censor_time", "date_order"),
+    "Survival": ("time", "event", "event_value", "event_name", "time_unit", "horizon", *_DERIVED_TIME),
     "Class": ("label", "positive"),
     "None": (),
 }
@@ -44,9 +45,8 @@ def _uploader(draft: Draft, name: str) -> None:
         uploads = tuple(Upload(file.name, file.getvalue()) for file in (files if option.many else [files]) if file)
         draft.set(name, uploads if option.many else next(iter(uploads), None))
 
-    megabytes = LIMITS["bytes"] // 10**6
     shown = st.file_uploader(
-        option.title, key=key, on_change=keep, accept_multiple_files=option.many, max_upload_size=megabytes
+        option.title, key=key, on_change=keep, accept_multiple_files=option.many, max_upload_size=MOST_MEGABYTES
     )
     # A page switch empties the widget, but the files are still here.
     if not shown and (kept := list(DataSettings().replace(**{name: draft.values.get(name)}).sources())):
@@ -151,7 +151,7 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
 def _outcome_inputs(draft: Draft, files: Files, outcome: Any) -> None:
     names = list(files.columns)
     kinds = list(_SETTINGS_OF)[: 2 if draft.values.get("example") else 3]
-    left, right = st.columns([2, 5])
+    left, middle, right = st.columns([4, 3, 7])
     with left:
         controlled(
             st.segmented_control,
@@ -166,12 +166,13 @@ def _outcome_inputs(draft: Draft, files: Files, outcome: Any) -> None:
             draft, "covariates", options=[n for n in names if n not in _outcome_columns(draft)], placeholder="None"
         )
     if draft.kind == "Survival":
+        with middle:
+            setting_input(draft, "event_name", getattr(outcome, "noun", None), placeholder="Not named")
         _survival_inputs(draft, files, outcome)
     elif draft.kind == "Class":
-        label, positive, _ = st.columns(3)
-        with label:
+        with middle:
             setting_input(draft, "label", options=names)
-        with positive:
+        with st.columns([4, 3, 7])[0]:
             classes = outcome if isinstance(outcome, Classes) else None
             levels = classes.levels[:100] if classes else []
             setting_input(

@@ -10,7 +10,9 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.settings import Option
 from prognos_core.data.source import Source, Upload
 from prognos_core.export.tables import matrix_name, matrix_upload
+from prognos_core.readers.limits import LIMITS
 
+MOST_MEGABYTES = LIMITS["bytes"] // 10**6
 _NONE, _UPLOAD, _PASTE = "none:", "upload:", "paste:"
 
 
@@ -22,6 +24,7 @@ def kept_upload(label: str, name: str, values: dict[str, Any], scope: str = "", 
         file = st.session_state[key]
         values[name] = file and Upload(file.name, file.getvalue())
 
+    arguments.setdefault("max_upload_size", MOST_MEGABYTES)
     if st.file_uploader(label, key=key, on_change=keep, **arguments) is None and values.get(name):
         st.caption(md(f"In use: {values[name].name}"))
     return values.get(name)

@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.widgets.data_draft import Draft, ask_or_refuse, setting_input
 from pages.widgets.file_input import kept_upload
 from pages.widgets.model_input import cached, choices
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.text import md
 from prognos_core.analyses.predict import read_samples
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
 from prognos_core.frozen.file import EXAMPLE
 from prognos_core.frozen.model import Frozen, FrozenRisk
@@ -22,7 +24,8 @@ from prognos_core.methods.encoding import Variable
 from prognos_core.readers.settings import DataSettings
 
 _COLUMNS = 7
-_SCALE = DataSettings.options()["scale"]
+# The answers may come from a project file, which must not be able to name a path.
+_ASKED = ("scale", "sheet", "decimal", "id_column")
 
 
 def use_example() -> None:
@@ -54,22 +57,19 @@ def without_sample() -> Cohort:
 
 def chosen_sample(frozen: Frozen, file: Upload) -> Cohort:
     """The file's one sample, or the one that the user picks."""
-    own: dict[str, Any] = {"values": choices().setdefault("about", {}), "scope": "patient"}
-    with st.expander("Scale of the sample", type="compact"):
-        scale = remembered(
-            st.selectbox,
-            "Change this only if the file's scale was misread",
-            f"scale/{file.digest}",
-            "auto",
-            options=_SCALE.choices,
-            format_func=_SCALE.labels.get,
-            **own,
-        )
-    data = DataSettings(expression=(file,), scale=scale)
-    cohort = cached("samples", (frozen.card.identity, file.digest, scale), lambda: read_samples(frozen, data))
+    draft = Draft(choices().setdefault("reading", {}).setdefault(file.digest, {}))
+    with st.expander("If the scale was misread", type="compact"):
+        setting_input(draft, "scale")
+    data = DataSettings(expression=(file,), **{name: draft.values[name] for name in _ASKED if name in draft.values})
+    try:
+        cohort = cached("samples", (frozen.card.identity, data), lambda: read_samples(frozen, data))
+    except PrognosError as error:
+        ask_or_refuse(draft, error)
+        st.stop()
     if len(cohort) == 1:
         return cohort
     names = list(cohort.samples)
+    own: dict[str, Any] = {"values": choices(), "scope": "patient"}
     name = remembered(st.selectbox, "Which sample", f"which/{file.digest}", names[0], options=names, **own)
     return cohort.take(cohort.samples == name)
 

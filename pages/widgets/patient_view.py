@@ -54,8 +54,7 @@ def _show_checks(checks: pd.DataFrame) -> None:
 def _refuse(checks: pd.DataFrame) -> bool:
     failed = checks[checks["status"] == suitability.FAILED]
     for row in failed.itertuples():
-        finding = row.finding.replace("declare it (--scale)", "choose it under the sample")
-        show_error(f"No prediction: this patient does not suit the model. {finding}")
+        show_error(f"No prediction: this patient does not suit the model. {row.finding}")
     return not failed.empty
 
 

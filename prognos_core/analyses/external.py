@@ -16,7 +16,7 @@ from prognos_core.analyses.result import Result
 from prognos_core.analyses.subtypes import FEWEST_TO_SCALE
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.outcome import Classes, Survival
+from prognos_core.data.outcome import Classes, Survival, event_words
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
 from prognos_core.frozen import suitability
@@ -117,7 +117,7 @@ def _with_model_outcome(frozen: FrozenRisk, cohort: Cohort) -> tuple[Cohort, lis
             )
         outcome = replace(outcome, positive=positive)
         notes += [f"The model's class {card.classes[1]} was taken to be {positive}."] * (positive != card.classes[1])
-    if outcome.name.casefold() != card.endpoint.casefold():
+    if event_words(outcome.name).casefold() != event_words(card.endpoint).casefold():
         notes.append(f"The model is for '{card.endpoint}' and this outcome is '{outcome.name}'. Are they the same?")
     return replace(cohort, outcome=outcome), notes
 
@@ -199,7 +199,7 @@ def external(cohort: Cohort, settings: ExternalSettings) -> Result:
     steps = [
         "Each gene was first given the training mean and SD, without use of the outcome." * harmonised,
         f"The cohort lacks {some(absent, 20)}, so these were set to the training average." * bool(absent),
-        f"{leaving.sum():,} samples that did not suit the model were left out." * bool(leaving.any()),
+        f"Samples left out because they did not suit the model: {leaving.sum():,}." * bool(leaving.any()),
     ]
     if shared is None:
         steps.append("Patients shared with the training cohort were not looked for.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.result import Result
-from prognos_core.data.outcome import event_noun
+from prognos_core.data.outcome import event_noun, event_words
 from prognos_core.figures import patient as figures
 from prognos_core.frozen.card import DISCLAIMER, NEAR_CHANCE
 from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignature
@@ -91,7 +91,7 @@ def _risk_sheet(
         affected, spared, chance = card.classes[1], card.classes[0], f"Chance of {card.predicted()}"
     else:
         noun = event_noun(card.endpoint)
-        verb = _VERBS.get(noun, f"have {card.event()}")
+        verb = _VERBS.get(noun, f"have {event_words(card.endpoint)}")
         result = Result(f"{share} are expected to {verb} within {card.at(time)}. {span}")
         affected, spared, chance = _VERBS.get(noun, f"have {noun}"), "do not", f"Risk of {noun} within {card.at(time)}"
     headline.append((chance, *_interval(row)))

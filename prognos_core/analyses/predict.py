@@ -8,7 +8,7 @@ from prognos_core.analyses.base import AnalysisSettings, analysis
 from prognos_core.analyses.patient_sheet import patient_sheet
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import DAYS_IN, Survival
 from prognos_core.data.settings import setting
 from prognos_core.data.source import Source
@@ -72,7 +72,7 @@ def _batch_result(frozen: Frozen, predictions: pd.DataFrame, at: float | None) -
         summary += f", from {predictions['probability'].min():.0%} to {predictions['probability'].max():.0%}"
     result = Result(f"{summary}.", notes=[*frozen.card.notes, DISCLAIMER])
     if not suitable.all():
-        result.notes.insert(0, f"{(~suitable).sum():,} samples have no prediction; the column 'note' says why.")
+        result.notes.insert(0, f"The column 'note' says why {(~suitable).sum():,} of them got no prediction.")
     result.add_table(
         "predictions",
         predictions.rename_axis("sample").reset_index(),
@@ -102,7 +102,7 @@ def predict(cohort: Cohort, settings: PredictSettings) -> Result:
     else:
         result = _batch_result(frozen, predictions, at)
         if cautioned := checks.loc[checks["status"] == CAUTION, "sample"].nunique():
-            result.notes.insert(0, f"{cautioned:,} samples have a caution in the column 'note'.")
+            result.notes.insert(0, f"The column 'note' has a caution for {counted(cautioned, 'sample')}.")
     result.methods = f"The frozen model {frozen.card.identity} was applied unchanged to each sample that suited it."
     result.add_table("suitability", checks, "Suitability checks")
     result.add_table("card", card_table(frozen), "Model card")

@@ -1,19 +1,29 @@
 """What happened to the patients: survival or a class."""
 
+import re
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
 from prognos_core.data.errors import PrognosError, counted, some
 
+EventName = Literal["death", "relapse", "recurrence", "metastasis", "progression"]
 UNNAMED_EVENT = "the event"
+_DEATH = re.compile(r"(dead|died|death|deceased|vital|os|overall.?survival)(.?(status|event))?")
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 
 def event_noun(column: str) -> str:
     """A column's name need not be the event's: nobody is at risk of 'status', or of 'alive'."""
-    name = {"dead": "death", "died": "death"}.get(column.casefold(), column.casefold())
-    return name if name in ("death", "relapse", "recurrence", "metastasis", "progression") else UNNAMED_EVENT
+    name = "death" if _DEATH.fullmatch(column.casefold()) else column.casefold()
+    return name if name in get_args(EventName) else UNNAMED_EVENT
+
+
+def event_words(column: str) -> str:
+    """The noun, and where it is not known, the column that records the event."""
+    noun = event_noun(column)
+    return noun if noun != UNNAMED_EVENT or column.casefold() == "event" else f"{noun} (from the column '{column}')"
 
 
 def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> float:

@@ -11,7 +11,8 @@ from prognos_core.analyses.base import versions
 from prognos_core.analyses.description import baseline_table, flow_table, follow_up_table
 from prognos_core.analyses.result import Provenance, Result
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.outcome import Survival
+from prognos_core.data.errors import counted
+from prognos_core.data.outcome import Survival, event_words
 from prognos_core.data.settings import Settings
 from prognos_core.data.source import Upload
 from prognos_core.export.checklists import CITATIONS, checklists
@@ -91,13 +92,13 @@ def _cohort_methods(cohort: Cohort) -> str:
     excluded = sum(step.excluded for step in cohort.flow)
     credit = f" ({cohort.origin.credit})" if cohort.origin.credit else ""
     text = f"The cohort {cohort.name}{credit} had {len(cohort):,} patients"
-    text += f", after {excluded:,} exclusions." if excluded else "."
+    text += f", after {counted(excluded, 'exclusion')}." if excluded else "."
     if isinstance(outcome := cohort.outcome, Survival):
-        text += f" The endpoint was {outcome.name}, with {outcome.event.sum():,} events."
+        text += f" The endpoint was {event_words(outcome.name)}, with {counted(outcome.event.sum(), 'event')}."
     elif outcome is not None:
         text += f" The outcome was {outcome.describe()}."
     if len(cohort.genes):
-        scale = SCALES[cohort.preparation.scale].replace(" are ", " were ")
+        scale = SCALES[cohort.preparation.scale].replace(" are", " were")
         text += f" The values of {len(cohort.genes):,} genes were {scale}."
     return text + (f" The clinical variables were {', '.join(cohort.covariates)}." if cohort.covariates else "")
 

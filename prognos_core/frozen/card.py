@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from prognos_core.data.outcome import UNNAMED_EVENT, event_noun
+from prognos_core.data.outcome import event_words
 from prognos_core.stats.intervals import interval_text
 from prognos_core.validation.scoring import METRIC_TITLES
 
@@ -56,16 +56,10 @@ class Card:
     def at(self, time: float) -> str:
         return f"{time:.4g} {self.unit or 'time units'}"
 
-    def event(self) -> str:
-        """The event in words. A column's name, which may even be 'alive', is given only as its source."""
-        noun = event_noun(self.endpoint)
-        named = noun != UNNAMED_EVENT or self.endpoint.casefold() == "event"
-        return noun if named else f"{noun} (from the column '{self.endpoint}')"
-
     def predicted(self, time: float | None = None) -> str:
         """What the model predicts, in words."""
         if self.horizon is not None:
-            return f"{self.event()} within {self.at(self.horizon if time is None else time)}"
+            return f"{event_words(self.endpoint)} within {self.at(self.horizon if time is None else time)}"
         return f"{self.endpoint} = {self.classes[-1]}" if self.events is not None else f"the classes of {self.endpoint}"
 
     def trained_on(self) -> str:

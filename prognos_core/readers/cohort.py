@@ -8,7 +8,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, FlowStep, Origin, Preparation
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.outcome import Classes, Survival
+from prognos_core.data.outcome import Classes
 from prognos_core.data.paths import ASSETS
 from prognos_core.data.source import Source, Upload
 from prognos_core.readers import vocabulary as names
@@ -96,6 +96,8 @@ def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSett
     chosen = settings.label not in (None, defaults.get("label")) or ("label" in defaults and settings.time)
     dropped = ("time", "event", "time_unit", "label", "positive") if chosen else ()
     values = {"scale": "log", **{name: value for name, value in defaults.items() if name not in dropped}}
+    if name_key(settings.event or "event") != "event":
+        values.pop("event_name", None)
     outcome = {name_key(name) for name in (settings.label, settings.time, settings.event) if name}
     values["covariates"] = [name for name in values.get("covariates", ()) if name_key(name) not in outcome]
     return settings.replace(**{k: v for k, v in values.items() if getattr(settings, k) in (None, "auto")})
@@ -134,8 +136,6 @@ def _example(name: str, settings: DataSettings) -> Cohort:
     else:
         settings = example_as_files(settings)
         cohort = assemble(read_files(settings), settings, origin)
-    if isinstance(cohort.outcome, Survival) and cohort.outcome.name == "event":
-        cohort = replace(cohort, outcome=replace(cohort.outcome, name=example.event_name))
     return replace(cohort, name=example.title)
 
 

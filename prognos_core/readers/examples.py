@@ -12,7 +12,6 @@ class Example:
         signature: The name of a bundled signature that suits it.
         truth: A clinical column with known labels for that signature.
         defaults: Data settings that hold unless the user gives others.
-        event_name: What the column `event` records.
     """
 
     title: str
@@ -22,11 +21,10 @@ class Example:
     truth: str | None = None
     synthetic: bool = False
     defaults: dict[str, Any] = field(default_factory=dict)
-    event_name: str = "event"
 
 
-def _survival(unit: str, *covariates: str) -> dict[str, Any]:
-    return {"time": "time", "event": "event", "time_unit": unit, "covariates": covariates}
+def _survival(event: str, unit: str, *covariates: str) -> dict[str, Any]:
+    return {"time": "time", "event": "event", "event_name": event, "time_unit": unit, "covariates": covariates}
 
 
 _SURVSET = "from SurvSet 0.2.11 (GPL-3)"
@@ -39,32 +37,28 @@ EXAMPLES: dict[str, Example] = {
         f"Hu et al. 2006, GEO GSE1992; {_SURVSET}",
         signature="vantveer_er",
         truth="er",
-        defaults=_survival("months", "age", "er", "node", "grade", "t_stage"),
-        event_name="relapse",
+        defaults=_survival("relapse", "months", "age", "er", "node", "grade", "t_stage"),
     ),
     "breast_norway_gse4335": Example(
         "Breast cancer, Norway",
         "115 patients followed for survival, with 12,793 genes, age, ER status, grade and TNM stage.",
         f"Sorlie et al. 2003, GEO GSE4335; {_SURVSET}",
         signature="smid_breast_subtypes",
-        defaults=_survival("months", "age", "er", "n_stage", "grade", "t_stage", "metastasis"),
-        event_name="death",
+        defaults=_survival("death", "months", "age", "er", "n_stage", "grade", "t_stage", "metastasis"),
     ),
     "breast_duke_gse3143": Example(
         "Breast cancer, Duke",
         "158 patients followed for survival, with 8,659 genes and the ER level.",
         f"Bild et al. 2006 and Pittman et al. 2004, GEO GSE3143; {_SURVSET}",
         signature="sotiriou_grade",
-        defaults=_survival("months", "er_level"),
-        event_name="death",
+        defaults=_survival("death", "months", "er_level"),
     ),
     "breast_vantveer78": Example(
         "Breast cancer, van 't Veer",
         "78 patients followed for metastasis, with 3,000 genes and no clinical variables.",
         f"van 't Veer et al. 2002; {_SURVSET}",
         signature="sotiriou_grade",
-        defaults=_survival("years"),
-        event_name="metastasis",
+        defaults=_survival("metastasis", "years"),
     ),
     "leukemia_golub_train": Example(
         "Leukaemia, Golub",

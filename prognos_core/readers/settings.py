@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from prognos_core.data.outcome import EventName
 from prognos_core.data.settings import Settings, setting
 from prognos_core.data.source import Source
 
@@ -22,6 +23,9 @@ class DataSettings(Settings):
     event: str | None = setting(None, "Event column", "Whether the event happened.")
     event_value: tuple[str, ...] = setting(
         (), "Event value", "The values of the event column that mean the event; all others are censored."
+    )
+    event_name: EventName | None = setting(
+        None, "The event is", "What results and a patient's page call the event, if its column's name does not say."
     )
     censor_time: str | None = setting(
         None, "Last follow-up column", "Used where the time column is empty and there was no event."

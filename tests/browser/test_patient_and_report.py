@@ -2,6 +2,7 @@ import io
 import re
 import zipfile
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -77,12 +78,16 @@ def test_the_example_is_one_click_away_and_the_next_patient_starts_empty(visit, 
     app.expect_text("Not known, and taken as average: age, er")
 
 
-def test_a_signature_gives_a_class_and_no_risk(visit):
+def test_a_signature_gives_a_class_and_no_risk(visit, tmp_path):
     app = visit("patient")
     app.upload("Model file", FIXTURES / "new_clinical.tsv")
     app.expect_text("not a Prognos model file")
     app.upload("Model file", FIXTURES / "signature.prognos")
-    app.upload("Sample", FIXTURES / "new_expression.tsv")
+    with pd.ExcelWriter(tmp_path / "lab.xlsx") as book:
+        for sheet, name in (("one", "new_clinical.tsv"), ("two", "new_expression.tsv")):
+            pd.read_csv(FIXTURES / name, sep="\t").to_excel(book, sheet_name=sheet, index=False)
+    app.upload("Sample", tmp_path / "lab.xlsx")
+    app.click("two")
     app.choose("Which sample", "P0003")
     app.expect_text("Patient P0003")
     app.expect_text("says nothing about survival")

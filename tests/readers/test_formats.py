@@ -183,6 +183,7 @@ def test_settings_override_an_examples_defaults():
     cohort = load_cohort(example="breast_unc_gse1992", label="er", where="age>=50")
     assert (cohort.outcome.positive, cohort.covariates) == ("1", ("age", "node", "grade", "t_stage"))
     assert cohort.clinical["age"].min() >= 50
+    assert load_cohort(example="breast_unc_gse1992", event="node").outcome.name == "node"
     assert load_cohort(example="synthetic_redundant", covariates=[]).covariates == ()
 
 

@@ -238,3 +238,12 @@ def test_censoring_left_blank_does_not_leave_only_events(event, blank):
 def test_days_to_death_of_zero_for_the_living_give_way_to_their_follow_up(settings):
     columns = {"days_to_death": [100, 0, 0, 30], "days_to_last_followup": [50, 700, 800, 0], "event": [1, 0, 0, 1]}
     assert survival({"time": "days_to_death", **settings}, **columns).outcome.time.tolist() == [100, 700, 800, 30]
+
+
+@pytest.mark.parametrize(
+    ("column", "named", "noun"),
+    [("OS_STATUS", None, "death"), ("status", None, "the event"), ("status", "relapse", "relapse")],
+)
+def test_what_the_event_is_called(column, named, noun):
+    text = table(time=[5, 8], **{column: [1, 0]})
+    assert load(None, text, time="time", event=column, event_name=named).outcome.noun == noun
