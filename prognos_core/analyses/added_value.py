@@ -194,10 +194,11 @@ def added_value(cohort: Cohort, settings: AddedValueSettings) -> Result:
     held_out = everything.only(list(models))
     scores = Scores(held_out)
     boosted: Any = clone(models["boost"])
+    rule = _STOPPING[boosted.stopping].replace("Inner", "inner")
     result = Result(
         verdict(scores),
         methods=f"A regression on {', '.join(cohort.covariates)} and componentwise boosting on the {settings.genes} "
-        f"genes most associated with the outcome (stopped by {_STOPPING[boosted.stopping]}) were combined by summing "
+        f"genes most associated with the outcome (stopped by {rule}) were combined by summing "
         f"their linear predictors, and by weights from pre-validation{', as published' * settings.as_published}. "
         + validation_methods(cohort, settings),
         citations=[SILHAVA],

@@ -81,7 +81,7 @@ class Plan:
     seed: int = 0
 
     def describe(self) -> str:
-        folds = f"{self.folds}-fold cross-validation" + (f", {self.repeats} times" if self.repeats > 1 else "")
+        folds = f"{self.repeats} repeats of " * (self.repeats > 1) + f"{self.folds}-fold cross-validation"
         if self.scheme == "monte-carlo":
             return f"{self.splits:,} random splits with {self.test_fraction:.0%} held out"
         if self.scheme == "leave-one-out":
