@@ -5,12 +5,13 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets.analysis_page import analysis_page, need_cohort
-from pages.widgets.result_view import download, lazy_tabs
+from pages.widgets.result_view import download, lazy_tabs, show_section
 from pages.widgets.session import current_workspace, remembered
 from pages.widgets.shell import header
 from pages.widgets.text import md
 from prognos_core.analyses.derive_signature import derive_signature
 from prognos_core.analyses.known_labels import label_column, propose_matches
+from prognos_core.analyses.result import Result
 from prognos_core.analyses.subtypes import ntp
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
@@ -59,12 +60,21 @@ def match_levels(draft: dict[str, Any]) -> None:
         draft["match"] = tuple(f"{level}={name}" for level, name in chosen.items())
 
 
+def signature_file(result: Result) -> Upload:
+    return Upload(safe_name(f"signature from {cohort.name}") + ".tsv", table_bytes(result.tables["signature"]))
+
+
+def show_markers(result: Result) -> None:
+    file = signature_file(result)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("Download the signature", lambda: file.content, file.name, type="primary")
+        st.caption("It is also in the list of signatures for your other cohorts.")
+    show_section(result, "Markers")
+
+
 task, tab = lazy_tabs(["Predict subtypes", "Derive a signature"], "subtypes")
 with tab:
     if task == "Predict subtypes":
         analysis_page(ntp, cohort, hidden=["match"], extra=match_levels)
-    elif result := analysis_page(derive_signature, cohort, label="Derive"):
-        file = Upload(safe_name(f"signature from {cohort.name}") + ".tsv", table_bytes(result.tables["signature"]))
-        current_workspace().signatures[f"Derived from {cohort.name}"] = file, cohort.name
-        download("Download the signature", lambda: file.content, file.name, type="primary")
-        st.caption("It is also in the list of signatures for your other cohorts.")
+    elif result := analysis_page(derive_signature, cohort, {"Markers": show_markers}, label="Derive"):
+        current_workspace().signatures[f"Derived from {cohort.name}"] = signature_file(result), cohort.name

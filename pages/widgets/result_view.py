@@ -48,10 +48,16 @@ _HEADERS = {
 }
 
 
+def _titled(title: str) -> Any:
+    """A row with a title, and room for a control at its end."""
+    row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    row.markdown(f"**{md(title)}**" if title else "", width="stretch")
+    return row
+
+
 def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = "", **chart: Any) -> Any:
     """A figure that saves as PNG or SVG. `chart` goes to st.plotly_chart, whose value is returned."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{md(title)}**" if title else "", width="stretch")
+    with _titled(title):
         image_format = remembered(
             st.segmented_control,
             "Save as",
@@ -102,14 +108,14 @@ def show_frame(table: pd.DataFrame) -> None:
     columns = {name: st.column_config.Column(_HEADERS[name]) for name in table if name in _HEADERS}
     for name in table:
         if table[name].dtype == float and (table[name].dropna() % 1).any():
-            digits = "%.3g" if table[name].abs().max() < 100 else "%.5g"
+            size = table[name].abs()
+            digits = "%.5g" if size.max() >= 100 else "%.3f" if size.min() >= 0.1 else "%.3g"
             columns[name] = st.column_config.NumberColumn(_HEADERS.get(name), format=digits)
     st.dataframe(table, hide_index=True, column_config=columns, placeholder="")
 
 
 def show_table(table: pd.DataFrame, name: str, title: str = "", text: str = "") -> None:
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{md(title)}**" if title else "", width="stretch")
+    with _titled(title):
         download("Download table", lambda: table_bytes(table), f"{name}.tsv", type="tertiary")
     columns = min(table.shape[1], _MOST_COLUMNS_SHOWN)
     shown = table.iloc[: _MOST_CELLS_SHOWN // max(columns, 1), :columns]

@@ -12,7 +12,7 @@ _NAMED = 10
 
 
 def _stop(step: int) -> dict[str, Any]:
-    label = {"text": f"stops at {step}", "x": step, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
+    label = {"text": f"stops at {step}", "x": step, "y": 1, "yref": "paper", "yanchor": "top", "showarrow": False}
     return {"shapes": [guide(step, 0, step, 1, yref="paper")], "annotations": [label]}
 
 

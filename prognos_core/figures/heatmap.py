@@ -12,6 +12,7 @@ from prognos_core.figures.theme import DIVERGING, GREY, group_colours, new_figur
 
 MOST_CELLS = 250_000
 MOST_COLUMNS = 1000
+MOST_ROWS = 800
 _TRACK_PIXELS = 17
 _MOST_TRACK_LEVELS = 10
 
@@ -100,7 +101,7 @@ def ordered_heatmap(
     groups = np.asarray([""] * z.shape[1] if gene_groups is None else gene_groups, object)
     column_width = -(-len(z) // MOST_COLUMNS)
     columns = _bin_starts(len(z), column_width, list(dividers))
-    row_width = -(-z.shape[1] * len(columns) // MOST_CELLS)
+    row_width = -(-z.shape[1] // min(MOST_ROWS, MOST_CELLS // len(columns)))
     rows = _bin_starts(z.shape[1], row_width, _runs(groups))
     cells = _bin_means(_bin_means(z.to_numpy(float).T, rows, 0), columns, 1)
     samples, genes = _bin_names(z.index, columns), _bin_names(z.columns, rows)

@@ -31,6 +31,12 @@ _MODEL_COLOURS = {
     "netrank": PALETTE[9],
     "ntp": PALETTE[6],
     "random": PALETTE[10],
+    # As the Survival trees page names them.
+    "combined trees": PURPLE,
+    "ridge Cox": SKY,
+    "ridge logistic": SKY,
+    "clinical Cox": GREY,
+    "clinical logistic": GREY,
 }
 
 _AXIS = {"gridcolor": FAINT, "zeroline": False, "automargin": True, "title": {"standoff": 8}}

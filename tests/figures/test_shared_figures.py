@@ -38,7 +38,7 @@ def test_text_holds_no_markup():
 
 
 @pytest.mark.parametrize(
-    ("column", "title"), [("alive", "Event-free"), ("OS_STATUS", "Event-free"), ("Relapse", "Free of relapse")]
+    ("column", "title"), [("alive", "Event-free"), ("OS_STATUS", "Alive"), ("Relapse", "Free of relapse")]
 )
 def test_the_survival_axis_names_the_event_only_if_its_column_does(column, title):
     outcome = Survival(np.array([1.0, 2]), np.array([True, False]), column)
