@@ -200,7 +200,7 @@ def responses() -> pd.DataFrame:
             each = timed[cohort, kind]
             rows.append((f"A {kind} on {cohort}: the median of {len(each)}", "under 1 s", each.median()))
             rows.append((f"A {kind} on {cohort}: the slowest ({each.idxmax()})", "under 1 s", each.max()))
-    rows += [(f"{title} on UNC", f"under {limit} s", timed[_EXAMPLE, "run", title]) for title, limit in _RUNS.items()]
+    rows += [(f"{title} on UNC", f"under {limit} s", timed[_EXAMPLE, "run"][title]) for title, limit in _RUNS.items()]
     rows.append(("Cancel", "under 2 s", timed[_EXAMPLE, "cancel"].item()))
     return pd.DataFrame(rows, columns=["What", "Aim", "Seconds"])
 
