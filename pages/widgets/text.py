@@ -8,6 +8,7 @@ from prognos_core.analyses.catalogue import ANALYSES, load_analysis
 
 # Screen readers are given a label with its backslashes, so marks that mean nothing where they stand are left alone.
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&!^@]|:(?! )|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)](?= |$)")
+_SHIELD = "\ue000"
 _FLAG = r"--(no-)?([a-z][a-z-]*)"
 
 
@@ -23,7 +24,9 @@ def page_words(message: object, analysis: str = "") -> str:
     from prognos_core.readers.settings import DataSettings
 
     options = DataSettings.options() | (load_analysis(analysis).settings.options() if analysis in ANALYSES else {})
-    text = re.sub(r"(?<=Data page),? or (with|pass) --[^.]*", "", str(message))
+    # What stands in quotes is the user's own text. A private character shields its dashes.
+    text = re.sub(r"(?<!\w)'.*?'(?!\w)", lambda quoted: quoted[0].replace("--", _SHIELD), str(message))
+    text = re.sub(r"(?<=Data page),? or (with|pass) --[^.]*", "", text)
 
     def aside(flag: re.Match[str]) -> str:
         option = options.get(flag[2].replace("-", "_"))
@@ -38,7 +41,8 @@ def page_words(message: object, analysis: str = "") -> str:
             return f"{verb}“{option.title}: {option.labels.get(choice, choice)}”"
         return f"{verb}“{option.title}{': off' * bool(off)}”{word}"
 
-    return re.sub(rf"([Pp]ass )?(?<![\w'-]){_FLAG}( \w[\w-]*)?", label, re.sub(rf" \({_FLAG}[^()]*\)", aside, text))
+    labelled = re.sub(rf"([Pp]ass )?(?<![\w'-]){_FLAG}( \w[\w-]*)?", label, re.sub(rf" \({_FLAG}[^()]*\)", aside, text))
+    return labelled.replace(_SHIELD, "--")
 
 
 def show_error(error: object, analysis: str = "") -> None:

@@ -30,7 +30,7 @@ def derived_from_note(signature: Source | None, cohort: Cohort) -> list[str]:
 def is_follow_up(cohort: Cohort, values: pd.Series) -> bool:
     """Whether a clinical column looks like another endpoint's time or status, by its name or its values."""
     name, outcome = str(values.name), cohort.outcome
-    if (name in ENDPOINT or name in _FOLLOW_UP) and name not in _FORECAST:
+    if (name in ENDPOINT or name in _FOLLOW_UP) and name not in _FORECAST and name not in cohort.genes:
         return True
     # Two endpoints share the time of every patient who had neither event.
     if not isinstance(outcome, Survival) or values.dtype != float:

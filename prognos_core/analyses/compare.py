@@ -67,7 +67,7 @@ def verdict(scores: Scores, has_covariates: bool = True) -> str:
     # The leader was picked after the fact, so every pair counts as a comparison.
     tied = [model for model in ranked[1:] if not _clearly_above(scores, model, rivals * (rivals + 1) // 2)[best]]
     tied = [model for model in tied if not (model == "clinical" and best in better)]
-    text += f" {best} scores highest, {metric_text(scores, best)}, "
+    text += f" The model {best} scores highest, {metric_text(scores, best)}, "
     if tied:
         text += f"but these data cannot tell it from {some(tied, 20)}: there is no winner, "
         text += f"and the best of {len(ranked)} scores is optimistic."

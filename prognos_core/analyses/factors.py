@@ -103,9 +103,10 @@ def outcome_with_events(cohort: Cohort) -> Survival:
 
 def _is_outcome(cohort: Cohort, values: pd.Series) -> bool:
     outcome = cohort.outcome
-    parts = (outcome.time, outcome.event) if isinstance(outcome, Survival) else ()
-    named = outcome is not None and values.name == outcome.name
-    return named or any(np.array_equal(values.to_numpy(), part) for part in parts)
+    if not isinstance(outcome, Survival):
+        return outcome is not None and values.name == outcome.name
+    copies = any(np.array_equal(values.to_numpy(), part) for part in (outcome.time, outcome.event))
+    return copies or values.name in (outcome.columns or [outcome.name])
 
 
 def clinical_factors(cohort: Cohort) -> list[str]:
@@ -127,6 +128,8 @@ def find_gene(cohort: Cohort, name: str) -> str:
     if alike and alike[0].casefold() == name.casefold():
         return alike[0]
     hint = f"These begin alike: {some(alike, 12)}" if alike else f"Its genes look like {some(genes[:3]) or 'nothing'}"
+    if name in cohort.clinical:
+        raise PrognosError(f"'{name}' is a clinical column and no gene of this cohort. Choose it as a clinical factor.")
     raise PrognosError(
         f"'{name}' is neither a gene nor a clinical column of this cohort. {hint}. "
         f"Its columns are: {some(cohort.clinical, 12) or 'none'}."

@@ -93,8 +93,8 @@ class Cohort:
     def digest(self) -> str:
         """A hash of everything that can change a result."""
         digest = hashlib.sha256()
-        for row in self.expression.to_numpy():
-            digest.update(row.tobytes())
+        for gene in self.expression.to_numpy().T:
+            digest.update(gene.tobytes())
         parts = [list(self.samples), list(self.genes), self.clinical.to_csv(), self.covariates]
         if self.outcome is not None:
             parts += [np.asarray(value).tolist() for value in vars(self.outcome).values()]

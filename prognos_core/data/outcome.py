@@ -64,13 +64,20 @@ def _event_and_time(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @dataclass(frozen=True, eq=False)
 class Survival:
-    """Time to an event, in the cohort's row order. `unit` is days, weeks, months, years or unknown."""
+    """Time to an event, in the cohort's row order.
+
+    Attributes:
+        name: What the event is, or else the name of its column.
+        unit: Days, weeks, months or years; empty if unknown.
+        columns: The clinical columns that it was read from.
+    """
 
     time: np.ndarray
     event: np.ndarray
     name: str = "event"
     unit: str = ""
     chosen_horizon: float | None = None
+    columns: tuple[str, ...] = ()
 
     @property
     def noun(self) -> str:

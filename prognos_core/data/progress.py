@@ -67,6 +67,18 @@ def checkpoint() -> None:
         raise Cancelled
 
 
+@contextmanager
+def interruptible(interrupt: Callable[[], None]) -> Iterator[None]:
+    """For work that waits on others and so passes no checkpoint: Cancel calls `interrupt`, from its own thread."""
+    watcher = current_watcher()
+    watcher.interrupt = interrupt
+    try:
+        checkpoint()
+        yield
+    finally:
+        watcher.interrupt = None
+
+
 def report(stage: str, done: int = 0, total: int = 0) -> None:
     checkpoint()
     current_watcher().update(stage, done, total)

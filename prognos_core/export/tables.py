@@ -32,10 +32,10 @@ def table_bytes(table: pd.DataFrame) -> bytes:
     """TSV whose numbers read back exactly. Text that a spreadsheet would run as a formula gets an apostrophe."""
     header = [_as_text(str(name)) for name in table.columns]
     file = io.BytesIO()
-    table[:0].to_csv(file, sep="\t", index=False, header=header, lineterminator="\n")
+    table.iloc[:0].to_csv(file, sep="\t", index=False, header=header, lineterminator="\n")
     step = _CELLS_AT_ONCE // max(len(header), 1)
     for start in range(0, len(table), step):
-        columns = [_cells(values) for _, values in table[start : start + step].items()]
+        columns = [_cells(values) for _, values in table.iloc[start : start + step].items()]
         # Arrow quotes all text or none.
         texts = (column for column in columns if column.type == pa.string())
         quoted = any(pc.any(pc.match_substring_regex(column, r'["\t\r\n]')).as_py() for column in texts)

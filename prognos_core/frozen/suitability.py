@@ -160,7 +160,10 @@ def _distance(frozen: Frozen, features: pd.DataFrame) -> Findings:
     values = features[genes.names].to_numpy(float)
     used = genes.take(np.flatnonzero(genes.names.isin(frozen.genes)))
     wild = np.abs(used.z_scores(features[used.names])) > WILD_Z
-    profiles = compare_profiles(values, genes).assign(coherence=reference.coherence(values))
+    # Ids and rows are out of step for a whole file, so where most of it is coherent, a low value is chance.
+    coherence = reference.coherence(values)
+    usual = pd.Series(coherence).dropna().quantile(0.5, interpolation="lower")
+    profiles = compare_profiles(values, genes).assign(coherence=np.maximum(coherence, usual))
     findings = []
     for profile, odd in zip(profiles.itertuples(), wild, strict=True):
         if reason := _too_far(reference, profile):

@@ -104,7 +104,7 @@ def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSett
 
 
 def _simulated(name: str) -> Cohort:
-    return simulate(redundant=name == "synthetic_redundant")
+    return simulate(redundant=True) if name == "synthetic_redundant" else simulate(redundant=False, gene_shift=0.5)
 
 
 def example_as_files(settings: DataSettings) -> DataSettings:

@@ -130,15 +130,15 @@ def _survival(files: Files, settings: DataSettings, time_name: str, event_name: 
     words = {"auto": named_unit, "unknown": ""}.get(unit, unit)
     if zeros := int((time == 0).sum()):
         notes.append(Note("Outcome", "Patients with a follow-up of zero were kept.", zeros))
-    name = settings.event_name or event_name
+    name, columns = settings.event_name or event_name, (*ends, event_name)
     return Reading(
-        Survival(time.to_numpy(float) + 0.0, event.to_numpy(bool), name, words, settings.horizon),
+        Survival(time.to_numpy(float) + 0.0, event.to_numpy(bool), name, words, settings.horizon, columns),
         {
             "No follow-up time": time.isna().to_numpy(),
             "Negative follow-up time": (time < 0).to_numpy(),
             "No event status": status.isna().to_numpy(),
         },
-        [*ends, event_name],
+        list(columns),
         notes,
     )
 

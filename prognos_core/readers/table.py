@@ -40,15 +40,18 @@ def _take(lines: Iterator[str], characters: int, most: int) -> list[str]:
 
 
 def find_delimiter(text: Text) -> str:
-    """Spaces part the cells only if nothing else does, since they also pad them."""
     if text.delimiter:
         return text.delimiter
     lines = (line for line in islice(text.lines(), _MOST_COMMENTS) if line.strip(_BLANK))
     content = list(islice((line for line in lines if not _COMMENT.match(line)), 30))
     # The start of each line is enough, and a line of 60,000 cells would take minutes.
     sample = "\n".join(match[0].strip(" ") for line in content if (match := _FIRST_CELLS.match(line[:2000])))
-    dialect = Detector().detect(sample, delimiters=list("\t;,|"))
-    return (dialect and dialect.delimiter) or " "
+    # Given a free choice, the detector takes the bars in gene ids, or decimal commas, for delimiters.
+    unquoted = [re.sub(r'"[^"]*"', "", line) for line in content]
+    usual = [mark for mark in "\t;," if 2 * sum(mark in line for line in unquoted) >= len(content)]
+    candidates = ["\t"] if "\t" in usual else usual or [mark for mark in "\t;,| " if mark in sample]
+    dialect = Detector().detect(sample, delimiters=candidates) if len(candidates) > 1 else None
+    return (dialect and dialect.delimiter) or (candidates or ["\t"])[0]
 
 
 def _split(name: str, delimiter: str, lines: list[str], more: Iterator[str], before: int) -> Iterator[Row]:

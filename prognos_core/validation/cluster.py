@@ -3,11 +3,30 @@
 import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
 from prognos_core.data.errors import PrognosError
+from prognos_core.data.progress import checkpoint, interruptible
+
+
+class _Call:
+    """Takes the shared values from the cluster when on a worker, and otherwise from this process.
+
+    joblib runs the tasks here whenever the cluster is down to a single thread.
+    """
+
+    def __init__(self, function: Callable[..., Any], local: tuple[Any, ...] | None = None) -> None:
+        self._function, self._local = function, local
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Call, (self._function,)
+
+    def __call__(self, task: Any, *sent: Any) -> Any:
+        return self._function(*(sent if self._local is None else self._local), task)
 
 
 class Cluster:
@@ -42,26 +61,34 @@ class Cluster:
         return self._sent[content]
 
     def run(self, function: Callable[..., Any], shared: tuple[Any, ...], tasks: Iterable[Any]) -> Iterator[Any]:
-        self._client = self._client or self._connect()
-        threads = sum(self._client.nthreads().values())
-        if not threads:
-            raise PrognosError(
-                f"The Dask scheduler at {self._address} has no workers. Start some, or omit --scheduler."
-            )
-        # With a single thread to use, joblib runs the tasks in this process.
-        if threads > 1:
-            shared = tuple(map(self._on_workers, shared))
-            self._spread(shared)
-        with parallel_config(backend="dask", client=self._client):
-            yield from Parallel(n_jobs=-1, return_as="generator")(delayed(function)(*shared, task) for task in tasks)
+        client = self._client = self._client or self._connect()
+        from distributed import KilledWorker
 
-    def _spread(self, futures: tuple[Any, ...]) -> None:
+        try:
+            if not client.nthreads():
+                raise PrognosError(f"The Dask scheduler at {self._address} has no workers. Start some.")
+            sent = [self._on_workers(value) for value in shared]
+            # Every task depends on what was sent, so cancelling that ends them all.
+            with interruptible(lambda: client.cancel(sent)), parallel_config(backend="dask", client=client):
+                self._spread(sent)
+                call = delayed(_Call(function, shared))
+                yield from Parallel(n_jobs=-1, return_as="generator")(call(task, *sent) for task in tasks)
+        except (CancelledError, KilledWorker, OSError):
+            checkpoint()
+            raise PrognosError(
+                f"The Dask cluster at {self._address} was lost, or its workers kept dying, most often for lack of "
+                "memory. Look at its logs, or omit --scheduler."
+            ) from None
+
+    def _spread(self, futures: list[Any]) -> None:
         """Workers copy from each other. Left alone, Dask would queue the tasks where the cohort is."""
         from distributed import wait
 
         with self._client.as_current():
             wait(futures)
-        self._client.replicate(futures)
+        # If a worker dies meanwhile, the tasks fetch what they lack.
+        with suppress(AssertionError):
+            self._client.replicate(futures)
 
     def close(self) -> None:
         if self._client:

@@ -17,7 +17,7 @@ from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.progress import checkpoint, current_watcher, report
+from prognos_core.data.progress import checkpoint, interruptible, report
 from prognos_core.validation.cluster import Cluster
 
 # Work that ends within this time is not worth starting other processes for.
@@ -118,12 +118,9 @@ def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: dequ
         while tasks and (time.monotonic() < ends or len(_turns.line) == 1):
             yield delayed(_call)(function, *shared, tasks.popleft())
 
-    watcher = current_watcher()
     while tasks:
-        with _turns.take(), parallel_config(backend="loky", inner_max_num_threads=1):
-            watcher.interrupt = stop_workers
+        with _turns.take(), parallel_config(backend="loky", inner_max_num_threads=1), interruptible(stop_workers):
             try:
-                checkpoint()
                 # joblib maps the large arrays in `shared` into the workers instead of copying them.
                 yield from Parallel(n_jobs=jobs, return_as="generator")(this_turn())
             except BrokenExecutor:
@@ -131,8 +128,6 @@ def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: dequ
                 raise PrognosError(
                     "A worker process was ended from outside, most often for lack of memory. Try again with --jobs 1."
                 ) from None
-            finally:
-                watcher.interrupt = None
 
 
 def _results(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], heavy: bool) -> Iterator[Any]:

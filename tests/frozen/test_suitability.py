@@ -63,6 +63,9 @@ def test_shuffled_names_are_noticed_where_every_gene_has_the_same_mean():
     shuffled = replace(new, expression=new.expression.set_axis(rng.permutation(new.genes), axis=1))
     with pytest.raises(PrognosError, match=r"None of the 20.*rise and fall together"):
         predict(shuffled, model=model)
+    plain = new.expression.copy()
+    plain.iloc[0] = shuffled.expression[new.genes].iloc[0]
+    assert predict(replace(new, expression=plain), model=model).tables["predictions"]["suitable"].all()
 
 
 def test_a_time_before_follow_up_is_not_blamed_on_its_end():

@@ -23,6 +23,7 @@ def test_what_would_start_a_list_or_emphasis_is_escaped():
             "Add a matrix (--reference), or pass --no-weighted.",
             "Add a matrix (“Scale on a reference”), or use “Use weights: off”.",
         ),
+        ("", "The model's 'x --time (--foo y)' is no gene.", "The model's 'x --time (--foo y)' is no gene."),
         ("signature", "Raise --fdr, or merge.", "Raise “FDR below”, or merge."),
         ("screen", "Raise --fdr now.", "Raise “False discovery rate” now."),
         ("ntp", "Try --jobs 1 on 'a--time'.", "Try --jobs 1 on 'a--time'."),

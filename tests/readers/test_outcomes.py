@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from prognos_core.analyses.factors import clinical_factors
 from prognos_core.methods.encoding import Variable
 from prognos_core.readers.files import read_files
 from prognos_core.readers.proposals import propose_covariates, propose_outcome
@@ -247,3 +248,9 @@ def test_days_to_death_of_zero_for_the_living_give_way_to_their_follow_up(settin
 def test_what_the_event_is_called(column, named, noun):
     text = table(time=[5, 8], **{column: [1, 0]})
     assert load(None, text, time="time", event=column, event_name=named).outcome.noun == noun
+
+
+def test_naming_the_event_neither_frees_its_column_nor_hides_a_namesake():
+    text = table(time=[5, 8, 9], status=["Dead", "Alive", "Dead"], metastasis=[0, 1, 1])
+    cohort = load(None, text, time="time", event="status", event_name="metastasis", covariates=["metastasis"])
+    assert clinical_factors(cohort) == ["metastasis"]

@@ -8,8 +8,11 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from prognos_core.data.source import Upload
 from prognos_core.export.tables import table_bytes
 from prognos_core.readers import limits
+from prognos_core.readers.table import find_delimiter
+from prognos_core.readers.text import read_text
 from tests.readers.made_up import (
     CLINICAL,
     EXPRESSION,
@@ -208,3 +211,17 @@ def test_a_workbook_with_one_far_cell_is_refused():
     book.active["A1"], book.active["XFD1048576"] = "gene", 1
     book.save(saved)
     assert "limit" in str(refusal(saved.getvalue()))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "delimiter"),
+    [
+        ("Name\tS1", "ENST{0}.9|ENSG{0}.18|OTTHUMG1|TP53-201|TP53|2512|protein_coding|\t5.{0}", "\t"),
+        ("poor, good", "G{0}\t-4,5{0}", "\t"),
+        ('"S1" "S2" "S3"', '"G{0}|7157" 5.{0} 6.{0} 7.{0}', " "),
+        ('"time" "event" "drugs"', '"P{0}" {0}.5 1 "a, b"', " "),
+    ],
+)
+def test_bars_in_ids_and_decimal_commas_are_no_delimiters(header, row, delimiter):
+    text = "\n".join([header, *map(row.format, range(20))])
+    assert find_delimiter(read_text(Upload("table.txt", text.encode()))) == delimiter

@@ -3,6 +3,8 @@
 import pickle
 import subprocess
 import sys
+import threading
+import time
 from contextlib import ExitStack
 
 import pandas as pd
@@ -11,7 +13,8 @@ from distributed import Client
 
 from prognos_core.analyses.validate import validate
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.progress import Watcher, watching
+from prognos_core.data.progress import Cancelled, Watcher, watching
+from prognos_core.validation.workers import computing, run_tasks
 from tests.browser.driver import free_port, wait_for_port
 from tests.cohorts import make_cohort
 
@@ -65,3 +68,17 @@ def test_a_cluster_gives_the_local_numbers_even_if_a_worker_dies(cluster, monkey
 def test_an_address_that_is_none_is_a_clear_error():
     with pytest.raises(PrognosError, match="No Dask scheduler"):
         validate(make_cohort(), models=("clinical",), scheduler="nonsense://127.0.0.1:1")
+
+
+def test_cancel_ends_a_run_that_has_lost_every_worker(cluster):
+    address, workers = cluster
+
+    class Killer(Watcher):
+        def update(self, stage, done, total):
+            if done == 1:
+                for worker in workers:
+                    worker.kill()
+                threading.Timer(0.5, self.cancel).start()
+
+    with watching(Killer()), computing(scheduler=address), pytest.raises(Cancelled):
+        list(run_tasks(lambda _, seconds: time.sleep(seconds), ("cohort",), [0, 3600, 3600], "Waiting"))
