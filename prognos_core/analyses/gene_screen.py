@@ -1,5 +1,7 @@
 """Which genes go with survival, once the number of genes is allowed for?"""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr
@@ -10,17 +12,22 @@ from prognos_core.analyses.hazard_model import HazardModel
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Survival
 from prognos_core.data.settings import setting
 from prognos_core.figures.volcano import READING, volcano_figure
 from prognos_core.methods.encoding import MOST_GAPS
-from prognos_core.stats.cox_screen import cox_screen
+from prognos_core.stats.cox_screen import GeneFits, cox_screen
 from prognos_core.stats.intervals import Z95
 from prognos_core.stats.regression import SEPARATES
 from prognos_core.stats.screens import false_discovery_rate, gene_moments
+from prognos_core.validation.workers import run_tasks
 
 VOLCANO = "Volcano plot"
 _FEW_EVENTS = 20
 _MOST_TERMS = 30
+# A part takes under a second. With fewer parts than this, starting other processes costs more than they save.
+_CELLS_IN_A_PART = 4_000_000
+_FEWEST_PARTS = 5
 
 
 class ScreenSettings(AnalysisSettings):
@@ -49,6 +56,18 @@ def _covariates(cohort: Cohort, names: tuple[str, ...]) -> pd.DataFrame:
     return model.terms
 
 
+def _fit_part(x: np.ndarray, outcome: Survival, covariates: np.ndarray, genes: slice) -> GeneFits:
+    return cox_screen(x[:, genes], outcome.time, outcome.event, covariates)
+
+
+def _fit_genes(x: np.ndarray, outcome: Survival, covariates: np.ndarray) -> GeneFits:
+    count = x.size * (1 + covariates.shape[1]) // _CELLS_IN_A_PART
+    edges = np.linspace(0, x.shape[1], (count if count >= _FEWEST_PARTS else 1) + 1, dtype=int)
+    parts = [slice(start, end) for start, end in pairwise(edges)]
+    fits = run_tasks(_fit_part, (x, outcome, covariates), parts, "Fitting a Cox model for each gene")
+    return GeneFits(*np.hstack(list(fits)))
+
+
 @analysis(
     "screen",
     "Genome-wide Cox screen",
@@ -62,8 +81,8 @@ def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
     x, outcome = cohort.expression.to_numpy(), outcome.take(rows)
     sd = gene_moments(x)[1]
     x = x if rows.all() else x[rows]
-    count = gene_moments(x)[2].astype(int)
-    fits = cox_screen(x, outcome.time, outcome.event, covariates.to_numpy(float))
+    count = len(x) - np.isnan(x).sum(axis=0)
+    fits = _fit_genes(x, outcome, covariates.to_numpy(float))
     tested = ~np.isnan(fits.coefficient) & (count >= len(x) * (1 - MOST_GAPS))
     if not tested.any():
         raise PrognosError(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prognos_core.data.outcome import Target
-from prognos_core.data.progress import report
+from prognos_core.data.progress import checkpoint
 from prognos_core.stats.regression import RUNAWAY, WIDEST_SCORES, regress
 from prognos_core.stats.risk_sets import RiskSets
 
@@ -137,7 +137,7 @@ def cox_screen(x: np.ndarray, time: np.ndarray, event: np.ndarray, covariates: n
     sets, fits = RiskSets(time, event), np.empty((3, x.shape[1]))
     width = max(_CELLS_AT_ONCE // len(x), _FEWEST_GENES_AT_ONCE)
     for start in range(0, x.shape[1], width):
-        report("Fitting a Cox model for each gene", start, x.shape[1])
+        checkpoint()
         block = slice(start, start + width)
         fits[:, block] = _fit_block(
             np.array(x[:, block], float, order="C"), scaled, (coefficients * spread)[used], sets

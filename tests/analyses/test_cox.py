@@ -84,3 +84,13 @@ def test_screen_finds_the_planted_genes_with_the_ratios_of_single_models():
     assert list(harmful.text) == rows["gene"].tolist() != []
     agree([harmful.x, harmful.y], [np.log2(rows["hazard_ratio"]), -np.log10(rows["p"])])
     assert median_split_figure(cohort, table["gene"][0], "FDR").layout.annotations[1].text == "FDR"
+
+
+def test_a_screen_in_parts_equals_the_whole_for_any_number_of_workers(monkeypatch):
+    whole = screen(COHORT, adjust=["age"]).tables["screen"]
+    monkeypatch.setattr("prognos_core.analyses.gene_screen._CELLS_IN_A_PART", COHORT.expression.size // 4)
+    monkeypatch.setattr("prognos_core.validation.workers._HEAD_START_SECONDS", 0)
+    one, two = (screen(COHORT, adjust=["age"], jobs=jobs).tables["screen"] for jobs in (1, 2))
+    assert one.equals(two)
+    assert one["gene"].equals(whole["gene"])
+    agree(one[RATIOS], whole[RATIOS])
