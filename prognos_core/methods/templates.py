@@ -15,7 +15,8 @@ Distance = Literal["cosine", "pearson"]
 
 # The null is computed in single precision, so a draw this near counts as equal.
 _TIE = 1e-6
-_SAMPLES_AT_ONCE = 256
+# Few enough for the sums of all draws to stay in the processor's cache.
+_SAMPLES_AT_ONCE = 64
 _MARKERS_AT_ONCE = 2_000_000
 
 
