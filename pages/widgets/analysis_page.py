@@ -94,9 +94,9 @@ def run_panel(
                 st.rerun()
             if job and job.cancelled.is_set():
                 st.caption("Cancelled.", width="content")
-            if settings is not None and analysis.seconds and (seconds := analysis.seconds(cohort, settings)) > 3:
-                cores = int(os.environ.get("PROGNOS_JOBS") or os.cpu_count() or 1)
-                st.caption(f"Takes about {duration(2 + seconds / cores**0.85)}. You can use other pages meanwhile.")
+            cores = int(os.environ.get("PROGNOS_JOBS") or os.cpu_count() or 1)
+            if settings is not None and (seconds := analysis.estimate(cohort, settings, cores)):
+                st.caption(f"Takes about {duration(seconds)}. You can use other pages meanwhile.")
         if job and job.error:
             show_error(job.error, analysis.name)
         run = workspace.runs.get(slot)

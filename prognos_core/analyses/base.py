@@ -19,6 +19,8 @@ from prognos_core.validation.workers import computing, one_thread
 from prognos_core.version import __version__
 
 _LARGEST_KEPT_UPLOAD = 5_000_000
+_SHORT_SECONDS = 3
+_WORKER_START_SECONDS = 2
 
 
 class AnalysisSettings(Settings):
@@ -50,6 +52,7 @@ class Analysis(Generic[S]):
     Attributes:
         name: Its subcommand.
         seconds: Roughly how long a run takes on one core, if that can be long.
+        parallel: Whether more cores shorten a run.
     """
 
     name: str
@@ -57,6 +60,13 @@ class Analysis(Generic[S]):
     settings: type[S]
     function: Callable[[Cohort, S], Result]
     seconds: Callable[[Cohort, S], float] | None = None
+    parallel: bool = True
+
+    def estimate(self, cohort: Cohort, settings: S, cores: int) -> float | None:
+        """The seconds that a user should expect to wait, or None if that is too short to mention."""
+        if self.seconds is None or (seconds := self.seconds(cohort, settings)) <= _SHORT_SECONDS:
+            return None
+        return _WORKER_START_SECONDS + seconds / cores**0.85 if self.parallel and cores > 1 else seconds
 
     def __call__(
         self,
@@ -100,6 +110,6 @@ class Analysis(Generic[S]):
 
 
 def analysis(
-    name: str, title: str, settings: type[S], seconds: Callable[[Cohort, S], float] | None = None
+    name: str, title: str, settings: type[S], seconds: Callable[[Cohort, S], float] | None = None, parallel: bool = True
 ) -> Callable[[Callable[[Cohort, S], Result]], Analysis[S]]:
-    return lambda function: Analysis(name, title, settings, function, seconds)
+    return lambda function: Analysis(name, title, settings, function, seconds, parallel)

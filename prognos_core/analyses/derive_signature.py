@@ -40,7 +40,7 @@ def _seconds(cohort: Cohort, settings: SignatureSettings) -> float:
     )
 
 
-@analysis("signature", "Derived signature", SignatureSettings, _seconds)
+@analysis("signature", "Derived signature", SignatureSettings, _seconds, parallel=False)
 def derive_signature(cohort: Cohort, settings: SignatureSettings) -> Result:
     labels = label_column(cohort, settings.by)
     if labels is None:

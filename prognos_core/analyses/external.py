@@ -174,7 +174,11 @@ def _add_populations(result: Result, frozen: Frozen, cohort: Cohort, aligned: Al
     result.add_table("flow", flow_table(cohort), "Patient flow", section=POPULATIONS)
 
 
-@analysis("external", "External validation", ExternalSettings)
+def _seconds(cohort: Cohort, settings: ExternalSettings) -> float:
+    return cohort.expression.size * (1.5e-7 if settings.training is None else 5e-7)
+
+
+@analysis("external", "External validation", ExternalSettings, _seconds, parallel=False)
 def external(cohort: Cohort, settings: ExternalSettings) -> Result:
     frozen, notes = settings.frozen(), list[str]()
     cohort, shared = _without_shared(frozen, in_id_order(cohort), settings.training)

@@ -131,5 +131,5 @@ def build_models(cohort: Cohort, settings: ModelSettings, names: Sequence[str]) 
 def fit_seconds(cohort: Cohort, names: Sequence[str]) -> float:
     """Roughly how long one fit of each of these models takes on one core."""
     patients = max(len(cohort), 50) / 125
-    each = sum(MODELS[name].seconds for name in names if name in MODELS) * patients**1.25
+    each = sum(MODELS[name].seconds for name in names if name in MODELS) * patients**0.85
     return each + len(names) * cohort.expression.size * 6e-9

@@ -205,7 +205,7 @@ def _seconds(cohort: Cohort, settings: PanelSettings) -> float:
     machines = (
         6 * (len(settings.candidates) + len(cohort.covariates)) * (len(cohort) * 0.7 if settings.as_published else 5)
     )
-    return machines * (2e-4 + 3e-8 * len(cohort) ** 2) * settings.fits(cohort) * (1.6 if settings.subgroups else 1)
+    return machines * (2e-4 + 8e-9 * len(cohort) ** 2) * settings.fits(cohort) * (1.6 if settings.subgroups else 1)
 
 
 @analysis("panel", "Marker panel", PanelSettings, _seconds)

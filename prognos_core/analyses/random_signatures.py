@@ -43,9 +43,11 @@ def _first_component(genes: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return chosen @ leading_components(chosen, 1)[0][:, 0]
 
 
-@analysis(
-    "random-signatures", "Better than random genes?", RandomSignatureSettings, lambda c, s: s.draws * len(c) * 1e-5
-)
+def _seconds(cohort: Cohort, settings: RandomSignatureSettings) -> float:
+    return settings.draws * (1.5e-5 * len(cohort) + 1.7e-8 * len(cohort) ** 2)
+
+
+@analysis("random-signatures", "Better than random genes?", RandomSignatureSettings, _seconds)
 def random_signatures(cohort: Cohort, settings: RandomSignatureSettings) -> Result:
     target = cohort.target()
     scaler = GeneScaler.learn(cohort.expression)

@@ -188,7 +188,7 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Result:
     return result
 
 
-@analysis("rank", "Gene ranking", RankSettings, lambda cohort, _: 1 + cohort.expression.size * 4e-8)
+@analysis("rank", "Gene ranking", RankSettings)
 def rank(cohort: Cohort, settings: RankSettings) -> Result:
     result = ranked(cohort, settings, settings.model(cohort, settings.method))
     result.summary += " This ranking used every patient, so it does not say how well the genes predict."

@@ -216,7 +216,11 @@ def _add_heatmap(result: Result, calls: pd.DataFrame, markers: pd.DataFrame, tra
     )
 
 
-@analysis("ntp", "Subtypes", NtpSettings, lambda cohort, settings: len(cohort) * settings.draws * 5e-7)
+def _seconds(cohort: Cohort, settings: NtpSettings) -> float:
+    return cohort.expression.size * 3e-8 + len(cohort) * settings.draws * 5e-7
+
+
+@analysis("ntp", "Subtypes", NtpSettings, _seconds, parallel=False)
 def ntp(cohort: Cohort, settings: NtpSettings) -> Result:
     labels = label_column(cohort, settings.truth)
     tracks = [cohort.column(name) for name in settings.tracks]
