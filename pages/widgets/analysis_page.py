@@ -1,6 +1,5 @@
 """The steps of a method page: a cohort, settings, Run, progress, and the result."""
 
-import os
 from collections.abc import Collection, Mapping
 from typing import Any, Literal
 from weakref import WeakSet
@@ -13,6 +12,7 @@ from pages.widgets.jobs import Job
 from pages.widgets.result_view import View, show_frame, show_result
 from pages.widgets.session import current_workspace
 from pages.widgets.text import duration, md, show_error
+from pages.widgets.workspace import server_cores
 from prognos_core.analyses.base import Analysis, S
 from prognos_core.analyses.circularity import follow_up_note
 from prognos_core.analyses.result import Result
@@ -94,8 +94,7 @@ def run_panel(
                 st.rerun()
             if job and job.cancelled.is_set():
                 st.caption("Cancelled.", width="content")
-            cores = int(os.environ.get("PROGNOS_JOBS") or os.cpu_count() or 1)
-            if settings is not None and (seconds := analysis.estimate(cohort, settings, cores)):
+            if settings is not None and (seconds := analysis.estimate(cohort, settings, server_cores())):
                 st.caption(f"Takes about {duration(seconds)}. You can use other pages meanwhile.")
         if job and job.error:
             show_error(job.error, analysis.name)

@@ -29,6 +29,13 @@ MOST_MATRIX_BYTES = 6 * 2**30
 Slot = tuple[str, str]
 
 
+def server_cores() -> int:
+    # Imported here, since the first page needs no joblib.
+    from prognos_core.validation.workers import usable_cores
+
+    return usable_cores(int(os.environ.get("PROGNOS_JOBS") or 0))
+
+
 @dataclass(frozen=True)
 class Run:
     settings: Settings
@@ -92,8 +99,7 @@ class Workspace:
         slot = cohort.name, analysis.name
 
         def work() -> None:
-            jobs, scheduler = os.environ.get("PROGNOS_JOBS"), os.environ.get("PROGNOS_SCHEDULER")
-            result = analysis(cohort, settings, jobs=int(jobs) if jobs else None, scheduler=scheduler)
+            result = analysis(cohort, settings, jobs=server_cores(), scheduler=os.environ.get("PROGNOS_SCHEDULER"))
             checkpoint()
             self.record(slot, settings, result)
 

@@ -127,9 +127,9 @@ def find_gene(cohort: Cohort, name: str) -> str:
     alike = sorted(genes[genes.str.casefold().str.startswith(name.casefold())], key=lambda gene: (len(gene), gene))
     if alike and alike[0].casefold() == name.casefold():
         return alike[0]
-    hint = f"These begin alike: {some(alike, 12)}" if alike else f"Its genes look like {some(genes[:3]) or 'nothing'}"
     if name in cohort.clinical:
         raise PrognosError(f"'{name}' is a clinical column and no gene of this cohort. Choose it as a clinical factor.")
+    hint = f"These begin alike: {some(alike, 12)}" if alike else f"Its genes look like {some(genes[:3]) or 'nothing'}"
     raise PrognosError(
         f"'{name}' is neither a gene nor a clinical column of this cohort. {hint}. "
         f"Its columns are: {some(cohort.clinical, 12) or 'none'}."

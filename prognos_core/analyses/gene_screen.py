@@ -79,9 +79,10 @@ def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
     covariates = _covariates(cohort, settings.adjust)
     rows = cohort.samples.isin(covariates.index)
     x, outcome = cohort.expression.to_numpy(), outcome.take(rows)
-    sd = gene_moments(x)[1]
-    x = x if rows.all() else x[rows]
-    count = len(x) - np.isnan(x).sum(axis=0)
+    _, sd, count = gene_moments(x)
+    if not rows.all():
+        x = x[rows]
+        count = gene_moments(x)[2]
     fits = _fit_genes(x, outcome, covariates.to_numpy(float))
     tested = ~np.isnan(fits.coefficient) & (count >= len(x) * (1 - MOST_GAPS))
     if not tested.any():
@@ -100,7 +101,7 @@ def screen(cohort: Cohort, settings: ScreenSettings) -> Result:
             "high": high,
             "p": p,
             "fdr": false_discovery_rate(p),
-            "patients": count,
+            "patients": count.astype(int),
             "coefficient": coefficient,
             "error": fits.error,
             "wald_p": 2 * ndtr(-np.abs(coefficient / fits.error)),

@@ -36,11 +36,17 @@ _ALONE = _Compute()
 _compute: ContextVar[_Compute] = ContextVar("compute", default=_ALONE)
 
 
+def usable_cores(jobs: int | None) -> int:
+    """The processes that a run gets when it asks for this many (None: one per core)."""
+    cores = effective_n_jobs(-1)
+    return min(jobs or cores, cores)
+
+
 @contextmanager
 def computing(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Let the work inside use this many processes (None: one per core), or a Dask scheduler."""
     cluster = Cluster(scheduler) if scheduler else None
-    token = _compute.set(_Compute(min(jobs or effective_n_jobs(-1), effective_n_jobs(-1)), cluster))
+    token = _compute.set(_Compute(usable_cores(jobs), cluster))
     try:
         yield
     finally:
