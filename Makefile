@@ -1,10 +1,10 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Two processes shorten the tests; each starts a server and a browser of its own.
 TEST_FLAGS ?= -n 2 --dist loadfile
 
-.PHONY: stub run test test-quick test-pandas2 lint benchmark pins
+.PHONY: stub run test test-quick lint benchmark pins
 
 run: $(VENV)/.run
 	$(BIN)/prognos
@@ -14,11 +14,6 @@ test: $(VENV)/.dev
 
 test-quick: $(VENV)/.dev
 	$(BIN)/pytest $(TEST_FLAGS) -m "not slow" $(TESTS)
-
-# The oldest pandas that pyproject.toml allows, in front of the pinned one.
-test-pandas2: $(VENV)/.dev
-	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(VENV)/pandas2 "pandas==2.3.*" pytz
-	PYTHONPATH=$(abspath $(VENV))/pandas2 $(BIN)/pytest $(TEST_FLAGS) -m "not slow" $(TESTS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -33,10 +28,10 @@ benchmark: $(VENV)/.dev
 stub: .venv/.dev
 	$(BIN)/python -m tests.write_stub
 
-# Needs uv. The pins hold for every platform and every supported Python.
+# Needs uv. Pins the latest release of each library, for every platform.
 pins:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml \
+	uv pip compile --quiet --universal --upgrade --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile --quiet --universal --upgrade --no-header --no-annotate pyproject.toml \
 		--extra dev -c requirements.txt -o requirements-dev.txt
 
 $(BIN)/python:

@@ -33,7 +33,7 @@ class SignatureView:
     def picture(self) -> Path:
         return ASSETS / "start" / f"{self.figure}.png"
 
-    def result(self) -> "Result":
+    def result(self) -> Result:
         """Computed on the spot, and apart from the user's own results."""
         cohort, results = open_example(EXAMPLE), current_tab().state.setdefault("start/tour_results", {})
         key = cohort.name, cohort.digest, self.analysis

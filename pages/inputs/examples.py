@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from prognos_core.data.cohort import Cohort
 
 
-def open_example(name: str) -> "Cohort":
+def open_example(name: str) -> Cohort:
     """Make it the active cohort, with a signature that suits it ready on the Subtypes page.
 
     If the user has changed the example, theirs stays, and the original is added beside it.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -18,7 +18,6 @@ from prognos_core.frozen.model import Frozen
 from prognos_core.store.archive import SUFFIX
 
 UPLOAD, FROZEN_HERE = "upload:", "frozen:"
-T = TypeVar("T")
 
 
 def choices() -> dict[str, Any]:
@@ -26,7 +25,7 @@ def choices() -> dict[str, Any]:
     return current_tab().state.setdefault("patient/choices", {})
 
 
-def cached(name: str, key: object, make: Callable[[], T]) -> T:
+def cached[T](name: str, key: object, make: Callable[[], T]) -> T:
     """The last value made for this name, kept in this browser's workspace alone and never in a project file."""
     memory = current_tab().state.setdefault("patient/cache", {"not data": object()})
     if name not in memory or memory[name][0] != key:

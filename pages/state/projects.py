@@ -1,7 +1,5 @@
 """A workspace as a project, and back."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 

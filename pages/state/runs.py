@@ -1,7 +1,5 @@
 """A finished run, and how it follows the names of its cohort."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 

@@ -4,8 +4,6 @@ Each user has a folder, and in it one for each piece of work. Only work that was
 to, and only under a lock, since a second Prognos on this machine gets the same cookie.
 """
 
-from __future__ import annotations
-
 import hashlib
 import secrets
 import shutil

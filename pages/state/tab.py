@@ -1,7 +1,5 @@
 """What belongs to one browser tab: its cohort, its forms, its patient, and the results that it shows."""
 
-from __future__ import annotations
-
 import copy
 import secrets
 import time

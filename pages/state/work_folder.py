@@ -35,7 +35,7 @@ _APART: dict[type, tuple[type, ...]] = {
 class _Part:
     value: Any
     name: str
-    inner: list["_Part"]
+    inner: list[_Part]
 
 
 def _with_inner(parts: Iterable[_Part]) -> Iterator[_Part]:

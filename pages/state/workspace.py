@@ -1,7 +1,5 @@
 """One browser's cohorts, settings and results, and the store of all such workspaces."""
 
-from __future__ import annotations
-
 import ctypes
 import gc
 import os

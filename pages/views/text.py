@@ -32,7 +32,7 @@ def page_words(message: object, analysis: str = "") -> str:
     from prognos_core.readers.settings import DataSettings
     from prognos_core.reports.wording import LaunchSettings, flag, spelled
 
-    def label(option: "Option", value: Any) -> str:
+    def label(option: Option, value: Any) -> str:
         if option.name in LaunchSettings.options():
             return flag(option, value)
         values = value if isinstance(value, tuple | list) else [value]

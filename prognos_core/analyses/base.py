@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 from platform import python_version
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -42,9 +42,6 @@ class AnalysisSettings(Settings):
     def signatures_on_trial(self) -> list[Signature]:
         """The gene lists whose worth the result speaks to. The patients they came from never reach the analysis."""
         return self.gene_lists("signature", "then_signature", "fixed_genes")
-
-
-S = TypeVar("S", bound=AnalysisSettings)
 
 
 def clinical_columns(cohort: Cohort) -> list[str]:
@@ -87,7 +84,7 @@ def _title_models(result: Result) -> None:
 
 
 @dataclass(frozen=True)
-class Analysis(Generic[S]):
+class Analysis[S: AnalysisSettings]:
     """Numbers from a cohort, and their telling.
 
     Attributes:
@@ -170,7 +167,7 @@ class Analysis(Generic[S]):
         )
 
 
-def analysis(
+def analysis[S: AnalysisSettings](
     name: str, title: str, settings: type[S], compute: Callable[[Cohort, S], Numbers], once: bool = False
 ) -> Callable[[Callable[[Numbers, Cohort, S], Result]], Analysis[S]]:
     """Decorates the function that tells."""

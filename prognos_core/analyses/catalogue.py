@@ -50,6 +50,6 @@ ANALYSES = {
 }
 
 
-def load_analysis(name: str) -> "Analysis[Any]":
+def load_analysis(name: str) -> Analysis[Any]:
     module, attribute = ANALYSES[name][0].split(":")
     return getattr(importlib.import_module(f"prognos_core.analyses.{module}"), attribute)

@@ -39,7 +39,7 @@ class Independence:
     checked: bool
 
     @classmethod
-    def of(cls, signature: Signature, cohort: Cohort) -> "Independence":
+    def of(cls, signature: Signature, cohort: Cohort) -> Independence:
         found, sure = np.zeros(len(cohort), bool), []
         for prints in from_cells(signature.fingerprints):
             mask = prints.find(cohort.expression)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from html import escape
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 from plotly.graph_objects import Figure
@@ -24,7 +24,6 @@ from prognos_core.frozen.file import MODEL_FILE, FrozenModel, load_model
 
 # What an analysis computed, by name: tables, arrays, plain values, and the classes in `store.names`.
 Numbers = dict[str, Any]
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Key:
     interval: str = ""
 
     @classmethod
-    def of(cls, label: str, text: str) -> "Key":
+    def of(cls, label: str, text: str) -> Key:
         """From an estimate in words, such as '0.66 (95% CI 0.58 to 0.74)'."""
         value, _, rest = text.partition(" (")
         return cls(label, value, "".join(rest.rsplit(")", 1)))
@@ -79,7 +78,7 @@ class Verdict:
     cautions: list[str] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
 
-    def worded(self, say: Callable[[str], str]) -> "Verdict":
+    def worded(self, say: Callable[[str], str]) -> Verdict:
         """A copy with `say` applied to every text."""
         keys = [Key(say(key.label), say(key.value), say(key.interval)) for key in self.keys]
         return Verdict(say(self.answer), keys, list(map(say, self.cautions)), list(map(say, self.details)))
@@ -126,7 +125,7 @@ class Provenance:
         return shlex.join(["prognos", *self.arguments])
 
 
-class OnDemand(UserDict[str, T]):
+class OnDemand[T](UserDict[str, T]):
     """A value may be given as a function, which is called when the value is first wanted."""
 
     def __setitem__(self, name: str, value: T | Callable[[], T]) -> None:
@@ -205,7 +204,7 @@ class Result:
         variables: Mapping[str, str] | None = None,
         levels: Mapping[str, Mapping[Any, str]] | None = None,
         units: Mapping[str, str] | None = None,
-    ) -> "Result":
+    ) -> Result:
         """With other names, given as to `Cohort.renamed`. Nothing is computed again."""
         if self.retell is None or self.cohort is None:
             raise PrognosError("This result was saved in words by Prognos 0.1.0. Run it again to rename anything.")

@@ -1,14 +1,12 @@
 """Flags from declared settings, and settings from parsed flags."""
 
 import argparse
-from typing import Any, TypeVar
+from typing import Any
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
 from prognos_core.reports.wording import command_words
 from prognos_core.runtime.settings import Option, Settings, join_list, split_list
-
-S = TypeVar("S", bound=Settings)
 
 
 class _Once(argparse.Action):
@@ -46,7 +44,7 @@ def add_flags(parser: argparse.ArgumentParser, title: str, settings: type[Settin
         group.add_argument(option.flag, help=_help(option, command), default=argparse.SUPPRESS, **how)
 
 
-def read_flags(arguments: argparse.Namespace, settings: type[S]) -> S:
+def read_flags[S: Settings](arguments: argparse.Namespace, settings: type[S]) -> S:
     values = {}
     for name, option in settings.options().items():
         if name in arguments:

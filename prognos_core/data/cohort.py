@@ -146,7 +146,7 @@ class Cohort(Labelled):
         variables: Mapping[str, str] | None = None,
         levels: Mapping[str, Mapping[Any, str]] | None = None,
         units: Mapping[str, str] | None = None,
-    ) -> "Cohort":
+    ) -> Cohort:
         """With other names for readers. Columns and values keep their own, by which settings and models know them.
 
         As in `variables={"er": "ER"}, levels={"er": {0: "negative", 1: "positive"}}, units={"age": "years"}`.
@@ -188,7 +188,7 @@ class Cohort(Labelled):
             outcome = f"{self.label(classes.name)}: {some(counts)}"
         return f"{counted(len(self), 'patient')}, {counted(len(self.genes), 'gene')}, {outcome}"
 
-    def take(self, rows: np.ndarray) -> "Cohort":
+    def take(self, rows: np.ndarray) -> Cohort:
         """The patients at these positions, or under this mask."""
         return replace(
             self,

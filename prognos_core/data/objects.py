@@ -27,7 +27,7 @@ def _column(values: pd.Series) -> pa.Array:
         values = values.cat.rename_categories(lambda v: f"{v:.15g}" if isinstance(v, float) else str(v))
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, TypeError):  # words among numbers, or a type that Arrow lacks
+    except pa.ArrowException, TypeError:  # words among numbers, or a type that Arrow lacks
         return pa.array(values.astype(object).map(str, na_action="ignore"), from_pandas=True)
 
 

@@ -82,7 +82,7 @@ class Outcome:
         def __getattr__(self, name: str) -> Any: ...
 
     @staticmethod
-    def of(y: object, horizon: float | None = None) -> "Outcome":
+    def of(y: object, horizon: float | None = None) -> Outcome:
         """From an outcome, a structured (event, time) array, or two class labels of which the later is the event."""
         if isinstance(y, Outcome):
             return y.pinned(horizon)
@@ -257,7 +257,7 @@ class Classes(Outcome):
     horizon = None
 
     @classmethod
-    def binary(cls, event: np.ndarray, like: Outcome | None = None) -> "Classes":
+    def binary(cls, event: np.ndarray, like: Outcome | None = None) -> Classes:
         """From True and False, with the patients and strata of another outcome."""
         like = Outcome() if like is None else like
         return cls(event, positive=True, patients=like.patients, strata=like.strata)

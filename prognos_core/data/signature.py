@@ -44,7 +44,7 @@ class Signature:
         listed = self._keyed(genes)["gene"].drop_duplicates()
         return int(listed.isin(genes).sum()), len(listed)
 
-    def on(self, genes: pd.Index, least: float = LEAST_COVERAGE) -> "Signature":
+    def on(self, genes: pd.Index, least: float = LEAST_COVERAGE) -> Signature:
         """The markers that are among `genes`. Stops if a class keeps less than the share `least`."""
         coverage = self.coverage(genes)
         if ((coverage["share"] < least) | (coverage["found"] == 0)).any():

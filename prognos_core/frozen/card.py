@@ -74,7 +74,7 @@ class Card(Labelled):
     disease: str = ""
     event: str = ""
 
-    def described(self, disease: str = "", predicts: str = "", population: str = "") -> "Card":
+    def described(self, disease: str = "", predicts: str = "", population: str = "") -> Card:
         """With these words for a patient's sheet. An empty text changes nothing."""
         words = {"disease": disease.strip(), "event": predicts.strip(), "cohort": population.strip()}
         given: dict[str, Any] = {name: text for name, text in words.items() if text}

@@ -64,7 +64,7 @@ def stored_model(content: bytes) -> Frozen:
     return CODEC.load(Upload(MODEL_FILE, content))[0]
 
 
-def load_model(source: Source) -> "FrozenModel":
+def load_model(source: Source) -> FrozenModel:
     """Open a model file, or a bundled model by its name.
 
     The model must repeat the predictions for made-up patients that were stored with it. So neither a file that was

@@ -106,7 +106,7 @@ class FrozenRisk:
     def last_time(self) -> float:
         return min(self.course.end if self.course else 0.0, self.sound_until)
 
-    def at_any_time(self) -> "FrozenRisk":
+    def at_any_time(self) -> FrozenRisk:
         """For what does not rest on a patient's curve."""
         return replace(self, sound_until=math.inf)
 

@@ -98,7 +98,7 @@ class Pattern:
     least_agreement: float
 
     @classmethod
-    def learn(cls, values: np.ndarray, genes: GeneScaler, patients: np.ndarray | None) -> "Pattern | None":
+    def learn(cls, values: np.ndarray, genes: GeneScaler, patients: np.ndarray | None) -> Pattern | None:
         patients = np.arange(len(values)) if patients is None else pd.factorize(patients)[0]
         count = patients.max() + 1
         if count < _FEWEST_PATIENTS or len(genes.names) < _FEWEST_GENES:

@@ -115,7 +115,7 @@ class Reference:
         used: pd.Index,
         clinical: pd.DataFrame,
         patients: np.ndarray | None = None,
-    ) -> "Reference":
+    ) -> Reference:
         scaler = GeneScaler.learn(genes if len(used) else genes.iloc[:, :0])
         keep = scaler.names.isin(used)
         keep[:: len(keep) // _BACKGROUND_GENES + 1] = True

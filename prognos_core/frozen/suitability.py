@@ -60,7 +60,7 @@ class Aligned:
         """The absent variables that the model itself needs."""
         return [variable.name for variable in frozen.needed if variable.name in self.absent]
 
-    def take(self, rows: np.ndarray) -> "Aligned":
+    def take(self, rows: np.ndarray) -> Aligned:
         return replace(self, features=self.features[rows], unseen={k: v[rows] for k, v in self.unseen.items()})
 
 

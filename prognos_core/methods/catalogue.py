@@ -31,7 +31,7 @@ class Method:
     def has_paper(self) -> bool:
         return bool(self.citation or self.published)
 
-    def load(self) -> type["RiskModel"]:
+    def load(self) -> type[RiskModel]:
         module, name = self.estimator.split(":")
         return getattr(importlib.import_module(f"prognos_core.methods.{module}"), name)
 
@@ -109,7 +109,7 @@ def citations(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(FREEZABLE[name].citation for name in names if FREEZABLE[name].citation))
 
 
-def build_model(name: str, as_published: bool = False, **parameters: Any) -> "RiskModel":
+def build_model(name: str, as_published: bool = False, **parameters: Any) -> RiskModel:
     """An unfitted model by its name in `MODELS`."""
     if name not in MODELS:
         raise PrognosError(f"There is no model '{name}'. Choose from {some(MODELS, len(MODELS))}.", "models")

@@ -27,18 +27,18 @@ class GeneScaler:
     sd: np.ndarray
 
     @staticmethod
-    def learn(genes: pd.DataFrame, most_variable: int | None = None) -> "GeneScaler":
+    def learn(genes: pd.DataFrame, most_variable: int | None = None) -> GeneScaler:
         """Drops constant genes and those missing in over half of the patients."""
         return _usable(genes) if most_variable is None else _most_variable(_usable(genes), most_variable)
 
     @classmethod
-    def usable(cls, names: pd.Index, mean: np.ndarray, sd: np.ndarray, count: np.ndarray, samples: int) -> "GeneScaler":
+    def usable(cls, names: pd.Index, mean: np.ndarray, sd: np.ndarray, count: np.ndarray, samples: int) -> GeneScaler:
         keep = np.flatnonzero((sd > 0) & (count >= samples * (1 - MOST_GAPS)))
         if not names.is_monotonic_increasing:
             keep = keep[names[keep].argsort()]
         return cls(names[keep], mean[keep], sd[keep])
 
-    def take(self, positions: np.ndarray) -> "GeneScaler":
+    def take(self, positions: np.ndarray) -> GeneScaler:
         return GeneScaler(self.names[positions], self.mean[positions], self.sd[positions])
 
     def z_scores(self, genes: pd.DataFrame) -> np.ndarray:
@@ -87,12 +87,12 @@ class Design:
     genes: np.ndarray
     clinical: np.ndarray
     codes: np.ndarray
-    encoder: "Encoder"
+    encoder: Encoder
 
     def __len__(self) -> int:
         return len(self.genes)
 
-    def __getitem__(self, rows: np.ndarray) -> "Design":
+    def __getitem__(self, rows: np.ndarray) -> Design:
         return Design(self.genes[rows], self.clinical[rows], self.codes[rows], self.encoder)
 
 
@@ -107,7 +107,7 @@ class Encoder:
     term_sd: np.ndarray
 
     @classmethod
-    def learn(cls, genes: GeneScaler, clinical: pd.DataFrame) -> "Encoder":
+    def learn(cls, genes: GeneScaler, clinical: pd.DataFrame) -> Encoder:
         variables = tuple(Variable.learn(clinical[name]) for name in clinical)
         unscaled = cls(genes, variables, (), np.zeros(0), np.ones(0))
         terms, values = unscaled._terms(unscaled._codes(clinical))

@@ -55,7 +55,7 @@ class RadialSVM:
     decimals: int | None = None
 
     @classmethod
-    def fit(cls, x: np.ndarray, label: np.ndarray, weighted: bool = False) -> "RadialSVM":
+    def fit(cls, x: np.ndarray, label: np.ndarray, weighted: bool = False) -> RadialSVM:
         """`label` is boolean. With `weighted`, both classes cost the same in total, whatever their sizes."""
         (mean, sd), cost = _scaling(x), _costs(label, weighted)
         scaled, sign = (x - mean) / sd, 2.0 * label - 1

@@ -46,7 +46,7 @@ def _recorded(folder: Path) -> tuple[dict[str, bool], bool]:
             return first_release_files(folder, record), False
         digests = dict(record.pop("files"))
         del digests[RECORD]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return {}, True
     present = [name for name in digests if _is_plain_file(folder, name)]
     intact = {name: source_digest(folder / name) == digests[name] for name in present}

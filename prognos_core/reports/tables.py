@@ -64,7 +64,7 @@ def figure_table(figure: go.Figure) -> pd.DataFrame:
     """The numbers that a figure draws: one row per point or cell."""
     tables = []
     for trace in figure.data:
-        x, y, z = (trace[axis] if axis in trace else None for axis in "xyz")  # noqa: SIM401
+        x, y, z = (trace[axis] if axis in trace else None for axis in "xyz")
         points: dict[str, Any]
         if z is not None:
             cells = np.asarray(z, float)

@@ -38,7 +38,7 @@ def spelled(message: object, analysis: str, spell: Callable[[Option, Any], str])
             return reference[0]
         try:
             value = ast.literal_eval(text or "...")
-        except (ValueError, SyntaxError):
+        except ValueError, SyntaxError:
             value = text
         return spell(options[name], value)
 

@@ -49,7 +49,7 @@ class Cluster:
             raise PrognosError("`scheduler` needs Dask. Install Prognos with its 'cluster' extra.") from None
         try:
             return Client(self._address, timeout=10, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise PrognosError(
                 f"No Dask scheduler answers at {self._address}. Start one, or omit `scheduler`."
             ) from None
@@ -133,7 +133,7 @@ class Cluster:
                     yield result
         except ImportError as error:
             raise self._lacks_prognos(error) from None
-        except (CancelledError, KilledWorker, OSError):
+        except CancelledError, KilledWorker, OSError:
             checkpoint()
             raise PrognosError(
                 f"The Dask cluster at {self._address} was lost, or its workers kept dying, most often for lack of "

@@ -102,7 +102,7 @@ class BeyondClinic:
     basis: np.ndarray
 
     @classmethod
-    def of(cls, genes: np.ndarray, clinical: np.ndarray, target: Outcome) -> "BeyondClinic":
+    def of(cls, genes: np.ndarray, clinical: np.ndarray, target: Outcome) -> BeyondClinic:
         """`genes` are z-scores without gaps. `clinical` has regression columns, or none, with NaN in gaps."""
         once = ~target.repeated
         genes, target = genes.astype(np.float32)[once], target[once]

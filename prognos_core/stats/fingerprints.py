@@ -37,7 +37,7 @@ class Fingerprints:
     digests: np.ndarray
 
     @classmethod
-    def of(cls, expression: pd.DataFrame) -> "Fingerprints":
+    def of(cls, expression: pd.DataFrame) -> Fingerprints:
         """From samples by genes."""
         prints = _in_order(expression)
         order = sorted(range(len(expression)), key=lambda row: prints.sides[row].tobytes())

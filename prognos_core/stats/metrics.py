@@ -21,10 +21,10 @@ class Truth:
     weight: np.ndarray
 
     @classmethod
-    def of(cls, target: Outcome) -> "Truth":
+    def of(cls, target: Outcome) -> Truth:
         return cls(target.pinned(), censoring_weights(target) if isinstance(target, Survival) else np.ones(len(target)))
 
-    def __getitem__(self, rows: np.ndarray) -> "Truth":
+    def __getitem__(self, rows: np.ndarray) -> Truth:
         return Truth(self.target[rows], self.weight[rows])
 
     @property
@@ -53,18 +53,18 @@ class Pairs:
     weights: np.ndarray
 
     @classmethod
-    def harrell(cls, target: Outcome, event_weight: np.ndarray | None = None) -> "Pairs":
+    def harrell(cls, target: Outcome, event_weight: np.ndarray | None = None) -> Pairs:
         rows = np.flatnonzero(target.event)
         badness = target.badness
         outlived = (badness < badness[rows, None]) | ((badness == badness[rows, None]) & ~target.event)
         return cls(rows, outlived * (1.0 if event_weight is None else event_weight[rows, None]))
 
     @classmethod
-    def uno(cls, truth: Truth) -> "Pairs":
+    def uno(cls, truth: Truth) -> Pairs:
         return cls.harrell(truth.target, truth.cases**2)
 
     @classmethod
-    def at_horizon(cls, truth: Truth) -> "Pairs":
+    def at_horizon(cls, truth: Truth) -> Pairs:
         rows = np.flatnonzero(truth.cases)
         return cls(rows, np.outer(truth.cases[rows], truth.controls))
 

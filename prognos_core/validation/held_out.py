@@ -67,7 +67,7 @@ class HeldOut:
     notes: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def from_table(cls, predictions: pd.DataFrame, samples: pd.Index, target: Outcome) -> "HeldOut":
+    def from_table(cls, predictions: pd.DataFrame, samples: pd.Index, target: Outcome) -> HeldOut:
         """The inverse of `predictions`, for judging at another horizon without a refit."""
         models = list(predictions["model"].unique())
         order = id_order(samples)
@@ -78,7 +78,7 @@ class HeldOut:
             parts.append(Part(str(name), tested, values, str(name).startswith("alone")))
         return cls(models, samples[order], Truth.of(target[order]), parts)
 
-    def only(self, models: list[str]) -> "HeldOut":
+    def only(self, models: list[str]) -> HeldOut:
         keep = [self.models.index(model) for model in models]
         parts = [replace(part, values=part.values[:, keep]) for part in self.parts]
         return replace(self, models=models, parts=parts)

@@ -4,14 +4,11 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any
 
 import numpy as np
 
 from prognos_core.data.outcome import Outcome
-
-Arguments = TypeVarTuple("Arguments")
-T = TypeVar("T")
 
 _results: ContextVar[dict[Hashable, Any] | None] = ContextVar("results", default=None)
 
@@ -36,7 +33,7 @@ def _key(argument: object) -> Hashable:
     return argument if isinstance(argument, int | float | str | tuple | None) else ("object", id(argument))
 
 
-def reusable(function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
+def reusable[*Arguments, T](function: Callable[[*Arguments], T]) -> Callable[[*Arguments], T]:
     """For a function of its arguments alone. Callers must change neither those nor the result."""
 
     @wraps(function)

@@ -15,11 +15,6 @@ SURVIVAL = {"time": "time", "event": "event"}
 
 
 def h5ad(data, folder):
-    """The last anndata for Python 3.11 cannot write the text type of pandas 3."""
-    for table in (data.obs, data.var, *([data.raw.var] if data.raw else [])):
-        table.index = table.index.astype(object)
-        for name in table.select_dtypes(exclude="number"):
-            table[name] = pd.Categorical(table[name], pd.Index(table[name].unique(), object))
     data.write_h5ad(folder / "data.h5ad")
     return folder / "data.h5ad"
 

@@ -45,7 +45,7 @@ class Draft:
     base: Cohort | None = None  # stands in for files that are not here
 
     @classmethod
-    def of(cls, cohort: Cohort, source: dict[str, Any] | None) -> "Draft":
+    def of(cls, cohort: Cohort, source: dict[str, Any] | None) -> Draft:
         """For changing a loaded cohort."""
         values = dict(source or given_values(cohort.origin))
         if source or values.get("example"):

@@ -34,7 +34,7 @@ def _add_populations(result: Result, card: Card, own: Population) -> None:
     for side in ("training", "validation"):
         values = shown[side].str.replace(",", "").str.extract(_SUMMARY).astype(float)
         table = table.join(values.add_prefix(f"{side}_").rename(columns={f"{side}_value": side}))
-    shown["level"] = list(map(card.level, shown["variable"], shown["level"]))
+    shown["level"] = list(map(card.level, shown["variable"], shown["level"], strict=False))
     shown["variable"] = shown["variable"].map(card.label)
     result.add_table("populations", table, "The two populations", section=POPULATIONS, shown=shown)
 

@@ -19,7 +19,7 @@ class GroupSurvival:
     p: float
 
     @classmethod
-    def of(cls, outcome: Survival, groups: pd.Categorical, tested: bool = True) -> "GroupSurvival":
+    def of(cls, outcome: Survival, groups: pd.Categorical, tested: bool = True) -> GroupSurvival:
         outcome, groups = outcome[~outcome.repeated], groups[~outcome.repeated]
         medians = median_table(curves_by_group(outcome, groups))
         if not tested:

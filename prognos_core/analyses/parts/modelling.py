@@ -175,7 +175,7 @@ def _overrides(pairs: Sequence[str], names: Sequence[str]) -> dict[str, dict[str
             raise PrognosError(f"`set` gives {key} twice. Keep one value.")
         try:
             overrides[model][parameter] = ast.literal_eval(text[:200])
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             overrides[model][parameter] = text
     return overrides
 

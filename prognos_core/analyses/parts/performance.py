@@ -47,7 +47,7 @@ class Performance(Metrics):
     null: pd.DataFrame | None = None
 
     @classmethod
-    def of(cls, scores: Scores, grouped: Sequence[str] = (), shuffles: Sequence[pd.DataFrame] = ()) -> "Performance":
+    def of(cls, scores: Scores, grouped: Sequence[str] = (), shuffles: Sequence[pd.DataFrame] = ()) -> Performance:
         """`grouped` names the models whose risk groups get survival curves."""
         held_out, outcome = scores.held_out, scores.held_out.truth.target
         groups = {model: held_out.risk_groups(model) for model in grouped}

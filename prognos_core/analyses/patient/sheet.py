@@ -63,7 +63,7 @@ def _add_drivers(result: Result, card: Card, drivers: pd.DataFrame, values: pd.D
             return f"{card.label(name)} = {card.level(name, as_text(values[name]).iloc[0])}"
         return f"of which {name}" if kind == "gene" else name
 
-    labels = list(map(label, shown["kind"], shown["name"]))
+    labels = list(map(label, shown["kind"], shown["name"], strict=False))
     draw = partial(figures.drivers_figure, shown["change"].set_axis(labels))
     reading = "Each value against the training average. This does not show causes."
     result.add_figure("drivers", draw, "What drives this result", reading)

@@ -61,7 +61,7 @@ class Division:
         bare = self.factor.kind != "clinical" and not self.factor.numeric
         return self.levels if bare else self.levels.rename_categories(lambda level: f"{name} {level}")
 
-    def labelled(self, cohort: Cohort) -> "Division":
+    def labelled(self, cohort: Cohort) -> Division:
         """Under the names that readers see."""
         factor, levels = self.factor, self.levels
         if factor.kind == "subtype":

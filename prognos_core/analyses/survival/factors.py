@@ -43,7 +43,7 @@ class Factor:
     def unit(self) -> str:
         return "unit" if self.kind == "clinical" else "SD"
 
-    def labelled(self, cohort: Cohort) -> "Factor":
+    def labelled(self, cohort: Cohort) -> Factor:
         """Under the name that readers see."""
         if self.kind == "signature":
             return replace(self, name=f"score for {class_words(self.name.removesuffix(' score'))}")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -36,7 +36,6 @@ _SAME_PATIENTS = {"signature:VANTVEER_": "vantveer_metastasis", "signature:GOLUB
 
 # Scores that were already computed for one cohort. Whoever owns the cohort owns this.
 Kept = dict[Hashable, Any]
-T = TypeVar("T")
 
 
 def signature_setting(label: str, text: str) -> Any:
@@ -74,7 +73,7 @@ class Factors:
         self.cohort, self.settings = cohort, settings
         self.kept = {} if kept is None else kept
 
-    def keep(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def keep[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Kept for each set of patients, since an analysis may leave some of the cohort's out."""
         patients = hash(tuple(self.cohort.samples))
         if patients not in self.kept.get(key, {}):

@@ -37,7 +37,7 @@ class Templates:
     distance: Distance = "cosine"
 
     @classmethod
-    def of(cls, signature: Signature, genes: pd.Index, distance: Distance, weighted: bool = True) -> "Templates":
+    def of(cls, signature: Signature, genes: pd.Index, distance: Distance, weighted: bool = True) -> Templates:
         """From a signature whose markers are all among `genes`."""
         classes = signature.classes
         if len(classes) < 2:

@@ -46,7 +46,7 @@ class WeibullLeaves:
     unit: float = 1.0
 
     @classmethod
-    def learn(cls, time: np.ndarray, event: np.ndarray, strength: float) -> "WeibullLeaves":
+    def learn(cls, time: np.ndarray, event: np.ndarray, strength: float) -> WeibullLeaves:
         """A prior worth `strength` events, centred on the cohort's own rate."""
         time = _positive(time)
         shape, unit = weibull_shape(time, event), float(time.max())
@@ -98,7 +98,7 @@ class BernoulliLeaves:
     b: float
 
     @classmethod
-    def learn(cls, event: np.ndarray, strength: float) -> "BernoulliLeaves":
+    def learn(cls, event: np.ndarray, strength: float) -> BernoulliLeaves:
         """A prior worth `strength` patients of the rarer class, centred on the cohort's own rate."""
         rate = float(event.mean())
         size = strength / min(rate, 1 - rate)

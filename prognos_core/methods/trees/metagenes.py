@@ -53,7 +53,7 @@ class Metagenes:
     explained: np.ndarray
 
     @classmethod
-    def learn(cls, z: np.ndarray, count: int, seed: int = 0) -> "Metagenes":
+    def learn(cls, z: np.ndarray, count: int, seed: int = 0) -> Metagenes:
         """At most `count` metagenes from patients-by-genes z-scores without gaps."""
         if not z.shape[1]:
             return cls(np.zeros(0, int), np.zeros(0), np.zeros(0), np.zeros(0))

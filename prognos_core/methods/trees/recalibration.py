@@ -60,7 +60,7 @@ class Recalibration:
     @classmethod
     def learn(
         cls, leaves: Leaves, target: Outcome, scores: np.ndarray, free: Callable[[np.ndarray], np.ndarray]
-    ) -> "Recalibration":
+    ) -> Recalibration:
         """From the training patients' out-of-bag scores, and their curves as `free(clocks)`."""
         exposure = leaves.exposure(target)
 
@@ -90,7 +90,7 @@ class Recalibration:
         tail = float(1 / (1 - residual.sum()))
         return replace(spread, knots=(0.0, *knots.tolist()), warped=(0.0, *warped.tolist()), tail=tail)
 
-    def narrowed(self, p: float) -> "Recalibration":
+    def narrowed(self, p: float) -> Recalibration:
         """`p` tests whether the genes add anything to the out-of-bag scores. If they clearly do, nothing changes."""
         return replace(self, outside=self.outside + _MORE_OUTSIDE * p / (p + _HALF_AT_P))
 

@@ -47,7 +47,7 @@ class Splits:
     prior: np.ndarray
 
     @classmethod
-    def learn(cls, values: np.ndarray, variables: Sequence[Variable]) -> "Splits":
+    def learn(cls, values: np.ndarray, variables: Sequence[Variable]) -> Splits:
         """`values` holds the codes of the clinical variables, then the metagenes."""
         thresholds, levels = [np.zeros(0)], [np.zeros(0, np.int64)]
         for index, grid in enumerate(_thresholds(values)):
@@ -99,7 +99,7 @@ class Questions:
     splits: Splits
 
     @classmethod
-    def learn(cls, design: Design, variables: tuple[Variable, ...], count: int, seed: int) -> "Questions":
+    def learn(cls, design: Design, variables: tuple[Variable, ...], count: int, seed: int) -> Questions:
         metagenes = Metagenes.learn(design.genes, count, seed)
         return cls(variables, metagenes, Splits.learn(_values(design, variables, metagenes), variables))
 

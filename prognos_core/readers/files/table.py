@@ -115,7 +115,7 @@ class Table:
         cells = self.column(position)[:50]
         return sum(map(is_word, cells)) > sum(map(is_number, cells))
 
-    def headless(self, header: list[str]) -> "Table":
+    def headless(self, header: list[str]) -> Table:
         """The same table if what was taken for its header is its first row."""
         if self.text.typed is not None:
             return self

@@ -80,7 +80,7 @@ def unpacked(source: Source) -> Iterator[Any]:
         file.seek(0)
         try:
             yield gzip.GzipFile(fileobj=file) if zipped else file
-        except (EOFError, OSError, zlib.error):
+        except EOFError, OSError, zlib.error:
             raise PrognosError(
                 f"{file_name(source)} is cut short or damaged and cannot be unpacked. Download or save it again."
             ) from None

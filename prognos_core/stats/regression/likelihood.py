@@ -62,7 +62,7 @@ class Maximum(NamedTuple):
     information: np.ndarray
     converged: bool
 
-    def checked(self) -> "Maximum":
+    def checked(self) -> Maximum:
         if not self.converged:
             remark(NOT_CONVERGED)
         return self

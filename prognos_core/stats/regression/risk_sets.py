@@ -36,7 +36,7 @@ class RiskSets:
         # Efron: the k-th of d tied events sees the tied patients with weight 1 - k/d.
         self._gone = (np.arange(len(self.rows)) - self._tie_starts[self._tie]) / sizes[self._tie]
 
-    def without(self, gaps: np.ndarray) -> "RiskSets":
+    def without(self, gaps: np.ndarray) -> RiskSets:
         """For (patients, columns) values that are 0 in `gaps`: each column's ties count only its own patients."""
         if not self._has_ties:
             return self

@@ -14,7 +14,7 @@ MOST_LEVELS = 50
 def as_numbers(table: pd.DataFrame) -> np.ndarray:
     try:
         return table.to_numpy(dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         words = table.select_dtypes(exclude="number").columns
         raise PrognosError(
             f"These columns are not numbers: {some(words)}. Name them in the parameter 'clinical'."
@@ -32,7 +32,7 @@ class Variable:
     high: float = 0.0
 
     @classmethod
-    def learn(cls, values: pd.Series) -> "Variable":
+    def learn(cls, values: pd.Series) -> Variable:
         name = str(values.name)
         if pd.api.types.is_numeric_dtype(values):
             seen = values.dropna().to_numpy(float)

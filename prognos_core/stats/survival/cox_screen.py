@@ -41,7 +41,7 @@ class _Block:
         self.genes, self.gaps, self.covariates, self._all = genes, gaps, covariates, sets
         self.sets = sets if gaps is None else sets.without(gaps)
 
-    def take(self, columns: np.ndarray) -> "_Block":
+    def take(self, columns: np.ndarray) -> _Block:
         gaps = None if self.gaps is None else self.gaps.compress(columns, axis=1)
         return _Block(self.genes.compress(columns, axis=1), gaps, self.covariates, self._all)
 
