@@ -16,7 +16,7 @@ from pages.state.session import current_tab
 from pages.views.result import is_current, lazy_tabs, show_result
 from pages.views.text import guarded, md
 from pages.views.volcano import screen_caption, show_volcano
-from prognos_core.analyses.base import Analysis, S
+from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.repeats import each_patient_once
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.cox import CoxSettings
@@ -32,7 +32,7 @@ outcome = outcome_with_events(cohort)
 form = FactorForm(each_patient_once(cohort)[0])
 
 
-def show_at_once(analysis: Analysis[S], settings: S) -> None:
+def show_at_once[S: AnalysisSettings](analysis: Analysis[S], settings: S) -> None:
     """Run without a button. Each new choice is recorded, so that the report can list all that was tried."""
     here, slot = current_tab(), (cohort.name, analysis.name)
     run = here.runs.get(slot)
@@ -42,7 +42,7 @@ def show_at_once(analysis: Analysis[S], settings: S) -> None:
     earlier_runs(slot)
 
 
-def keeping_scores(analysis: Analysis[S]) -> Analysis[S]:
+def keeping_scores[S: AnalysisSettings](analysis: Analysis[S]) -> Analysis[S]:
     compute: Callable[..., Numbers] = analysis.compute
     return replace(analysis, compute=partial(compute, kept=form.kept))
 

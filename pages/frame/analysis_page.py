@@ -14,7 +14,7 @@ from pages.state.jobs import Job
 from pages.state.session import current_tab
 from pages.views.result import View, is_current, show_frame, show_result
 from pages.views.text import md, show_error
-from prognos_core.analyses.base import Analysis, S
+from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.circularity_telling import follow_up_note
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
@@ -70,7 +70,7 @@ def _show_progress(job: Job, name: str) -> None:
         show_frame(job.preview)
 
 
-def run_panel(
+def run_panel[S: AnalysisSettings](
     analysis: Analysis[S],
     cohort: Cohort,
     settings: S | None,

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.inputs.file_input import file_input
 from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md, page_words, show_error
-from prognos_core.analyses.base import Analysis, S
+from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
@@ -85,7 +85,7 @@ def _reset(analysis: Analysis[Any], cohort: Cohort, hidden: Collection[str]) -> 
     tab.reset_widgets()
 
 
-def settings_form(
+def settings_form[S: AnalysisSettings](
     analysis: Analysis[S], cohort: Cohort, hidden: Collection[str] = (), extra: Extra | None = None
 ) -> S | None:
     """The main settings in a row, and the rest folded away. None, with a message, if they are not valid.

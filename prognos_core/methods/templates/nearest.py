@@ -130,7 +130,7 @@ class _GeneSets:
         """(sets, classes, samples). Both the template and the sample are multiplied by the weights."""
         values: np.ndarray = np.array(z.T, dtype=self._dtype, order="C")
         gaps = np.isnan(values)
-        present = None
+        present: np.ndarray | None = None
         if gaps.any():
             values[gaps] = 0
             present = (~gaps).astype(self._dtype)
