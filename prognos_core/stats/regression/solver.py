@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.stats.intervals import Z95, Estimate
+from prognos_core.stats.regression.fine_gray import Subdistribution
 from prognos_core.stats.regression.likelihood import (
     WIDEST_SCORES,
     cox_likelihood,
@@ -19,6 +21,7 @@ from prognos_core.stats.regression.likelihood import (
     outcome_likelihood,
 )
 from prognos_core.stats.regression.risk_sets import RiskSets
+from prognos_core.stats.regression.sandwich import score_variance
 
 # A variance that has grown this much since the start comes only from a likelihood with no maximum.
 RUNAWAY = 1e5
@@ -26,7 +29,7 @@ RUNAWAY = 1e5
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """Cumulative hazard of the average patient at each event time, and what its variance needs."""
+    """Cumulative hazard of the average patient at each event time, and what its variance needs. Empty with strata."""
 
     time: np.ndarray
     hazard: np.ndarray
@@ -78,6 +81,8 @@ class Regression:
             rows = np.column_stack([centred, np.ones(len(x))])
             margin = Z95 * np.sqrt(np.einsum("ij,jk,ik->i", rows, self.covariance, rows))[:, None]
             return Estimate(*(expit(score + self.intercept + shift) for shift in (0, -margin, margin)))
+        if not len(self.baseline.time):
+            raise PrognosError("A model with strata gives ratios, but no absolute risks. Fit it without `strata`.")
         step = np.searchsorted(self.baseline.time, times, side="right") - 1
         hazard = self.baseline.hazard[step]
         lever = self.baseline.slope[step] - centred[:, None, :] * hazard[:, None]
@@ -87,7 +92,9 @@ class Regression:
         return Estimate(*(-np.expm1(-hazard * np.exp(np.minimum(score + shift, 50))) for shift in shifts))
 
 
-def _baseline(x: np.ndarray, score: np.ndarray, sets: RiskSets) -> Baseline:
+def _baseline(x: np.ndarray, score: np.ndarray, sets: RiskSets, stratified: bool) -> Baseline:
+    if stratified:
+        return Baseline(np.empty(0), np.empty(0), np.empty(0), x[:0])
     weight = np.exp(np.clip(score, -300, 300))
     step = 1 / sets.at_risk(weight)
     slope = sets.at_risk(x * weight[:, None]) * step[:, None] ** 2
@@ -104,6 +111,9 @@ def regress(x: np.ndarray, target: Outcome, penalty: float | np.ndarray = 0.0) -
     `penalty` is the precision of a normal prior on each coefficient per SD of its column. Without one, this is
     maximum likelihood, as in R. If that runs away, the terms are marked and predictions come from a fit with a
     penalty of 1; the table and the log-likelihood remain those of maximum likelihood.
+
+    Cox regression honours the outcome's entry times and strata. For `fine_gray.subdistribution(outcome)` it is Fine and
+    Gray's, and without a penalty its covariance is the robust one.
     """
     centre, spread = x.mean(axis=0), x.std(axis=0)
     keep = spread > 1e-12 * np.maximum(np.abs(centre), 1e-100)
@@ -130,6 +140,9 @@ def regress(x: np.ndarray, target: Outcome, penalty: float | np.ndarray = 0.0) -
     parameters[used], covariance[np.ix_(used, used)] = beta, np.linalg.inv(information)
     coefficients, variance = parameters[: len(keep)], np.diag(covariance)[: len(keep)]
     separated = free & ((variance > most_variance) | (variance < 0))
+    if sets is not None and isinstance(target, Subdistribution) and not penalties.any():
+        covariance = covariance @ score_variance(scaled, scaled @ coefficients, target, sets) @ covariance
+        variance = np.diag(covariance)
     if sets is not None and free.any() and np.ptp(scaled @ coefficients) > WIDEST_SCORES / 2:
         # The search ended at the edge of the floats and not at a maximum, so no variance means anything.
         reach = np.abs(coefficients) * np.ptp(scaled, axis=0) * free
@@ -141,5 +154,7 @@ def regress(x: np.ndarray, target: Outcome, penalty: float | np.ndarray = 0.0) -
         )
     maximum.checked()
     parameters, covariance = parameters / unit, covariance / np.outer(unit, unit)
-    baseline = None if sets is None else _baseline(x - centre, (x - centre) @ parameters, sets)
+    baseline = (
+        None if sets is None else _baseline(x - centre, (x - centre) @ parameters, sets, target.strata is not None)
+    )
     return Regression(centre, parameters, covariance, value, baseline, separated)

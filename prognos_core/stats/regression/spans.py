@@ -1,0 +1,78 @@
+"""Each patient is at risk for one run of consecutive event times. Sums across those runs, and along them.
+
+Nothing here subtracts one running sum from another: hazards span so many powers of ten that no digit would be left.
+"""
+
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+
+class Spans(Protocol):
+    def across(self, values: np.ndarray) -> np.ndarray:
+        """Per time, the sum of the values of the patients whose span includes it."""
+
+    def along(self, steps: np.ndarray) -> np.ndarray:
+        """Per patient, the sum of the steps at the times in their span."""
+
+
+def run_sums(members: np.ndarray, ends: np.ndarray, size: int) -> sparse.csr_array:
+    """Row k adds up the k-th run of `members`. As a product, that is ten times faster than NumPy's `reduceat`."""
+    bounds = np.concatenate([[0], ends])
+    return sparse.csr_array((np.ones(bounds[-1]), members[: bounds[-1]], bounds), shape=(len(ends), size))
+
+
+class FromStart:
+    """Spans that begin at the first time, by running sums. `longest_first` is the order in which patients are added."""
+
+    def __init__(self, stop: np.ndarray, times: int, longest_first: np.ndarray) -> None:
+        self._stop = stop
+        sizes = np.searchsorted(-stop[longest_first], -np.arange(times, 0, -1), side="right")
+        self._joining = run_sums(longest_first, sizes, len(stop))
+
+    def across(self, values: np.ndarray) -> np.ndarray:
+        return np.cumsum(self._joining @ values, axis=0)[::-1]
+
+    def along(self, steps: np.ndarray) -> np.ndarray:
+        running = np.zeros((len(steps) + 1, *steps.shape[1:]))
+        np.cumsum(steps, axis=0, out=running[1:])
+        return running[self._stop]
+
+
+class ToEnd:
+    """Spans that last until the last time."""
+
+    def __init__(self, start: np.ndarray, times: int) -> None:
+        self._mirrored = FromStart(times - start, times, np.argsort(start, kind="stable"))
+
+    def across(self, values: np.ndarray) -> np.ndarray:
+        return self._mirrored.across(values)[::-1]
+
+    def along(self, steps: np.ndarray) -> np.ndarray:
+        return self._mirrored.along(steps[::-1])
+
+
+class Anywhere:
+    """Any spans from `start` to before `stop`, each made of a few nodes of a binary tree over the times."""
+
+    def __init__(self, start: np.ndarray, stop: np.ndarray, times: int) -> None:
+        depth = max(times, 1).bit_length()
+        leaves = 1 << depth
+        low, high, nodes, patients = start + leaves, stop + leaves, [], []
+        for _ in range(depth):
+            left, right = (np.flatnonzero((low < high) & (edge % 2 == 1)) for edge in (low, high))
+            nodes += [low[left], high[right] - 1]
+            patients += [left, right]
+            low, high = (low + 1) // 2, high // 2
+        node, patient = np.concatenate(nodes), np.concatenate(patients)
+        self._parts = sparse.csr_array((np.ones(len(node)), (node, patient)), shape=(2 * leaves, len(start)))
+        ancestors = (np.arange(times) + leaves)[:, None] >> np.arange(depth)
+        self._covering = run_sums(ancestors.ravel(), depth * np.arange(1, times + 1), 2 * leaves)
+        self._parts_of, self._covered = self._parts.T, self._covering.T
+
+    def across(self, values: np.ndarray) -> np.ndarray:
+        return self._covering @ (self._parts @ values)
+
+    def along(self, steps: np.ndarray) -> np.ndarray:
+        return self._parts_of @ (self._covered @ steps)
