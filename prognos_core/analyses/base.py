@@ -12,6 +12,7 @@ import pandas as pd
 
 from prognos_core.analyses.circularity import Independence, late_covariates, without_own_patients
 from prognos_core.analyses.circularity_telling import follow_up_note, tell_origin
+from prognos_core.analyses.honouring import refuse_unhonoured
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.repeats import each_patient_once, with_patients_known
 from prognos_core.analyses.result import Key, Numbers, OnDemand, Provenance, Result, Verdict
@@ -113,6 +114,7 @@ class Analysis[S: AnalysisSettings]:
         """Run it. Settings come as an object, as keywords, or both. `jobs` and `scheduler` change no number."""
         settings = self.settings(**values) if settings is None else settings.replace(**values)
         settings.refuse_idle()
+        refuse_unhonoured(self.name, cohort)
         with one_thread, computing(jobs, scheduler), collecting_remarks() as remarks:
             analysed, notes = each_patient_once(cohort) if self.once else (with_patients_known(cohort), [])
             analysed, origins = without_own_patients(analysed, on_trial := settings.signatures_on_trial())
