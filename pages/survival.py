@@ -17,10 +17,10 @@ from pages.views.result import is_current, lazy_tabs, show_result
 from pages.views.text import guarded, md
 from pages.views.volcano import screen_caption, show_volcano
 from prognos_core.analyses.base import Analysis, AnalysisSettings
+from prognos_core.analyses.cox.models import CoxSettings
+from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.analyses.repeats import each_patient_once
 from prognos_core.analyses.result import Numbers
-from prognos_core.analyses.survival.cox import CoxSettings
-from prognos_core.analyses.survival.cox_telling import cox
 from prognos_core.analyses.survival.factors import clinical_factors, outcome_with_events
 from prognos_core.analyses.survival.screen_telling import VOLCANO, screen
 from prognos_core.analyses.survival.split import SurvivalSettings, first_division, models_to_validate

@@ -11,7 +11,7 @@ ANALYSES = {
     "inspect": ("cohort.inspect_telling:inspect", "show how the files were understood, with quality checks"),
     "survival": ("survival.split_telling:survival", "Kaplan-Meier curves by a gene, a score or a clinical factor"),
     "cox": (
-        "survival.cox_telling:cox",
+        "cox.models_telling:cox",
         "crude and adjusted hazard ratios, with subgroups and a proportional-hazards check",
     ),
     "screen": ("survival.screen_telling:screen", "fit a Cox model for every gene, with false discovery rates"),

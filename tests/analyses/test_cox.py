@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from prognos_core.analyses.survival.cox_telling import cox
+from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.analyses.survival.group_comparison_telling import median_split_figure
 from prognos_core.analyses.survival.naming import Factors, FactorSettings
 from prognos_core.analyses.survival.screen_telling import screen

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.analyses.network.panel_telling import panel
-from prognos_core.analyses.survival.cox_telling import cox
 from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.clinical.follow_up import sounds_like_follow_up

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognos_core.analyses.survival.cox_telling import cox
+from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.analyses.survival.screen_telling import screen
 from prognos_core.analyses.survival.split_telling import survival
 from prognos_core.data.errors import PrognosError

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognos_core.analyses.survival.cox_telling import cox
+from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.cli import main
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.suitability import align

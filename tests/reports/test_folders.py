@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from prognos_core.analyses.cohort.inspect_telling import inspect
-from prognos_core.analyses.survival.cox_telling import cox
+from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.cli import main
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload

@@ -8,7 +8,7 @@ import pandas as pd
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.evaluation.added_value import GENE_MODELS, STOPPING, AddedValueSettings, compute
 from prognos_core.analyses.parts import gene_evidence_telling as genes_test
-from prognos_core.analyses.parts.clinical_ratios import tell_clinical_ratios
+from prognos_core.analyses.parts.clinical_ratios_telling import tell_clinical_ratios
 from prognos_core.analyses.parts.gene_evidence import SCORE_FOLDS
 from prognos_core.analyses.parts.performance_telling import add_performance, patients_heatmap, validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict

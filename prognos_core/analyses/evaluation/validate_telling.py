@@ -3,7 +3,7 @@
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.evaluation.validate import ValidateSettings, compute
 from prognos_core.analyses.parts import performance_telling as held_out
-from prognos_core.analyses.parts.clinical_ratios import tell_clinical_ratios
+from prognos_core.analyses.parts.clinical_ratios_telling import tell_clinical_ratios
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.result import Numbers, Result, Verdict
 from prognos_core.analyses.titles import models_named

@@ -2,10 +2,8 @@
 
 import pandas as pd
 
-from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.errors import some
-from prognos_core.stats.regression.ratios import SEPARATES, RatioModel
+from prognos_core.stats.regression.ratios import RatioModel
 from prognos_core.stats.regression.variables import terms_of
 
 
@@ -14,16 +12,3 @@ def clinical_ratios(cohort: Cohort) -> pd.DataFrame | None:
     columns = [cohort.clinical[name] for name in cohort.covariates if not terms_of(cohort.clinical[name]).empty]
     model = RatioModel.of(columns, cohort.target(), ~cohort.target().repeated) if columns else None
     return None if model is None else model.table()
-
-
-def tell_clinical_ratios(result: Result, cohort: Cohort, table: pd.DataFrame | None, section: str = "") -> None:
-    if table is None:
-        return
-    text = (
-        f"From the {table['patients'].iloc[0]:,} of {len(cohort):,} patients without gaps, per unit of each variable."
-    )
-    terms = [cohort.term(row.variable, row.term) for row in table.itertuples()]
-    shown = table.assign(term=terms).drop(columns=["variable", "patients", "events"])
-    if len(separating := shown["term"][table["note"] == SEPARATES]):
-        result.notes.append(f"These terms separate the outcomes, and have no ratio: {some(separating)}.")
-    result.add_table("clinical_ratios", table, f"Clinical model: {cohort.target().ratio} ratios", text, section, shown)

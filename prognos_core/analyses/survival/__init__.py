@@ -1,1 +1,1 @@
-"""Curves, Cox models and the genome-wide screen."""
+"""Curves, the genome-wide screen, and the factors that they share with Cox models."""

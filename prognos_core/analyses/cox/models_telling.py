@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.base import analysis
+from prognos_core.analyses.cox.models import CoxSettings, compute
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
-from prognos_core.analyses.survival.cox import CoxSettings, compute
 from prognos_core.analyses.survival.factors import Factor
 from prognos_core.analyses.survival.group_comparison_telling import (
     in_sentence,

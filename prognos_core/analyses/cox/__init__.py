@@ -1,0 +1,1 @@
+"""Cox models of chosen factors, as a paper reports them."""
