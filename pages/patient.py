@@ -11,6 +11,7 @@ from pages.frame.shell import header
 from pages.inputs.form import settings_form
 from pages.inputs.model_input import (
     FROZEN_HERE,
+    ask_for_lacking,
     choices,
     frozen_here,
     model_input,
@@ -65,15 +66,9 @@ def freeze() -> None:
     known = known_words(cohort)
     if settings and settings.model == "ntp" and settings.signature:
         known["predicts"] = "the signature's classes"
-    lacking = [
-        fit.settings.options()[name].title.lower()
-        for name in SHEET_WORDS
-        if settings and not (getattr(settings, name).strip() or known[name])
-    ]
+    lacking = [name for name in SHEET_WORDS if settings and not (getattr(settings, name).strip() or known[name])]
     if lacking:
-        st.info(
-            f"A patient's sheet must say what the model is for. Fill in: {', '.join(lacking)}.", icon=":material/edit:"
-        )
+        ask_for_lacking(lacking)
     if result := run_panel(fit, cohort, settings, "Freeze", ready=not lacking):
         _, file = frozen_here()[cohort.name]
         with st.container(horizontal=True):

@@ -132,7 +132,8 @@ def panel(
 
 def predict(
     cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
-    at: float | None = None, jobs: int | None = None, scheduler: str | None = None,
+    at: float | None = None, disease: str = '', predicts: str = '', population: str = '', jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Apply a frozen model to each sample that suits it. One sample gets a sheet to print."""
 

@@ -5,7 +5,15 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from pages.inputs.model_input import cached, choices, model_input, open_model, sheet_words_input, show_card
+from pages.inputs.model_input import (
+    ask_for_lacking,
+    cached,
+    choices,
+    model_input,
+    open_model,
+    sheet_words_input,
+    show_card,
+)
 from pages.inputs.patient_form import chosen_sample, patient_form, sample_input, use_example, without_sample
 from pages.views.result import download
 from pages.views.text import md, page_words, show_error
@@ -25,6 +33,8 @@ from prognos_core.reports.wording import reworded
 _PRINT_STYLE = """<style>
 .st-key-sheet { max-width: 980px; }
 @media print {
+  .behind .st-key-sheet > * { display: none !important; }
+  .behind .st-key-sheet::before { content: "The result of the last change was not in yet. Print again."; }
   @page { margin: 10mm; }
   html { font-size: 18px !important; }
   [data-testid=stSidebar], [data-testid=stHeader], [role=tablist],
@@ -82,7 +92,7 @@ def _described(frozen: Frozen) -> Frozen:
     """Asks for what the model's maker left unsaid."""
     if not (unstated := frozen.card.unstated()):
         return frozen
-    st.caption("The model file does not say this. What you fill in is printed on the sheet.")
+    st.caption("The model file does not say this, and a sheet must. What you fill in is printed on it.")
     scope = f"words/{frozen.card.identity}"
     words = sheet_words_input(dict.fromkeys(unstated, ""), choices().setdefault(scope, {}), scope)
     return replace(frozen, card=frozen.card.described(**words))
@@ -128,6 +138,9 @@ def one_patient() -> None:
     patient, at, cut = answers
     aligned, checks = checked(frozen, patient)
     if _refuse(checks):
+        return
+    if frozen.card.unstated():
+        ask_for_lacking(frozen.card.unstated())
         return
     genes = cached(
         "genes", key, lambda: frozen.leading_genes(aligned.features) if isinstance(frozen, FrozenRisk) else []

@@ -15,7 +15,7 @@ def show_progress(job: Job) -> None:
     if job.total:
         text += f": {job.done / job.total:.0%}"
     if (left := job.seconds_left) is not None:
-        text += f", about {duration(left)} left in this step"
+        text += f", about {duration(left)} left in this step; more steps may follow"
     st.progress(min(job.done / job.total, 1.0) if job.total else 0.0, text)
 
 

@@ -79,6 +79,11 @@ def sheet_words_input(known: dict[str, str], values: dict[str, Any], scope: str)
     return words
 
 
+def ask_for_lacking(names: list[str]) -> None:
+    lacking = ", ".join(fit.settings.options()[name].title.lower() for name in names)
+    st.info(f"A patient's sheet must say what the model is for. Fill in: {lacking}.", icon=":material/edit:")
+
+
 def show_card(card: pd.DataFrame) -> None:
     st.markdown("  \n".join(f"**{md(item)}:** {md(value)}" for item, value in card.to_numpy()))
 

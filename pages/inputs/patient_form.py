@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,11 +43,35 @@ def sample_input() -> Upload | None:
     return kept_upload("Sample", "sample", choices(), "patient", help=help)
 
 
-def _form(owner: str) -> tuple[dict[str, Any], str]:
-    """The values that were typed for this patient, and their widgets' scope. Another patient starts empty."""
-    if choices().get("form", {}).get("owner") != owner:
-        choices()["form"] = {"owner": owner, "values": {}, "scope": f"patient/{secrets.token_hex(4)}"}
-    return choices()["form"]["values"], choices()["form"]["scope"]
+def _is_filled(values: dict[str, Any]) -> bool:
+    return any(name.startswith("value/") and value is not None for name, value in values.items())
+
+
+def _start_form(owner: list[str], values: dict[str, Any], **more: Any) -> None:
+    choices()["form"] = {"owner": owner, "values": values, "scope": f"patient/{secrets.token_hex(4)}", **more}
+
+
+def _form(frozen: Frozen, sample: Cohort) -> tuple[dict[str, Any], str]:
+    """The values that were typed for this patient, and their widgets' scope. Another patient starts empty.
+
+    Only the user can tell a corrected name from a new patient, so the last values come back only when asked for.
+    """
+    owner, last = [frozen.card.identity, sample.digest], choices().get("form", {})
+    if last.get("owner") != owner:
+        renamed = not len(frozen.genes) and last.get("owner", [""])[0] == owner[0]
+        earlier = renamed and ([last["name"], last["values"]] if _is_filled(last["values"]) else last.get("earlier"))
+        _start_form(owner, {}, name=sample.samples[0], earlier=earlier)
+    form = choices()["form"]
+    # In a container of its own, so that the fields keep their place and the focus when it goes.
+    with st.container():
+        if form.get("earlier") and not _is_filled(form["values"]):
+            name, values = form["earlier"]
+            st.button(
+                md(f"I only corrected the name: bring back the values of “{name}”"),
+                icon=":material/undo:",
+                on_click=partial(_start_form, owner, values, name=form["name"]),
+            )
+    return form["values"], form["scope"]
 
 
 def without_sample() -> Cohort:
@@ -104,7 +129,7 @@ def _field(frozen: Frozen, variable: Variable, known: Any, **where: Any) -> Any:
 
 def patient_form(frozen: Frozen, sample: Cohort) -> tuple[Cohort, float | None, float | None] | None:
     """The sample with the form's clinical values, the chosen time and the cut. None until the form is complete."""
-    values, scope = _form(f"{frozen.card.identity} {sample.digest}")
+    values, scope = _form(frozen, sample)
     where: dict[str, Any] = {"values": values, "scope": scope}
     from_file = align(frozen, sample).features.iloc[0]
     count = len(frozen.variables) + bool(frozen.card.horizon) + isinstance(frozen, FrozenRisk)

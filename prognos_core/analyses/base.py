@@ -16,7 +16,7 @@ from prognos_core.analyses.honouring import refuse_unhonoured
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.repeats import each_patient_once, with_patients_known
 from prognos_core.analyses.result import Key, Numbers, OnDemand, Provenance, Result, Verdict
-from prognos_core.analyses.titles import shown_flow, signature_title, with_model_titles
+from prognos_core.analyses.titles import shown_flow, signature_title, with_display_names, with_model_titles
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import Survival
@@ -158,7 +158,7 @@ class Analysis[S: AnalysisSettings]:
         return replace(
             result,
             title=result.title or self.title,
-            notes=list(dict.fromkeys(result.notes)),
+            notes=list(dict.fromkeys(with_display_names(note, cohort) for note in result.notes)),
             citations=list(dict.fromkeys(result.citations)),
             uploads=[upload for upload in uploads if len(upload.content) <= _LARGEST_KEPT_UPLOAD],
             provenance=replace(provenance, cohort=cohort.name),

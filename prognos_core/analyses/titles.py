@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
+from prognos_core.data.labels import class_words
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.methods.netrank.rankers import RANKER_TITLES
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
@@ -19,9 +21,8 @@ from prognos_core.validation.scoring import METRIC_TITLES
 _MODEL_TITLES = RANKER_TITLES | {name: method.title for name, method in MODELS.items()}
 _MODEL_TITLES |= {"markers": "Markers only", "both": "Markers and clinical"}
 _STATISTICS = METRIC_TITLES | {"fdr": "FDR", "log_rank": "log-rank"}
-_SIGNS = {"pos": "positive", "neg": "negative"}
 _FILTER_STEP = re.compile(r"^(Not in the subgroup )(([^<>=!]+).*)")
-_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
+_QUOTED = re.compile(r"(?<![\w=])'([^']+)'(?!\w)")
 # A heading with a digit is taken for a sample's id or a gene's, unless it begins as one of ours does.
 _CODED_HEADING = re.compile(r"[a-z]+(_[a-z]+)+|(distance|training|validation|log2|log10)_.+")
 
@@ -40,12 +41,9 @@ def signature_title(name: str) -> str:
     return (SIGNATURES | GENE_SETS).get(name, name)
 
 
-def class_words(name: str) -> str:
-    """A signature's class: high_grade reads 'high grade', and ER_pos 'ER positive'."""
-    if not _SNAKE_CASE.fullmatch(name := str(name)):
-        return name
-    first, *rest = name.split("_")
-    return " ".join([first, *(_SIGNS.get(word, word) for word in rest)])
+def with_display_names(note: str, cohort: Cohort) -> str:
+    """A note that was written while reading or fitting knows a column only by its own name, which it quotes."""
+    return _QUOTED.sub(lambda name: f"'{cohort.label(name[1])}'", note)
 
 
 def class_counts(counts: Any) -> str:
@@ -90,7 +88,7 @@ def _heading(name: str) -> str:
 _CELLS: dict[str, Callable[[str], str]] = {
     **dict.fromkeys(("model", "less", "panel"), model_title),
     **dict.fromkeys(("metric", "statistic"), _statistic),
-    **dict.fromkeys(("class", "call"), class_words),
+    **dict.fromkeys(("class", "call", "nearest"), class_words),
     "signature": signature_title,
 }
 
@@ -99,7 +97,10 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
     """With the titles of its models, metrics, classes and columns. Every table that is shown goes through here."""
     coded = [name for name in _CELLS if list(table).count(name) == 1 and table[name].dtype.kind == "O"]
     cells = {name: table[name].map(distinct(table[name].dropna().unique(), _CELLS[name])) for name in coded}
-    return table.assign(**cells).rename(columns=distinct(table, _heading))
+    table = table.assign(**cells)
+    for at in np.flatnonzero(table.dtypes.map(pd.api.types.is_bool_dtype)):
+        table.isetitem(at, table.iloc[:, at].map({True: "yes", False: "no"}))
+    return table.rename(columns=distinct(table, _heading))
 
 
 def with_model_titles(figure: go.Figure, models: Collection[str]) -> go.Figure:

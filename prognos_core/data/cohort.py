@@ -180,13 +180,15 @@ class Cohort(Labelled):
             values = values.astype("category").cat.rename_categories(lambda level: self.level(name, level))
         return values.rename(self.heading(name))
 
-    def describe(self) -> str:
-        outcome = self.outcome.describe() if self.outcome else "no outcome"
+    def outcome_words(self) -> str:
         if isinstance(classes := self.outcome, Classes):
             seen = {self.level(classes.name, level): (classes.labels == level).sum() for level in classes.levels}
             counts = (f"{count} {'coded ' if level[:1].isdigit() else ''}{level}" for level, count in seen.items())
-            outcome = f"{self.label(classes.name)}: {some(counts)}"
-        return f"{counted(len(self), 'patient')}, {counted(len(self.genes), 'gene')}, {outcome}"
+            return f"{self.label(classes.name)}: {some(counts)}"
+        return self.outcome.describe() if self.outcome else "no outcome"
+
+    def describe(self) -> str:
+        return f"{counted(len(self), 'patient')}, {counted(len(self.genes), 'gene')}, {self.outcome_words()}"
 
     def take(self, rows: np.ndarray) -> Cohort:
         """The patients at these positions, or under this mask."""

@@ -4,6 +4,8 @@ import re
 
 _RULE = re.compile(r"(.+?)\s*(!=|==|>=|<=|=|>|<)\s*([^<>=]+)")
 _SIGNS = {"=": "", "==": "", "!=": "not ", ">=": "≥ ", "<=": "≤ ", ">": "> ", "<": "< "}
+_ABBREVIATIONS = {"pos": "positive", "neg": "negative"}
+_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 
 
 def label_key(column: str, level: str | None = None) -> str:
@@ -13,6 +15,14 @@ def label_key(column: str, level: str | None = None) -> str:
 
 def level_text(value: object) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def class_words(name: str) -> str:
+    """A signature's class: high_grade reads 'high grade', and ER_pos 'ER positive'."""
+    if not _SNAKE_CASE.fullmatch(name := str(name)):
+        return name
+    first, *rest = name.split("_")
+    return " ".join([first, *(_ABBREVIATIONS.get(word, word) for word in rest)])
 
 
 def rule_column(rule: str) -> str:

@@ -1,7 +1,7 @@
 """What happened to the patients: survival or a class."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
@@ -28,6 +28,11 @@ def event_words(column: str) -> str:
     """The noun, and where it is not known, the column that records the event."""
     noun = event_noun(column)
     return noun if noun != UNNAMED_EVENT or column.casefold() == "event" else f"{noun} (from the column '{column}')"
+
+
+def time_digits(time: float) -> int:
+    """The significant digits that a reader needs of a measured time: 8.9, 59.3, 593 and 1826."""
+    return 2 if time < 10 else 3 if time < 1000 else 4
 
 
 def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> float:
@@ -166,6 +171,7 @@ class Survival(Outcome):
 
     Attributes:
         name: What the event is, or else the name of its column.
+        called: Any other words for the event, for the telling of one result.
         unit: Days, weeks, months or years; empty if unknown.
         columns: The clinical columns that it was read from.
         entry: When each patient came under observation, if not at time 0.
@@ -180,13 +186,14 @@ class Survival(Outcome):
     columns: tuple[str, ...] = ()
     entry: np.ndarray | None = None
     causes: np.ndarray | None = None
+    called: str = field(default="", kw_only=True, metadata={"stored": False})
 
     kind, metric, regression, ratio = "survival", "c_index", "Cox", "hazard"
     sides = ("good outcome", "poor outcome")
 
     @property
     def noun(self) -> str:
-        return event_noun(self.name)
+        return self.called or event_noun(self.name)
 
     @cached_property
     def horizon(self) -> float:
@@ -237,6 +244,10 @@ class Survival(Outcome):
     def at(self, time: float | None = None) -> str:
         """A time in words; by default the horizon."""
         return f"{self.horizon if time is None else time:.4g} {self.unit or 'time units'}"
+
+    def about(self, time: float) -> str:
+        """A time that was measured and not chosen, such as a median."""
+        return self.at(float(f"{time:.{time_digits(time)}g}"))
 
     def predicted(self) -> str:
         return f"{self.noun} within {self.at()}"

@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from prognos_core.data.labels import Labelled
-from prognos_core.data.outcome import UNNAMED_EVENT, event_noun, event_words
+from prognos_core.data.labels import Labelled, class_words, label_key
+from prognos_core.data.outcome import UNNAMED_EVENT, event_noun, event_words, time_digits
 from prognos_core.readers.examples import EXAMPLE_LABELS, EXAMPLES
+from prognos_core.readers.genes.signature import SIGNATURES
 from prognos_core.stats.intervals import interval_text
 from prognos_core.validation.scoring import METRIC_TITLES
 
@@ -31,8 +32,9 @@ def with_event_name(population: Population, name: str) -> Population:
 
 
 def rounded_down(limit: float) -> float:
-    """To the four digits that are shown, so that a user who types the limit is within it."""
-    return float(Context(4, ROUND_DOWN).create_decimal(str(limit)))
+    """To the digits that are shown, so that a user who types the limit is within it. A horizon such as 2.25 stays."""
+    digits = 4 if limit % 0.25 == 0 else time_digits(limit)
+    return float(Context(digits, ROUND_DOWN).create_decimal(str(limit)))
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,13 @@ class Card(Labelled):
     @property
     def display_names(self) -> dict[str, str]:
         """Release 0.1.0 saved no names, but those of its examples are known."""
-        return EXAMPLE_LABELS | self.labels if self.example in EXAMPLES else self.labels
+        names = EXAMPLE_LABELS | self.labels if self.example in EXAMPLES else self.labels
+        return names | self._signature_names() if self.events is None else names
+
+    def _signature_names(self) -> dict[str, str]:
+        classes = {label_key(self.endpoint, name): class_words(name) for name in self.classes}
+        apart = len(set(classes.values())) == len(classes)
+        return {self.endpoint: SIGNATURES.get(self.endpoint, self.endpoint)} | (classes if apart else {})
 
     def named(self) -> str:
         return self.model if self.title.lower() == self.model else f"{self.model} ({self.title})"
@@ -117,7 +125,7 @@ class Card(Labelled):
         if self.horizon is not None:
             return f"{self.event_words()} within {self.at(self.horizon if time is None else time)}"
         if self.events is None:
-            return f"the classes of {self.endpoint}"
+            return f"the classes of “{self.label(self.endpoint)}”"
         return self.event or f"{self.label(self.endpoint)} = {self.level(self.endpoint, self.classes[-1])}"
 
     def trained_on(self) -> str:

@@ -108,7 +108,10 @@ def gene_sets(frozen: Frozen) -> Iterator[tuple[str, pd.Index]]:
     if isinstance(frozen, FrozenSignature):
         names, templates = frozen.reference.genes.names, frozen.templates
         for name in templates.classes:
-            yield f"the markers of {name}", names[templates.positions[templates.marker_classes == name]]
+            yield (
+                f"the markers of {frozen.card.level(frozen.card.endpoint, name)}",
+                names[templates.positions[templates.marker_classes == name]],
+            )
         yield "the reference's genes, from which p is drawn,", names
 
 
@@ -175,7 +178,8 @@ def possible_range(variable: Variable, codes: tuple[float, ...]) -> tuple[float,
 def _clinical(frozen: Frozen, variable: Variable, value: Any, unseen: object) -> tuple[str, str] | None:
     name, low, high = frozen.card.label(variable.name), variable.low, variable.high
     if isinstance(unseen, str):
-        return CAUTION, f"No training patient had {name} '{unseen}' (only {some(variable.levels)})."
+        levels = some(frozen.card.level(variable.name, level) for level in variable.levels)
+        return CAUTION, f"No training patient had {name} '{unseen}' (only {levels})."
     if variable.levels or np.isnan(value):
         return None
     codes = frozen.reference.codes.get(variable.name, ())

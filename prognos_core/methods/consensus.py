@@ -12,7 +12,7 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.network import Network
 from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel
-from prognos_core.methods.catalogue import build_model
+from prognos_core.methods.catalogue import MODELS, build_model
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
 from prognos_core.methods.linear import nonnegative_weights
 from prognos_core.runtime.workers import one_thread
@@ -104,7 +104,7 @@ class ConsensusModel(RiskModel):
             self.members_[name] = member.set_params(horizon=target.horizon).fit(X, target)
             self.notes_ += member.notes_
         except PrognosError as error:
-            self.notes_ += (f"The consensus left out {name}: {error}",)
+            self.notes_ += (f"The consensus left out “{MODELS[name].title}”: {error}",)
 
     @staticmethod
     def _held_out(member: RiskModel, X: pd.DataFrame, target: Outcome) -> np.ndarray:

@@ -14,14 +14,15 @@ _CAPITALS = {"er", "pr", "her2", "t", "n", "m", "tnm", "ajcc", "figo", "ecog", "
 
 def _spelled(name: str) -> str:
     words = " ".join(word.upper() if word.lower() in _CAPITALS else word for word in name.split("_") if word)
-    return words[:1].upper() + words[1:] if "_" in name else words
+    # The case of pT, p53 or miR21 is part of the name.
+    return words[:1].upper() + words[1:] if re.match(r"[a-z]{2,}\b", words) else words
 
 
 def with_proposed_names(cohort: Cohort) -> Cohort:
     """From spelling alone: size_cm is 'Size', in cm. What a code such as 1 means is never guessed."""
     numbers = cohort.clinical.select_dtypes(float)
     measured = {name: found for name in numbers if (found := _UNIT.fullmatch(name))}
-    names = {name: _spelled(f"{measured[name][1]}_" if name in measured else name) for name in cohort.clinical}
+    names = {name: _spelled(measured[name][1] if name in measured else name) for name in cohort.clinical}
     clashing = pd.Series(names, dtype=object).duplicated(keep=False)
     names = {name: label for name, label in names.items() if not clashing[name] and name not in cohort.doubts}
     units = {name: found[2].lower() for name, found in measured.items() if name in names}

@@ -8,6 +8,7 @@ from datetime import date
 import pandas as pd
 
 from prognos_core.analyses.base import versions
+from prognos_core.analyses.catalogue import ANALYSES, load_analysis
 from prognos_core.analyses.cohort.description import baseline_table, flow_table, follow_up_table
 from prognos_core.analyses.identifiers import Identifiers, identifiers
 from prognos_core.analyses.result import Provenance, Result
@@ -109,7 +110,7 @@ def _cohort_methods(cohort: Cohort) -> str:
     if isinstance(outcome := cohort.outcome, Survival):
         text += f" The endpoint was {event_words(outcome.name)}, with {counted(outcome.event.sum(), 'event')}."
     elif outcome is not None:
-        text += f" The outcome was {outcome.describe()}."
+        text += f" The outcome was {cohort.outcome_words()}."
     if len(cohort.genes):
         scale = SCALES[cohort.preparation.scale].replace(" are", " were")
         text += f" The values of {len(cohort.genes):,} genes were {scale}."
@@ -170,6 +171,14 @@ def _printed(result: Result) -> Result:
     return replace(result, tables={name: table for name, table in result.tables.items() if name not in _NOT_PRINTED})
 
 
+def _runs(study: Study) -> list[Provenance]:
+    return [*(result.provenance for result in study.results), *(run for run, _ in study.history)]
+
+
+def _title(run: Provenance) -> str:
+    return load_analysis(run.analysis).title if run.analysis in ANALYSES else run.analysis
+
+
 def _withheld(study: Study) -> tuple[Study, Withholder]:
     """Whether a removed cohort's name was a patient's can no longer be told."""
     known = [(cohort, identifiers(cohort)) for cohort in {*study.cohorts, *study.others}]
@@ -183,8 +192,7 @@ def _withheld(study: Study) -> tuple[Study, Withholder]:
             or (cohort.origin.digests and cohort.origin.digests.items() <= run.inputs.items())
         ] or ([Identifiers()] if "--example" in run.arguments else [])
 
-    runs = [*(result.provenance for result in study.results), *(run for run, _ in study.history)]
-    pairs = [(run, found) for run in runs for found in of(run) or [None]]  # type: ignore[list-item]
+    pairs = [(run, found) for run in _runs(study) for found in of(run) or [None]]  # type: ignore[list-item]
     history = [(run if of(run) else replace(run, cohort="A removed cohort"), text) for run, text in study.history]
     return replace(study, history=history), Withholder(study.results, pairs)
 
@@ -201,7 +209,7 @@ def study_html(study: Study) -> str:
         results=[(_printed(entry.result), command(study, folder, entry)) for folder, entry in study.folders().items()],
         paragraphs=paragraphs,
         references=references,
-        tried=tried(study),
+        tried=tried(study).replace({"analysis": {run.analysis: _title(run) for run in _runs(study)}}),
         checklists=checklists(study.cohorts, study.results),
     )
 

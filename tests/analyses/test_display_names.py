@@ -11,9 +11,11 @@ from prognos_core.analyses.parts.performance_telling import patients_heatmap
 from prognos_core.analyses.result import Key, Verdict
 from prognos_core.analyses.titles import readable
 from prognos_core.data.errors import PrognosError
+from prognos_core.frozen.card import rounded_down
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.genes.signature import read_signature
+from prognos_core.reports.study import Entry, Study, study_html
 from prognos_core.reports.wording import reworded
 from tests.cohorts import make_cohort
 
@@ -37,6 +39,8 @@ def test_names_are_proposed_from_spelling_and_never_for_codes():
     clinical = pd.DataFrame({"size_cm": [1.5, 2, 3], "t_stage": [1, 2, 1], "er": [0, 1, 1]}, [*"abc"])
     cohort = load_cohort(clinical=clinical, label="er")
     assert list(map(cohort.heading, clinical)) == ["Size (cm)", "T stage", "ER"]
+    others = load_cohort(clinical=clinical.set_axis(["age", "pT", "p53_status"], axis=1))
+    assert list(map(others.heading, others.clinical)) == ["Age", "pT", "p53 status"]
     assert cohort.describe().endswith("ER: 1 coded 0, 2 coded 1")
 
 
@@ -74,7 +78,7 @@ def drawn_text(part, key=""):
 def seen(result):
     """All that a reader sees."""
     result = reworded(result)
-    yield from (result.title, result.summary, result.methods)
+    yield from (result.title, result.summary, result.methods, *result.notes)
     for caption in (*result.table_captions.values(), *result.figure_captions.values()):
         yield from (caption.title, caption.text)
     for name in result.tables.keys() - {"notes", "data_notes", "expression"}:
@@ -89,7 +93,10 @@ def seen(result):
 
 QUICK = {"folds": 3, "repeats": 1, "jobs": 1}
 GRADE = {"signature": "sotiriou_grade"}
-CODE_NAME = re.compile(r"\b(?:[A-Za-z]+_[a-z]+\w*|er|prevalidated|netrank|node [01]|ER [01]|\d+ 0, \d+ 1|High high)\b")
+CODE_NAME = re.compile(
+    r"\b(?:[A-Za-z]+_[a-z]+\w*|er|prevalidated|netrank|node [01]|ER [01]|\d+ 0, \d+ 1|High high)\b"
+    r"|\b(?:True|False)\b(?! positive| negative)"
+)
 RUNS = [
     ("inspect", {"colour_by": "er"}),
     ("survival", {"by": "signature:high_grade", "then_by": "er", **GRADE}),
@@ -128,6 +135,54 @@ def test_a_reader_meets_a_short_verdict_and_no_code_name(name, settings):
     assert 2 <= len(result.verdict.keys) <= 4
     if {"signature", "fixed_genes"} & set(settings):
         assert re.fullmatch(r"Genes of “Breast: .*” measured: \d+ of \d+\.", result.verdict.keys[-1].text)
+
+
+def code_names(texts):
+    return sorted({text for text in texts if CODE_NAME.search(text)})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("settings", [{"model": "ntp", **GRADE}, {"model": "consensus", **QUICK}])
+def test_a_card_and_a_sheet_have_no_code_name(settings):
+    cohort = example("breast_norway_gse4335")
+    fitted = load_analysis("fit")(cohort, **settings)
+    sheet = load_analysis("predict")(cohort.take([0]), model=fitted.model, jobs=1)
+    assert code_names([*seen(fitted), *seen(sheet)]) == []
+    assert "'ridge'" not in fitted.shown["card"].to_string()
+
+
+def test_a_study_report_has_no_code_name_outside_its_commands():
+    cohort, analysis = example(label="er"), load_analysis("inspect")
+    page = study_html(Study("A study", [Entry(cohort, analysis.settings(), analysis(cohort, jobs=1))]))
+    page = re.sub(r"<(script|style|code|pre)\b.*?</\1>", "", page, flags=re.S)
+    assert code_names(re.split("<[^>]*>", page)) == []
+    assert "The outcome was ER: 50 negative, 72 positive." in page
+
+
+def test_a_note_names_a_column_as_readers_know_it():
+    cohort = load_cohort(example="breast_unc_gse1992", where=["er=1"], covariates=["er", "age"])
+    assert any(note.startswith("'ER' is empty or") for note in load_analysis("inspect")(cohort, jobs=1).notes)
+
+
+def test_the_event_has_the_words_given_when_freezing_or_predicting():
+    cohort = COHORT.renamed(event="status")
+    fit, predict = (partial(load_analysis(name), jobs=1) for name in ("fit", "predict"))
+    named = fit(cohort, model="clinical", predicts="graft loss", folds=3, repeats=1)
+    assert "predict" in named.verdict.answer.partition("graft loss")[2].partition("graft loss")[0]
+    assert [text for text in seen(named) if re.search("(of|predicts?|for) the event(?! rate)", text)] == []
+    sheet = partial(predict, cohort.take([0]), model=fit(cohort, model="clinical", folds=3, repeats=1).model)
+    assert "`disease`, `predicts`" in sheet().notes[-1]
+    assert (
+        "Kidney failure. The model predicts graft loss"
+        in sheet(disease="Kidney failure", predicts="graft loss").tables["sheet"].to_csv()
+    )
+    assert "graft loss" in sheet(model=named.model, predicts="death").summary
+
+
+def test_measured_times_are_rounded_and_chosen_ones_are_not():
+    outcome = replace(COHORT.outcome, unit="years")
+    assert [outcome.about(8.854), outcome.about(59.26), outcome.at(2.25)] == ["8.9 years", "59.3 years", "2.25 years"]
+    assert [rounded_down(limit) for limit in (8.854, 2.25, 1826.7)] == [8.8, 2.25, 1826]
 
 
 @pytest.mark.parametrize("name", ["survival", "cox"])

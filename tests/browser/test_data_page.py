@@ -23,7 +23,7 @@ def test_uploaded_files_reach_heatmap_kaplan_meier_and_roc(visit):
     app.expect_text("124 patients, 15,528 genes, 35 events")
     app.fill("Name", "UNC")
     app.click("Use this cohort")
-    app.expect_text("Covariates: age, ER, node, grade, T stage")
+    app.expect_text("Covariates: Age, ER, Node, Grade, T stage")
     app.expect_text("Median follow-up, by reverse Kaplan-Meier")
     app.expect_text("24 months")
     assert {trace["name"]: len(trace["x"]) for trace in app.traces()} == {"censored": 89, "event": 35}

@@ -5,6 +5,7 @@ import pytest
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.estimates import lines_figure
 from prognos_core.figures.expression.heatmap import ordered_heatmap
+from prognos_core.figures.expression.samples import pca_figure
 from prognos_core.figures.expression.volcano import volcano_figure
 from prognos_core.figures.performance.calibration import calibration_figure
 from prognos_core.figures.performance.roc import roc_figure
@@ -49,3 +50,15 @@ def test_a_wild_ratio_stands_at_the_edge_of_the_volcano():
     assert 1 < points.x[0] <= 3
     assert (points.marker.symbol[0], points.customdata[0][1]) == ("triangle-right", 1e9)
     np.testing.assert_allclose(points.x[1:], np.log2(ratios[1:]))
+
+
+def test_outliers_that_lie_together_get_labels_on_different_lines():
+    table = pd.DataFrame({"pc1": [0, 9, 9.1, 9.2, 1], "pc2": [0, 5, 5, 5, 10]}, [*"abcde"])
+    table["outlying"] = ["", "far", "far", "far", "far"]
+    *_, rings, labels = pca_figure(table, np.array([0.5, 0.2]), table["pc1"]).data
+    assert list(rings.text) == [*"bcde"]
+    assert dict(zip(labels.text, labels.textposition, strict=True)) == {
+        "b": "top left",
+        "c": "bottom left",
+        "e": "top right",
+    }

@@ -26,7 +26,7 @@ def show_notes(cohort: Cohort) -> None:
 def _medians(outcome: Survival) -> str:
     """Follow-up is by reverse Kaplan-Meier."""
     medians = (kaplan_meier(each).median() for each in (outcome.reversed(), outcome))
-    follow_up, survival = ("not reached" if math.isnan(median) else outcome.at(median) for median in medians)
+    follow_up, survival = ("not reached" if math.isnan(median) else outcome.about(median) for median in medians)
     return f"Median follow-up: {follow_up}. Median time to {outcome.noun}: {survival}."
 
 

@@ -36,7 +36,7 @@ def _clinical_table(cohort: Cohort) -> pd.DataFrame:
 def _add_follow_up(result: Result, table: pd.DataFrame, outcome: Survival) -> None:
     median, low, high = table.loc[0, ["median", "low", "high"]]
     span = Key.of("", interval_text(median, low, high, ".4g")).interval
-    words = "not reached" if np.isnan(median) else outcome.at(median)
+    words = "not reached" if np.isnan(median) else outcome.about(median)
     result.verdict.keys.append(Key("Median follow-up, by reverse Kaplan-Meier", words, span))
     result.verdict.keys.append(Key("Risk is predicted at", outcome.at()))
     result.methods += " Median follow-up was estimated by the reverse Kaplan-Meier method."

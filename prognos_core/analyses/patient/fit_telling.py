@@ -13,11 +13,12 @@ from prognos_core.analyses.parts.performance_telling import (
 )
 from prognos_core.analyses.patient.fit import FitSettings, compute
 from prognos_core.analyses.patient.fit_equation_telling import add_equation, add_gene_choice, lasso_methods
-from prognos_core.analyses.patient.model_telling import shown_card
+from prognos_core.analyses.patient.model_telling import shown_card, unstated_note
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.titles import models_named, signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
+from prognos_core.data.outcome import Survival
 from prognos_core.data.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, card_table, load_model, model_bytes, stored_model
 from prognos_core.frozen.freezing import members, named
@@ -92,6 +93,8 @@ def fit(numbers: Numbers, cohort: Cohort, settings: FitSettings) -> Result:
     `files["calculator.html"]`, and lasso `sizes` and `selection`.
     """
     frozen = _described(stored_model(numbers["model"]), cohort, settings)
+    if isinstance(cohort.outcome, Survival):
+        cohort = replace(cohort, outcome=replace(cohort.outcome, called=frozen.card.event))
     result = (
         _risk(frozen, numbers["performance"], cohort, settings)
         if isinstance(frozen, FrozenRisk)
@@ -109,8 +112,7 @@ def fit(numbers: Numbers, cohort: Cohort, settings: FitSettings) -> Result:
     else:
         result.add_table("coverage", numbers["coverage"], "Markers measured, per class", section=CARD)
         result.notes += numbers["notes"]
-    if unstated := ", ".join(f"`{name}`" for name in frozen.card.unstated()):
-        result.notes.append(f"A patient's sheet should say what the model is for. Give {unstated}.")
+    result.notes += unstated_note(frozen.card)
     # Opened with its trial, so that a later version cannot save it again with other predictions.
     unnamed = Upload(MODEL_FILE, numbers["model"])
     result.files[MODEL_FILE] = lambda: model_bytes(_described(load_model(unnamed).parts, cohort, settings))

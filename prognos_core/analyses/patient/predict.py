@@ -39,6 +39,9 @@ class PredictSettings(ModelFileSettings):
     at: float | None = setting(
         None, "Time", "The time that the risk is for, in the model's unit; by default its horizon.", low=0
     )
+    disease: str = setting("", "Disease", "For a patient's sheet, if the model does not name the disease.")
+    predicts: str = setting("", "Event", "For a patient's sheet, if the model does not name the event.")
+    population: str = setting("", "Training population", "For a patient's sheet, if the model does not name it.")
 
 
 def _one_patient(frozen: FrozenRisk, patient: pd.DataFrame, row: pd.Series, at: float | None) -> Numbers:

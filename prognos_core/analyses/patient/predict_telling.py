@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from prognos_core.analyses.base import analysis
-from prognos_core.analyses.patient.model_telling import shown_card, shown_predictions
+from prognos_core.analyses.patient.model_telling import shown_card, shown_predictions, unstated_note
 from prognos_core.analyses.patient.predict import ModelFileSettings, PredictSettings, compute
 from prognos_core.analyses.patient.sheet import patient_sheet
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -27,6 +27,13 @@ def model_as_used(numbers: Numbers, cohort: Cohort, settings: ModelFileSettings)
     proposed = with_proposed_names(replace(cohort, labels={})).labels
     chosen = {key: label for key, label in cohort.labels.items() if label != proposed.get(key)}
     return with_card(frozen, labels=cohort.labels | frozen.card.display_names | chosen)
+
+
+def _described(frozen: Frozen, settings: PredictSettings) -> Frozen:
+    """What the model's maker said stands: other words would pass it off as a model of something else."""
+    return replace(
+        frozen, card=frozen.card.described(**{name: getattr(settings, name) for name in frozen.card.unstated()})
+    )
 
 
 def _many(frozen: Frozen, predictions: pd.DataFrame, checks: pd.DataFrame, at: float | None) -> Result:
@@ -65,7 +72,10 @@ def predict(numbers: Numbers, cohort: Cohort, settings: PredictSettings) -> Resu
     `model` is a model file, or what `fit(...).model` or `load_model` gives. Tables: `predictions`, `suitability`.
     """
     frozen, checks, at = model_as_used(numbers, cohort, settings), numbers["checks"], numbers["at"]
+    frozen = _described(frozen, settings)
     result = patient_sheet(frozen, numbers) if len(cohort) == 1 else _many(frozen, numbers["predictions"], checks, at)
+    if len(cohort) == 1:
+        result.notes += unstated_note(frozen.card)
     result.methods = f"The frozen model {frozen.card.identity} was applied unchanged to each sample that suited it."
     result.add_table("suitability", checks, "Suitability checks")
     result.add_table("card", card_table(frozen, at), "Model card", shown=shown_card(frozen, at))

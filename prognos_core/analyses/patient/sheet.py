@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from prognos_core.analyses.patient.model_telling import shown_predictions
 from prognos_core.analyses.result import Numbers, Result, Verdict
 from prognos_core.analyses.titles import model_title
 from prognos_core.data.outcome import VERBS
@@ -35,6 +36,12 @@ def _interval(row: pd.Series, prefix: str = "") -> tuple[str, str]:
     return _percent(row[prefix + "probability"]), f"95% interval {low} to {high}"
 
 
+def _value(card: Card, column: pd.Series) -> str:
+    """The one patient's value, with its unit."""
+    name, value = str(column.name), as_text(column).iloc[0]
+    return "unknown" if pd.isna(value) else f"{card.level(name, value)} {card.unit_of(name)}".strip()
+
+
 def _cohort_detail(frozen: FrozenRisk, time: float | None) -> str:
     count = frozen.card.patients
     low, high = frozen.course.interval(time or 0, count) if frozen.course else wilson(frozen.cohort_risk(), count)
@@ -60,14 +67,15 @@ def _add_drivers(result: Result, card: Card, drivers: pd.DataFrame, values: pd.D
 
     def label(kind: str, name: str) -> str:
         if kind == "clinical":
-            return f"{card.label(name)} = {card.level(name, as_text(values[name]).iloc[0])}"
+            return f"{card.label(name)} = {_value(card, values[name])}"
         return f"of which {name}" if kind == "gene" else name
 
     labels = list(map(label, shown["kind"], shown["name"], strict=False))
     draw = partial(figures.drivers_figure, shown["change"].set_axis(labels))
     reading = "Each value against the training average. This does not show causes."
     result.add_figure("drivers", draw, "What drives this result", reading)
-    result.add_table("drivers", drivers, "What drives this result")
+    named = drivers.assign(name=drivers["name"].where(drivers["kind"] != "clinical", drivers["name"].map(card.label)))
+    result.add_table("drivers", drivers, "What drives this result", shown=named)
 
 
 def _risk_sheet(frozen: FrozenRisk, row: pd.Series, numbers: Numbers) -> Result:
@@ -110,21 +118,23 @@ def _risk_sheet(frozen: FrozenRisk, row: pd.Series, numbers: Numbers) -> Result:
 
 
 def _class_sheet(frozen: FrozenSignature, row: pd.Series) -> Result:
-    p = f"nominal {p_text(row['p'])}"
+    card, p = frozen.card, f"nominal {p_text(row['p'])}"
+    level, signature = partial(card.level, card.endpoint), f"“{card.label(card.endpoint)}”"
+    called = level(row["class"])
     if row["class"] == NO_CALL:
-        verdict = f"No call: this sample resembles no class of {frozen.card.endpoint} more than chance would ({p})."
+        verdict = f"No call: this sample resembles no class of {signature} more than chance would ({p})."
     else:
-        verdict = f"This sample resembles the class {row['class']} of {frozen.card.endpoint} ({p})."
+        verdict = f"This sample resembles the class “{called}” of {signature} ({p})."
     result = Result(
         Verdict(
             f"{verdict} p says whether the markers stand out among its genes; it is not the chance that a call is "
             "right. This model says nothing about survival."
         )
     )
-    headline = [("Class", row["class"], f"{p}; a call needs p < {frozen.level:g}")]
+    headline = [("Class", called, f"{p}; a call needs p < {frozen.level:g}")]
     result.add_table(HEADLINE, pd.DataFrame(headline, columns=["item", "value", "detail"]), "Result")
-    distances = pd.Series({name: row[f"distance_{name}"] for name in frozen.templates.classes}, dtype=float)
-    draw = partial(figures.templates_figure, distances, row["class"])
+    distances = pd.Series({level(name): row[f"distance_{name}"] for name in frozen.templates.classes}, dtype=float)
+    draw = partial(figures.templates_figure, distances, called)
     reading = "1 is a perfect match, 0 is no likeness and −1 is the opposite pattern."
     result.add_figure("templates", draw, "Likeness to each class", reading)
     return result
@@ -132,9 +142,7 @@ def _class_sheet(frozen: FrozenSignature, row: pd.Series) -> Result:
 
 def _facts(frozen: Frozen, numbers: Numbers, group: str) -> pd.DataFrame:
     card, patient, checks = frozen.card, numbers["values"], numbers["checks"]
-    values = (
-        f"{card.label(name)} {card.level(name, as_text(patient[name]).fillna('unknown').iloc[0])}" for name in patient
-    )
+    values = (f"{card.label(name)} {_value(card, patient[name])}" for name in patient)
     coverage = " ".join(checks.loc[checks["check"] == COVERAGE, "finding"])
     merit = " ".join([f"On held-out patients, {card.held_out()}.", *card.notes])
     predicts = card.predicted(numbers["at"])
@@ -163,5 +171,6 @@ def patient_sheet(frozen: Frozen, numbers: Numbers) -> Result:
     doubts = [f"{note} Do not rely on this result." for note in frozen.card.notes if note in (NEAR_CHANCE, REVERSED)]
     result.notes = [*doubts, *checks.loc[checks["status"] == CAUTION, "finding"]]
     result.add_table(FACTS, _facts(frozen, numbers, group), "About this result")
-    result.add_table("predictions", numbers["predictions"], "Prediction")
+    predictions = numbers["predictions"]
+    result.add_table("predictions", predictions, "Prediction", shown=shown_predictions(frozen.card, predictions))
     return result

@@ -127,7 +127,7 @@ def personal_curve(result: Result, outcome: Survival, sample: str, given: float 
     seen = outcome.noun if row["event"] else "event-free when last seen,"
     reading = (
         f"{free_title(outcome)} at {outcome.at()}: predicted {1 - row['probability']:.0%} (95% interval "
-        f"{1 - row['high']:.0%} to {1 - row['low']:.0%}). Observed: {seen} at {outcome.at(row['time'])}."
+        f"{1 - row['high']:.0%} to {1 - row['low']:.0%}). Observed: {seen} at {outcome.about(row['time'])}."
     )
     return draw, f"The curve of {sample}", reading
 

@@ -10,6 +10,7 @@ from prognos_core.figures import theme
 from prognos_core.figures.theme import BLUE, GREY, RED, new_figure, plain, plains, point_trace
 
 _MOST_LABELS = 8
+_LINE = 0.08  # of text, as a share of the plot's height
 
 
 def distribution_figure(table: pd.DataFrame) -> go.Figure:
@@ -45,6 +46,20 @@ def _points(part: pd.DataFrame, name: str, marker: dict[str, object], **style: A
     return point_trace(part["pc1"], part["pc2"], plain(name), marker, hover, text=plains(part.index), **style)
 
 
+def _label_places(table: pd.DataFrame, samples: pd.Index) -> dict[str, str]:
+    """Above or below each sample, towards the middle, on a line of its own. With none free, it is named on hover."""
+    points = table[["pc1", "pc2"]]
+    shares = (points - points.min()) / (points.max() - points.min() + 1e-9)
+    places, taken = {}, list[float]()
+    for sample, x, y in shares.loc[samples].itertuples():
+        for level, line in (("top", y + _LINE * 0.75), ("bottom", y - _LINE * 0.75)):
+            if all(abs(line - other) >= _LINE for other in taken):
+                places[sample] = f"{level} {'left' if x > 0.5 else 'right'}"
+                taken.append(line)
+                break
+    return places
+
+
 def pca_figure(table: pd.DataFrame, explained: np.ndarray, colour: pd.Series) -> go.Figure:
     """The first two components, coloured by a categorical or numeric variable, with outlying samples ringed."""
     title = {"text": plain(colour.name)}
@@ -58,8 +73,11 @@ def pca_figure(table: pd.DataFrame, explained: np.ndarray, colour: pd.Series) ->
         traces.append(_points(table[colour.isna()], "missing", {"color": GREY}))
     if len(outlying := table[table["outlying"] != ""]):
         ring = {"symbol": "circle-open", "size": 16, "color": GREY, "line": {"width": 2}}
-        mode = "markers+text" if len(outlying) <= _MOST_LABELS else "markers"
-        traces.append(_points(outlying, "outlying", ring, mode=mode, textposition="top center", cliponaxis=False))
+        traces.append(_points(outlying, "outlying", ring, cliponaxis=False))
+        if len(outlying) <= _MOST_LABELS:
+            places = _label_places(table, outlying.index)
+            style = {"mode": "text", "textposition": list(places.values()), "cliponaxis": False, **theme.UNLISTED}
+            traces.append(_points(table.loc[list(places)], "outlying", ring, **style))
     axes = [f"Component {number + 1} ({share:.0%} of the variance)" for number, share in enumerate(explained)]
     return new_figure(
         traces, axes[0], axes[1], 360, legend={"orientation": "h", "y": 1.02, "yanchor": "bottom", "title": title}
