@@ -69,7 +69,7 @@ def test_the_report_has_its_parts_and_needs_nothing_from_outside(study):
     page = study_html(study)
     body = page.partition("<body>")[2]
     text = re.sub("<script.*?</script>", "", body, flags=re.S)
-    for part in ("Patient flow", "Not in the subgroup age ≥ 45", "Baseline characteristics", "TRIPOD checklist"):
+    for part in ("Patient flow", "Not in the subgroup Age ≥ 45", "Baseline characteristics", "TRIPOD checklist"):
         assert part in text
     assert "&lt;i&gt;Trial" in text
     assert "P00" not in text
