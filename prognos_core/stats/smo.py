@@ -28,8 +28,7 @@ def solve_machines(kernels: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray,
     # Single precision, as in LIBSVM, drops the last bits, which differ between processors and would break ties.
     kernels = kernels.astype(np.float32)
     solved = np.zeros((2, *bounds.shape))
-    machines: np.ndarray = np.arange(len(kernels))
-    rows = machines
+    machines = rows = np.arange(len(kernels))
     low, high = np.minimum(bounds, 0), np.maximum(bounds, 0)
     weights, residual = np.zeros_like(bounds), np.sign(bounds)
     while len(machines):
@@ -38,8 +37,7 @@ def solve_machines(kernels: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray,
         going = gap.max(axis=1) >= TOLERANCE
         if not going.all():
             solved[:, machines] = weights, residual
-            machines, low, high = machines[going], low[going], high[going]
-            weights, residual = weights[going], residual[going]
+            machines, low, high, weights, residual = (each[going] for each in (machines, low, high, weights, residual))
             i, gap, rows = i[going], gap[going], rows[: len(machines)]
         row = kernels[machines, i].astype(float)
         steps = gap / np.maximum(2 - 2 * row, 1e-12)
