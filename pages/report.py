@@ -7,6 +7,7 @@ from pages.inputs.project_file import project_panel
 from pages.state.session import current_tab, remembered
 from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_table
 from pages.views.text import guarded, md, page_words
+from prognos_core.data.cohorts import SEVERAL
 from prognos_core.reports.checklists import checklists
 from prognos_core.reports.html import REPORT_HOLDS
 from prognos_core.reports.study import Entry, Study, methods, study_html, study_zip, tried
@@ -17,9 +18,9 @@ here = current_tab()
 def choose_results() -> list[Entry] | None:
     """None if there is nothing to choose from. A result of a cohort that has changed since is not offered."""
     entries = [
-        Entry(here.workspace.cohorts[name], run.settings, run.result)
+        Entry(cohort, run.settings, run.result)
         for (name, _), run in list(here.runs.items())
-        if name in here.workspace.cohorts
+        if (cohort := run.result.cohort if name == SEVERAL else here.workspace.cohorts.get(name)) is not None
     ]
     current = [entry for entry in entries if is_current(entry.result, entry.cohort)]
     if len(current) < len(entries):

@@ -8,21 +8,24 @@ import importlib
 from inspect import getdoc
 from typing import Any
 
-from prognos_core.analyses.catalogue import ANALYSES
+from prognos_core.analyses.catalogue import COMMANDS
 from prognos_core.version import __version__ as __version__
 
 _HOMES = {
     "Cohort": "data.cohort",
+    "Cohorts": "data.cohorts",
     "PrognosError": "data.errors",
     "Result": "analyses.result",
     "build_model": "methods.catalogue",
     "load_cohort": "readers.cohort",
+    "load_cohorts": "store.cohort_file",
     "load_model": "frozen.file",
     "load_project": "project",
+    "read_cohort": "store.cohort_file",
     "read_network": "readers.genes.network",
     "read_signature": "readers.genes.signature",
     "write_result": "reports.folder",
-    **{place.split(":")[1]: f"analyses.{place.split(':')[0]}" for place, _ in ANALYSES.values()},
+    **{place.split(":")[1]: f"analyses.{place.split(':')[0]}" for place, _ in COMMANDS.values()},
 }
 __all__ = list(_HOMES)
 

@@ -4,18 +4,21 @@ from typing import Any, Literal
 
 from prognos_core.runtime.settings import Settings
 from prognos_core.data.cohort import Cohort as Cohort
+from prognos_core.data.cohorts import Cohorts as Cohorts
 from prognos_core.data.errors import PrognosError as PrognosError
 from prognos_core.analyses.result import Result as Result
 from prognos_core.methods.catalogue import build_model as build_model
+from prognos_core.store.cohort_file import load_cohorts as load_cohorts
 from prognos_core.frozen.file import load_model as load_model
 from prognos_core.project import load_project as load_project
+from prognos_core.store.cohort_file import read_cohort as read_cohort
 from prognos_core.readers.genes.network import read_network as read_network
 from prognos_core.readers.genes.signature import read_signature as read_signature
 from prognos_core.reports.folder import write_result as write_result
 from prognos_core.version import __version__ as __version__
 
 def added_value(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     genes: int = 200, stopping: Literal['auto', 'validation', 'active_set', 'trace'] = 'auto',
@@ -26,7 +29,7 @@ def added_value(
     """Test whether the genes hold information beyond the clinical variables, and measure what prediction gains."""
 
 def compare(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (),
@@ -36,27 +39,27 @@ def compare(
     """Rank models on shared splits, and say whether any clearly beats the clinical variables or the other models."""
 
 def cox(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
     by: str | None = None, adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (),
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Crude and adjusted hazard ratios of a factor: do they hold over time, and in every subgroup?"""
 
 def derive_signature(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, by: str | None = None, fdr: float = 0.05,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, by: str | None = None, fdr: float = 0.05,
     most: int | None = None, as_published: bool = False, jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Find the genes that mark each class. The table `signature` classifies other cohorts; `markers` has the tests."""
 
 def external(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
     harmonise: Literal['none', 'standardise'] = 'none', training: Any = None, least_coverage: float = 0.5,
     truth: str | None = None, match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out."""
 
 def fit(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), model: str = 'consensus',
@@ -67,10 +70,17 @@ def fit(
     """Validate a model, then fit it to all patients and freeze it for other cohorts and single patients."""
 
 def inspect(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, colour_by: str | None = None,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, colour_by: str | None = None,
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """How were the files understood, and do any samples stand out? Draws their distributions and a PCA."""
+
+def line_up(
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, map: str | Sequence[str] = (),
+    only: str | Sequence[str] = (), unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
+    jobs: int | None = None, scheduler: str | None = None,
+) -> Result:
+    """What do several cohorts have in common? Shows their genes, endpoints, units and populations side by side."""
 
 def load_cohort(
     settings: Settings | None = None, *, example: str | None = None, expression: Any = (), clinical: Any = (),
@@ -93,7 +103,7 @@ def load_cohort(
     """Load an example, files, DataFrames or AnnData: join them by sample id, check them, and choose the outcome."""
 
 def markers(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 6, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, network: Any = 'string',
     damping: str = 'auto', n_genes: int = 7, most_variable: int = 3000, known_genes: Any = None,
@@ -105,16 +115,16 @@ def markers(
     """Find a signature by NetRank, and test that way of choosing genes against rivals and controls on shared splits."""
 
 def ntp(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, signature: Any = None,
-    truth: str | None = None, match: str | Sequence[str] = (), reference: Any = None,
-    distance: Literal['cosine', 'pearson'] = 'cosine', weighted: bool = True, draws: int = 1000, fdr: float = 0.05,
-    least_coverage: float = 0.2, tracks: str | Sequence[str] = (), as_published: bool = False,
-    jobs: int | None = None, scheduler: str | None = None,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, truth: str | None = None,
+    match: str | Sequence[str] = (), reference: Any = None, distance: Literal['cosine', 'pearson'] = 'cosine',
+    weighted: bool = True, draws: int = 1000, fdr: float = 0.05, least_coverage: float = 0.2,
+    tracks: str | Sequence[str] = (), as_published: bool = False, jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Call each sample's subtype from a signature by nearest template prediction, and say how sure each call is."""
 
 def overfitting(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 1, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 24, cut: float | None = None,
     signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), model: str = 'consensus',
@@ -123,7 +133,7 @@ def overfitting(
     """Show one model on its own training patients, on held-out ones, and on shuffled outcomes."""
 
 def panel(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, candidates: str | Sequence[str] = (),
     signature: Any = None, subgroups: str | None = None, jobs: int | None = None, scheduler: str | None = None,
@@ -131,35 +141,35 @@ def panel(
     """Reduce a few markers and clinical factors to a panel by backward elimination, overall and in each subgroup."""
 
 def predict(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
     at: float | None = None, disease: str = '', predicts: str = '', population: str = '', jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
     """Apply a frozen model to each sample that suits it. One sample gets a sheet to print."""
 
 def random_signatures(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, draws: int = 1000,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, draws: int = 1000,
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Test whether a signature is more strongly tied to the outcome than random sets of as many genes."""
 
 def rank(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, network: Any = 'string',
-    damping: str = 'auto', n_genes: int = 7, most_variable: int = 3000, known_genes: Any = None,
-    gene_sets: Any = 'msigdb_selection', as_published: bool = False,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, network: Any = 'string', damping: str = 'auto',
+    n_genes: int = 7, most_variable: int = 3000, known_genes: Any = None, gene_sets: Any = 'msigdb_selection',
+    as_published: bool = False,
     method: Literal['netrank', 'fold_change', 't', 'pearson', 'spearman', 'sam', 'cox', 'random', 'network_only', 'neighbours', 'rewired'] = 'netrank',
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Rank genes by NetRank or a rival, and draw the power graph of the top ones. Nothing is validated."""
 
 def screen(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, adjust: str | Sequence[str] = (),
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, adjust: str | Sequence[str] = (),
     fdr: float = 0.05, jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Which genes go with survival, once the number of genes is allowed for? Fits a Cox model for each."""
 
 def survival(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
     by: str | None = None, split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto',
     groups: int = 3, cut: float | None = None, then_by: str | None = None, within: str | None = None,
     then_split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto', then_groups: int = 3,
@@ -169,7 +179,7 @@ def survival(
     """Do patients fare differently when split by a gene, a score or a clinical factor? Draws Kaplan-Meier curves."""
 
 def trees(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     metagenes: int = 200, depth: int | None = None, min_leaf: int = 5, subsamples: int = 150,
@@ -178,7 +188,7 @@ def trees(
     """Grow Bayesian trees on metagenes and clinical factors, and predict each patient from trees that did not see them."""
 
 def validate(
-    cohort: Cohort, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (),

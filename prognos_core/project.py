@@ -6,8 +6,6 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.analyses.catalogue import load_analysis
@@ -19,15 +17,15 @@ from prognos_core.readers.settings import DataSettings
 from prognos_core.runtime.settings import Settings
 from prognos_core.store.archive import Format, refusing
 from prognos_core.store.codec import KINDS, Codec, Kind, check_types
+from prognos_core.store.cohort_file import NOTICE, check_cohort
 from prognos_core.store.names import PROJECT_PARTS, stored_class
+from prognos_core.store.tables import TABLE_KINDS
 
 SUFFIX = ".prognos-project"
-NOTICE = "This file holds patient data: sample ids, expression, clinical values and outcomes. It is not encrypted."
 FORMAT = Format("Prognos project", NOTICE, 8_000_000_000, 500_000_000)
 
 # Maps, and images in the layout, would make a browser fetch whatever address a file names.
 _TRACES = {"scatter", "scattergl", "bar", "box", "violin", "histogram", "heatmap", "contour", "sankey", "pie"}
-_NULLABLE = {"Int64", "Int32", "Float64", "boolean", "string", "str"}
 
 # A cohort's name and an analysis's name.
 Slot = tuple[str, str]
@@ -61,28 +59,6 @@ class Project:
         return load_analysis(slot[1]).settings(**self.runs[slot][0])
 
 
-def _table_parts(table: pd.DataFrame) -> list[Any]:
-    if table.shape[1] and (table.dtypes == np.float64).all():
-        return [table.index, table.columns, table.to_numpy()]
-    columns = [values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array for _, values in table.items()]
-    return [table.index, table.columns, columns]
-
-
-def _table(parts: list[Any]) -> pd.DataFrame:
-    index, columns, values = parts
-    if isinstance(values, np.ndarray):
-        return pd.DataFrame(values, index, columns, copy=False)
-    typed = {at: pd.Series(column, dtype=column.dtype) for at, column in enumerate(values)}
-    return pd.DataFrame(typed, range(len(index))).set_axis(index).set_axis(columns, axis=1)
-
-
-def _nullable(parts: list[Any]) -> Any:
-    if parts[0] not in _NULLABLE:
-        raise ValueError("unknown type of column")
-    # Pandas 2 has no "str" array, and `pd.array` would spell a gap as "None".
-    return pd.Series(parts[1], dtype=parts[0]).values
-
-
 def _fetches(value: Any) -> bool:
     """Also looks inside buttons and sliders, which can change a figure later."""
     if isinstance(value, dict):
@@ -102,18 +78,7 @@ def _figure(parts: list[Any]) -> go.Figure:
 
 _KINDS = {
     **KINDS,
-    "table": Kind(pd.DataFrame, _table_parts, _table),
-    "series": Kind(pd.Series, pd.Series.to_frame, lambda table: table.iloc[:, 0]),
-    "categories": Kind(
-        pd.Categorical,
-        lambda values: [values.codes, values.categories, bool(values.ordered)],
-        lambda parts: pd.Categorical.from_codes(*parts),
-    ),
-    "nullable": Kind(
-        pd.api.extensions.ExtensionArray,
-        lambda values: [str(values.dtype), values.to_numpy(object, na_value=None).tolist()],
-        _nullable,
-    ),
+    **TABLE_KINDS,
     "on demand": Kind(OnDemand, dict, OnDemand),
     "figure": Kind(
         go.Figure,
@@ -125,7 +90,9 @@ CODEC = Codec(FORMAT, PROJECT_PARTS, _KINDS)
 
 
 # A page's state may hold files, which need not be read to know that they can be stored. Its results are caches.
-_STATE = Codec(FORMAT, PROJECT_PARTS.keys() - {"Result", "Cohort"}, {"file": Kind(Upload, bool, bool), **_KINDS})
+_STATE = Codec(
+    FORMAT, PROJECT_PARTS.keys() - {"Result", "Cohort", "Cohorts"}, {"file": Kind(Upload, bool, bool), **_KINDS}
+)
 
 
 def _is_data(value: Any) -> bool:
@@ -189,10 +156,9 @@ def project_bytes(project: Project) -> bytes:
 def _check(project: Project) -> None:
     check_types(project, set(map(stored_class, PROJECT_PARTS)))
     for name, cohort in project.cohorts.items():
-        cohort.take(np.ones(len(cohort), bool)).describe()
-        aligned = cohort.samples.equals(cohort.clinical.index) and set(cohort.covariates) <= set(cohort.clinical)
-        if not (aligned and name == cohort.name and cohort.digest and (cohort.expression.dtypes == np.float64).all()):
-            raise ValueError("a cohort's parts disagree")
+        check_cohort(cohort)
+        if name != cohort.name:
+            raise ValueError("a cohort under another's name")
     for _, result in chain(project.runs.values(), *project.earlier.values()):
         if not (
             set(result.tables) == set(result.table_captions) and set(result.figures) == set(result.figure_captions)

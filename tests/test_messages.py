@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 import prognos_core
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli import main
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.several.settings import SeveralSettings
 from prognos_core.reports.wording import LaunchSettings, command_words
 
 CORE = Path(prognos_core.__file__).parent
@@ -35,7 +36,7 @@ def test_no_message_speaks_of_one_interface(texts):
 
 
 def test_every_reference_names_a_setting(texts):
-    classes = [LaunchSettings, DataSettings, *(load_analysis(name).settings for name in ANALYSES)]
+    classes = [LaunchSettings, DataSettings, SeveralSettings, *(load_analysis(name).settings for name in COMMANDS)]
     known = {name for settings in classes for name in settings.options()}
     named = {(place, name) for place, text in texts for name in re.findall(r"`([a-z][\w-]*)[=`]", text)}
     assert len(named) > 50

@@ -12,7 +12,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import prognos_core
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.readers.settings import DataSettings
 from tests.cohorts import make_cohort
 from tests.write_stub import STUB, stub
@@ -20,9 +20,9 @@ from tests.write_stub import STUB, stub
 MARKUP = "<img src=x onerror=alert(1)>"
 
 
-@pytest.mark.parametrize("command", [*ANALYSES, None])
+@pytest.mark.parametrize("command", [*COMMANDS, None])
 def test_a_function_shows_each_keyword_with_its_default_and_help(command):
-    function = getattr(prognos_core, ANALYSES[command][0].split(":")[1] if command else "load_cohort")
+    function = getattr(prognos_core, COMMANDS[command][0].split(":")[1] if command else "load_cohort")
     options = (load_analysis(command).settings if command else DataSettings).options()
     parameters, manual = inspect.signature(function).parameters, pydoc.render_doc(function)
     assert {name: parameters[name].default for name in options} == {n: option.default for n, option in options.items()}

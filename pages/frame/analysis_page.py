@@ -96,7 +96,7 @@ def run_panel[S: AnalysisSettings](
                 note_place(started := tab.start(analysis, cohort, settings))
                 started.finished.wait(_QUICK_SECONDS)
                 st.rerun()
-            earlier_runs(slot)
+            earlier_runs(slot, cohort)
             if job and job.cancelled.is_set():
                 st.caption("Cancelled.", width="content")
         if job and job.error:

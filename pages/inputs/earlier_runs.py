@@ -10,6 +10,7 @@ from pages.state.tab import Tab
 from pages.state.workspace import Slot
 from pages.views.text import md, page_words
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import some
 from prognos_core.runtime.settings import Option
 
@@ -21,7 +22,7 @@ def go_back(tab: Tab, slot: Slot, run: Run) -> None:
     tab.reset_widgets()
 
 
-def _value(value: Any, option: Option, cohort: Cohort) -> str:
+def _value(value: Any, option: Option, cohort: Cohort | Cohorts) -> str:
     if value is None or isinstance(value, bool):
         return {None: "none", True: "yes", False: "no"}[value]
     if isinstance(value, tuple):
@@ -29,19 +30,20 @@ def _value(value: Any, option: Option, cohort: Cohort) -> str:
     return option.labels.get(value) or cohort.label(str(value).removeprefix("gene:").removeprefix("clinical:"))
 
 
-def _differences(runs: list[Run], cohort: Cohort) -> list[list[str]]:
+def _differences(runs: list[Run], cohort: Cohort | Cohorts) -> list[list[str]]:
     """For each run, its value of each setting in which they differ."""
     values, options = [run.settings.plain() for run in runs], runs[0].settings.options()
     varied = [option for name, option in options.items() if any(own[name] != values[0][name] for own in values)]
     return [[f"{option.title}: {_value(own[option.name], option, cohort)}" for option in varied] for own in values]
 
 
-def earlier_runs(slot: Slot) -> None:
+def earlier_runs(slot: Slot, cohort: Cohort | Cohorts | None = None) -> None:
+    """`cohort` is the workspace's of that name, unless it is given."""
     tab = current_tab()
     runs = sorted(tab.workspace.all_runs(slot), key=lambda run: run.result.provenance.created)
     if len(runs) < 2:
         return
-    cohort, key = tab.workspace.cohorts[slot[0]], f"{tab.generation}/runs/{slot[1]}"
+    cohort, key = cohort or tab.workspace.cohorts[slot[0]], f"{tab.generation}/runs/{slot[1]}"
     box = st.popover(f"All runs ({len(runs)})", icon=":material/history:", type="tertiary", key=key, on_change="rerun")
     if not box.open:
         return

@@ -21,7 +21,7 @@ from pages.state import sign_in
 from pages.state.browser_tabs import closable
 from pages.state.faults import withhold_messages
 from pages.state.workspace import STORE, release_memory
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.dashboard import is_loopback
 
 COOKIE = "prognos_workspace"
@@ -83,7 +83,7 @@ MIDDLEWARE = [Middleware(_with_gate), Middleware(_with_cookie), Middleware(closa
 
 def _import_ahead() -> None:
     importlib.import_module("pages.frame.analysis_page")
-    for name in ANALYSES:
+    for name in COMMANDS:
         load_analysis(name)
 
 

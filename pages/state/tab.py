@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from prognos_core.analyses.base import Analysis
     from prognos_core.analyses.result import Result
     from prognos_core.data.cohort import Cohort
+    from prognos_core.data.cohorts import Cohorts
     from prognos_core.runtime.settings import Settings
 
 
@@ -106,7 +107,7 @@ class Tab:
         """The latest that was started here."""
         return next((job for job in reversed(self.jobs) if self.workspace.jobs.get(job) == slot), None)
 
-    def start(self, analysis: Analysis[Any], cohort: Cohort, settings: Settings) -> Job:
+    def start(self, analysis: Analysis[Any], cohort: Cohort | Cohorts, settings: Settings) -> Job:
         """Run in the background. The earlier result stays until this one is there."""
         self.drafts[cohort.name, analysis.name] = dict(settings)
         job = self.workspace.new_job(analysis, cohort, settings)
@@ -118,7 +119,8 @@ class Tab:
     def follow_job(self, job: Job) -> None:
         """Turn to its cohort and its settings, and to its result if it has one. Any tab may have started it."""
         slot = self.workspace.jobs[job]
-        self.active, self.drafts[slot] = slot[0], dict(job.settings)
+        self.active = slot[0] if slot[0] in self.workspace.cohorts else self.active
+        self.drafts[slot] = dict(job.settings)
         self.jobs = [*(each for each in self.jobs if each is not job), job]
         if job.made:
             self.shown[slot] = job.made

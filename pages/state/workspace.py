@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from prognos_core.analyses.base import Analysis
     from prognos_core.analyses.result import Provenance, Result
     from prognos_core.data.cohort import Cohort
+    from prognos_core.data.cohorts import Cohorts
     from prognos_core.project import Project
     from prognos_core.runtime.settings import Settings
 
@@ -81,6 +82,10 @@ class Workspace:
 
         If only names differ from the cohort that was `changed`, it takes that one's place. Results follow the names.
         """
+        from prognos_core.data.cohorts import SEVERAL
+
+        if cohort.name == SEVERAL:
+            raise PrognosError(f"The name '{SEVERAL}' is kept for results of several. Choose another.")
         if (earlier := self.cohorts.get(changed)) and earlier.digest == cohort.digest and changed != cohort.name:
             self._rename(changed, cohort.name)
         if cohort.name not in self.cohorts and len(self.cohorts) >= MOST_COHORTS:
@@ -149,7 +154,7 @@ class Workspace:
         """Where patients' scores are kept once computed. They go when the cohort does."""
         return self.state.setdefault(f"scores/{cohort.name}", {}).setdefault(cohort.digest, {})
 
-    def new_job(self, analysis: Analysis[Any], cohort: Cohort, settings: Settings) -> Job:
+    def new_job(self, analysis: Analysis[Any], cohort: Cohort | Cohorts, settings: Settings) -> Job:
         """Not started yet. Its result goes to the workspace, and to the tabs that wait for it."""
 
         def work() -> None:
@@ -195,7 +200,7 @@ class Workspace:
         """The work as the tab that was used last shows it, and then each removed cohort."""
         tab = self._last_tab()
         has_file = any(isinstance(value, Upload) for value in [*tab.state.get("patient/choices", {}).values()])
-        if even_if_empty or self.cohorts or self.removed or has_file:
+        if even_if_empty or self.cohorts or self.runs or self.removed or has_file:
             project = as_project(tab)
             # The shared state can be worked out again, and would be encoded at every click.
             state = {key: value for key, value in project.state.items() if not key.startswith(SHARED_STATE)}
@@ -230,9 +235,12 @@ class Workspace:
 
     def held(self) -> list[Cohort]:
         """Every cohort that it keeps in memory."""
+        from prognos_core.data.cohorts import members_of
+
         runs = [run for slot in list(self.runs) for run in self.all_runs(slot)]
         removed = [cohort for project in self.removed for cohort in project.cohorts.values()]
-        return [*self.cohorts.values(), *removed, *(run.result.cohort for run in runs if run.result.cohort)]
+        analysed = [each for run in runs if run.result.cohort for each in members_of(run.result.cohort)]
+        return [*self.cohorts.values(), *removed, *analysed]
 
     def running(self) -> list[Job]:
         return [job for job in list(self.jobs) if job.active]

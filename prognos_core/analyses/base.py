@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from importlib.metadata import version
 from platform import python_version
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -18,6 +18,7 @@ from prognos_core.analyses.repeats import each_patient_once, with_patients_known
 from prognos_core.analyses.result import Key, Numbers, OnDemand, Provenance, Result, Verdict
 from prognos_core.analyses.titles import shown_flow, signature_title, with_display_names, with_model_titles
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts, members_of
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import Signature
@@ -93,18 +94,22 @@ class Analysis[S: AnalysisSettings]:
         compute: All the fitting. Nothing in its numbers depends on what the cohort, event or variables are called.
         tell: Words and figures. It fits nothing and reads no file.
         once: Whether its tests take every row to be another patient, so that repeat samples must be left out.
+        several: The analysis that takes its place when it is given several cohorts.
     """
 
     name: str
     title: str
     settings: type[S]
-    compute: Callable[[Cohort, S], Numbers]
-    tell: Callable[[Numbers, Cohort, S], Result]
+    compute: Callable[[Any, S], Numbers]
+    tell: Callable[[Numbers, Any, S], Result]
     once: bool = False
+    several: Analysis[Any] | None = None
+
+    takes_several: ClassVar[bool] = False
 
     def __call__(
         self,
-        cohort: Cohort,
+        cohort: Any,
         settings: S | None = None,
         *,
         jobs: int | None = None,
@@ -112,20 +117,16 @@ class Analysis[S: AnalysisSettings]:
         **values: Any,
     ) -> Result:
         """Run it. Settings come as an object, as keywords, or both. `jobs` and `scheduler` change no number."""
+        if self.several and isinstance(cohort, Cohorts | list | tuple | dict):
+            return self.several(cohort, settings, jobs=jobs, scheduler=scheduler, **values)
         settings = self.settings(**values) if settings is None else settings.replace(**values)
         settings.refuse_idle()
-        refuse_unhonoured(self.name, cohort)
+        cohort = self._given(cohort)
+        for each in members_of(cohort):
+            refuse_unhonoured(self.name, each)
         with one_thread, computing(jobs, scheduler), collecting_remarks() as remarks:
-            analysed, notes = each_patient_once(cohort) if self.once else (with_patients_known(cohort), [])
-            analysed, origins = without_own_patients(analysed, on_trial := settings.signatures_on_trial())
-            numbers = self.compute(analysed, settings)
-            lists = [*on_trial, *settings.gene_lists("signature", "known_genes")]
-        numbers |= {
-            "analysed": cohort.samples.isin(analysed.samples),
-            "origins": [vars(origin) for origin in origins],
-            "gene_lists": [(each.name, *each.measured(cohort.genes)) for each in lists if each.name not in GENE_SETS],
-            "remarks": [*notes, *remarks],
-        }
+            numbers = self._numbers(cohort, settings)
+        numbers["remarks"] = [*numbers.get("remarks", ()), *remarks]
         provenance = Provenance(
             analysis=self.name,
             cohort_digest=cohort.digest,
@@ -137,23 +138,45 @@ class Analysis[S: AnalysisSettings]:
         )
         return self.told(numbers, settings, provenance, cohort)
 
-    def told(self, numbers: Numbers, settings: S, provenance: Provenance, cohort: Cohort) -> Result:
-        if cohort.digest != provenance.cohort_digest:
-            raise PrognosError("These numbers are of other patients or values. Run the analysis again.")
+    def _given(self, cohort: Any) -> Any:
+        if not isinstance(cohort, Cohort):
+            raise PrognosError(f"This takes one cohort, from load_cohort, and was given a {type(cohort).__name__}.")
+        return cohort
+
+    def _numbers(self, cohort: Any, settings: S) -> Numbers:
+        analysed, notes = each_patient_once(cohort) if self.once else (with_patients_known(cohort), [])
+        analysed, origins = without_own_patients(analysed, on_trial := settings.signatures_on_trial())
+        numbers = self.compute(analysed, settings)
+        lists = [*on_trial, *settings.gene_lists("signature", "known_genes")]
+        return numbers | {
+            "analysed": cohort.samples.isin(analysed.samples),
+            "origins": [vars(origin) for origin in origins],
+            "gene_lists": [(each.name, *each.measured(cohort.genes)) for each in lists if each.name not in GENE_SETS],
+            "remarks": notes,
+        }
+
+    def _words(self, numbers: Numbers, cohort: Any, settings: S) -> Result:
         analysed = cohort if numbers["analysed"].all() else cohort.take(numbers["analysed"])
         result = self.tell(numbers, analysed, settings)
         _settle_keys(result.verdict, numbers, analysed)
-        _title_models(result)
         if "flow" in result.tables:
             result.shown["flow"] = shown_flow(result.tables["flow"], cohort)
         for origin in numbers["origins"]:
             tell_origin(result, Independence(**origin))
         if cohort.outcome and (late := some(map(cohort.label, late_covariates(cohort)))):
             result.verdict.cautions.append(f"Whatever uses {late} holds only if that was known when follow-up began.")
-        result.notes += [note for note in numbers["remarks"] if note not in " ".join(result.notes)]
+        result.identifiers = identifiers(cohort)
         result.notes += follow_up_note(cohort)
         if cohort.notes and "notes" not in result.tables:
             result.add_table("data_notes", pd.DataFrame(cohort.notes), "How the files were read")
+        return result
+
+    def told(self, numbers: Numbers, settings: S, provenance: Provenance, cohort: Cohort | Cohorts) -> Result:
+        if cohort.digest != provenance.cohort_digest:
+            raise PrognosError("These numbers are of other patients or values. Run the analysis again.")
+        result = self._words(numbers, cohort, settings)
+        _title_models(result)
+        result.notes += [note for note in numbers["remarks"] if note not in " ".join(result.notes)]
         uploads = [source for source in settings.sources() if isinstance(source, Upload)]
         return replace(
             result,
@@ -162,7 +185,6 @@ class Analysis[S: AnalysisSettings]:
             citations=list(dict.fromkeys(result.citations)),
             uploads=[upload for upload in uploads if len(upload.content) <= _LARGEST_KEPT_UPLOAD],
             provenance=replace(provenance, cohort=cohort.name),
-            identifiers=identifiers(cohort),
             numbers=numbers,
             cohort=cohort,
             retell=partial(self.told, numbers, settings, provenance),
@@ -170,7 +192,12 @@ class Analysis[S: AnalysisSettings]:
 
 
 def analysis[S: AnalysisSettings](
-    name: str, title: str, settings: type[S], compute: Callable[[Cohort, S], Numbers], once: bool = False
+    name: str,
+    title: str,
+    settings: type[S],
+    compute: Callable[[Cohort, S], Numbers],
+    once: bool = False,
+    several: Analysis[Any] | None = None,
 ) -> Callable[[Callable[[Numbers, Cohort, S], Result]], Analysis[S]]:
     """Decorates the function that tells."""
-    return lambda tell: Analysis(name, title, settings, compute, tell, once)
+    return lambda tell: Analysis(name, title, settings, compute, tell, once, several)

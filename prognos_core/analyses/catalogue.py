@@ -48,8 +48,13 @@ ANALYSES = {
     "external": ("across.external_telling:external", "validate a frozen model on another cohort"),
     "predict": ("patient.predict_telling:predict", "apply a frozen model to new samples"),
 }
+# The same for those that take several cohorts.
+ACROSS = {
+    "line-up": ("across.lined_up.overview_telling:line_up", "show several cohorts' genes, endpoints and patients"),
+}
+COMMANDS = ANALYSES | ACROSS
 
 
 def load_analysis(name: str) -> Analysis[Any]:
-    module, attribute = ANALYSES[name][0].split(":")
+    module, attribute = COMMANDS[name][0].split(":")
     return getattr(importlib.import_module(f"prognos_core.analyses.{module}"), attribute)

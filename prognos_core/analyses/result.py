@@ -17,6 +17,7 @@ from prognos_core.analyses.glossary import TERM, meaning
 from prognos_core.analyses.identifiers import Identifiers
 from prognos_core.analyses.titles import readable
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.notebook import notebook_html
 from prognos_core.data.source import Upload
@@ -167,7 +168,7 @@ class Result:
     provenance: Provenance = field(default_factory=Provenance)
     identifiers: Identifiers = field(default_factory=Identifiers)
     numbers: Numbers | None = None
-    cohort: Cohort | None = None
+    cohort: Cohort | Cohorts | None = None
     retell: Any = field(default=None, metadata={"stored": False})
 
     def __post_init__(self) -> None:
@@ -208,6 +209,8 @@ class Result:
         """With other names, given as to `Cohort.renamed`. Nothing is computed again."""
         if self.retell is None or self.cohort is None:
             raise PrognosError("This result was saved in words by Prognos 0.1.0. Run it again to rename anything.")
+        if isinstance(self.cohort, Cohorts):
+            raise PrognosError("This result is of several cohorts. Rename each cohort, and run it again.")
         return self.retell(self.cohort.renamed(name, event, variables, levels, units))
 
     def add_table(

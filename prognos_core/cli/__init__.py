@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from prognos_core.analyses.catalogue import ANALYSES
+from prognos_core.analyses.catalogue import COMMANDS
 from prognos_core.data.errors import PrognosError
 from prognos_core.version import __version__
 
@@ -54,7 +54,7 @@ def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
     saving.add_argument("--no-save", action="store_true", help="keep work in memory only")
     _add_compute_flags(parser)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, (_, line) in ANALYSES.items():
+    for name, (_, line) in COMMANDS.items():
         command = commands.add_parser(name, help=line, description=line, allow_abbrev=False)
         # Listing a command's flags imports its analysis, so only the one asked for is built.
         if name in words:
@@ -83,6 +83,10 @@ def main(words: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
+        if any(word.startswith("--cohort") for word in words):
+            from prognos_core.cli.run import for_several
+
+            words = for_several(words)
         arguments = _parser(words).parse_args(words)
         if arguments.command is None:
             from prognos_core.cli.dashboard import open_dashboard
@@ -100,7 +104,7 @@ def main(words: Sequence[str] | None = None) -> int:
     except PrognosError as error:
         from prognos_core.reports.wording import command_words
 
-        command = next((word for word in words if word in ANALYSES), "")
+        command = next((word for word in words if word in COMMANDS), "")
         print(f"prognos: {command_words(error, command)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

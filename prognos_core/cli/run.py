@@ -2,24 +2,28 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from prognos_core.analyses.catalogue import load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
+from prognos_core.cli.cohorts import names_several, one_cohort, several_cohorts
 from prognos_core.cli.flags import add_flags, read_flags
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts, members_of
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, check_model_file, write_model_file
-from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.several.settings import CohortSettings, SeveralSettings
 from prognos_core.reports.folder import check_folder, write_result
 from prognos_core.reports.privacy import Withholder
 from prognos_core.reports.wording import reworded
 from prognos_core.runtime.progress import Watcher, watching
 from prognos_core.store.archive import SUFFIX
+from prognos_core.store.cohort_file import COHORT_FILE
 from prognos_core.store.disk import RECORD
 
 
@@ -40,6 +44,19 @@ class _ProgressBar(Watcher):
             self._bar.close()
 
 
+def for_several(words: Sequence[str]) -> list[str]:
+    """A command that is given several cohorts becomes its counterpart for those, if it has one."""
+    words = list(words)
+    at = next((at for at, word in enumerate(words) if word in COMMANDS), None)
+    if at is not None and names_several(words) and (several := load_analysis(words[at]).several):
+        words[at] = several.name
+    return words
+
+
+def _naming(command: str) -> type[CohortSettings]:
+    return SeveralSettings if load_analysis(command).takes_several else CohortSettings
+
+
 def add_analysis_flags(parser: argparse.ArgumentParser, name: str) -> None:
     settings = load_analysis(name).settings
     if (model := settings.options().get("model")) and model.kind is Upload:
@@ -47,12 +64,16 @@ def add_analysis_flags(parser: argparse.ArgumentParser, name: str) -> None:
     where = f"FILE{SUFFIX} for the model alone, or a folder for it and its report" if name == "fit" else "a folder"
     parser.add_argument("--out", type=Path, required=True, help=f"where the result goes: {where}")
     add_flags(parser, "settings", settings, name)
+    if name != "predict":
+        add_flags(parser, "cohorts", _naming(name), name)
     add_flags(parser, "data", DataSettings, name)
 
 
-def _read(command: str, data: DataSettings, settings: Any) -> tuple[Cohort, Any]:
+def _read(command: str, named: CohortSettings, data: DataSettings, settings: Any) -> tuple[Cohort | Cohorts, Any]:
+    if isinstance(named, SeveralSettings):
+        return several_cohorts(named, data), settings
     if command != "predict":
-        return load_cohort(data), settings
+        return one_cohort(named, data), settings
     from prognos_core.frozen.applying import read_samples
 
     # New samples have no outcome that could carry the horizon.
@@ -68,9 +89,10 @@ def run_analysis(arguments: argparse.Namespace) -> None:
             raise PrognosError("Name the model file once: either before the flags or with --model.")
         arguments.model = arguments.model_file
     settings = read_flags(arguments, analysis.settings)
-    data = read_flags(arguments, DataSettings)
+    named, data = read_flags(arguments, _naming(arguments.command)), read_flags(arguments, DataSettings)
     model_only = arguments.command == "fit" and out.suffix == SUFFIX
     inputs = [Path(str(source)) for source in (*data.sources(), *settings.sources())]
+    inputs += [Path(str(source), COHORT_FILE) for source in named.sources()]
     if model_only:
         check_model_file(out)
     else:
@@ -78,7 +100,7 @@ def run_analysis(arguments: argparse.Namespace) -> None:
     bar = _ProgressBar()
     try:
         with watching(bar):
-            cohort, settings = _read(arguments.command, data, settings)
+            cohort, settings = _read(arguments.command, named, data, settings)
             result = analysis(cohort, settings, jobs=arguments.jobs, scheduler=arguments.scheduler)
     finally:
         bar.close()
@@ -88,7 +110,7 @@ def run_analysis(arguments: argparse.Namespace) -> None:
         write_result(result, out, keep=inputs)
     result = reworded(result)
     # Patients are named in the result folder, and not in what may be a log.
-    excluded = sum(step.excluded for step in cohort.flow)
+    excluded = sum(step.excluded for each in members_of(cohort) for step in each.flow)
     written = (f"{name}.tsv" for name in ("data_notes", "notes") if name in result.tables and not model_only)
     listing = next(written, "'prognos inspect'")
     print(f"Read {cohort.describe()}; {excluded} excluded. {listing} lists every repair.", file=sys.stderr)

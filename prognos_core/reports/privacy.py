@@ -8,6 +8,7 @@ import html
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
+from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeGuard
 
@@ -18,6 +19,7 @@ import plotly.graph_objects as go
 from prognos_core.analyses.identifiers import Identifiers
 from prognos_core.analyses.patient.sheet import FACTS
 from prognos_core.analyses.result import Caption, Provenance, Result
+from prognos_core.data.cohorts import every_word
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
 from prognos_core.reports.wording import reworded
 from prognos_core.runtime.settings import split_list
@@ -69,7 +71,8 @@ def abridged(command: str) -> str:
 
 
 def _rules(run: Provenance) -> list[str]:
-    lists = [value for flag, value in zip(run.arguments, run.arguments[1:], strict=False) if flag == "--where"]
+    words = every_word(run.arguments)
+    lists = [value for flag, value in pairwise(words) if flag in ("--where", "--only")]
     return [rule for text in lists for rule in split_list(text)]
 
 

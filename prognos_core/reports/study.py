@@ -8,12 +8,13 @@ from datetime import date
 import pandas as pd
 
 from prognos_core.analyses.base import versions
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.analyses.cohort.description import baseline_table, flow_table, follow_up_table
 from prognos_core.analyses.identifiers import Identifiers, identifiers
 from prognos_core.analyses.result import Provenance, Result
 from prognos_core.analyses.titles import shown_flow
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import SEVERAL, Cohorts, members_of, with_files_moved
 from prognos_core.data.errors import counted
 from prognos_core.data.outcome import Survival, event_words
 from prognos_core.data.source import Upload
@@ -21,7 +22,7 @@ from prognos_core.readers.expression.scales import SCALES
 from prognos_core.reports.checklists import CITATIONS, checklists
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import render
-from prognos_core.reports.privacy import Withholder
+from prognos_core.reports.privacy import WITHHELD, Withholder
 from prognos_core.reports.tables import figure_table, safe_name, table_bytes
 from prognos_core.reports.wording import command_words
 from prognos_core.runtime.settings import Settings
@@ -49,7 +50,7 @@ To repeat the results, install Prognos {version}, put any files listed below at 
 class Entry:
     """A chosen result, with the cohort and the settings that gave it."""
 
-    cohort: Cohort
+    cohort: Cohort | Cohorts
     settings: Settings
     result: Result
 
@@ -68,7 +69,7 @@ class Study:
 
     @property
     def cohorts(self) -> list[Cohort]:
-        return list({entry.cohort.name: entry.cohort for entry in self.entries}.values())
+        return list({each.name: each for entry in self.entries for each in members_of(entry.cohort)}.values())
 
     @property
     def results(self) -> list[Result]:
@@ -80,14 +81,15 @@ class Study:
     def cohort_files(self) -> dict[tuple[str, str], str]:
         """By name and digest, where each cohort's file must be put. Two cohorts may each have a 'clinical.csv'."""
         places: dict[tuple[str, str], str] = {}
-        for number, cohort in enumerate(self.cohorts, 1):
+        inputs = {entry.cohort.digest: entry.cohort for entry in self.entries}
+        for number, cohort in enumerate(inputs.values(), 1):
             for name, digest in cohort.origin.digests.items():
                 taken = name in places.values()
                 places.setdefault((name, digest), f"{_cohort_folder(number, cohort)}/{name}" if taken else name)
         return places
 
 
-def _cohort_folder(number: int, cohort: Cohort) -> str:
+def _cohort_folder(number: int, cohort: Cohort | Cohorts) -> str:
     return f"cohorts/{number} {safe_name(cohort.name)}"
 
 
@@ -130,6 +132,7 @@ def methods(study: Study) -> tuple[list[str], list[str]]:
     for cohort in study.cohorts:
         own = [cited(e.result) for e in study.entries if e.cohort.name == cohort.name and e.result.methods]
         paragraphs += [_cohort_methods(cohort), *own]
+    paragraphs += [cited(e.result) for e in study.entries if isinstance(e.cohort, Cohorts) and e.result.methods]
     used = dict.fromkeys(f"{name} {version}" for r in study.results for name, version in r.provenance.versions.items())
     guidelines = [len(references) + 1, len(references) + 2]
     paragraphs.append(
@@ -162,7 +165,7 @@ def command(study: Study, folder: str, entry: Entry) -> str:
     """To be run in the unpacked zip."""
     settings = entry.settings.replace(**{name: path for name, (path, _) in _inputs(folder, entry).items()})
     origin, places = entry.cohort.origin, study.cohort_files()
-    data = [places.get((word, origin.digests.get(word, "")), word) for word in origin.arguments]
+    data = with_files_moved(origin.arguments, lambda word: places.get((word, origin.digests.get(word, "")), word))
     words = [entry.result.provenance.analysis, *data, *settings.arguments()]
     return shlex.join(["prognos", *words, "--out", f"repeated/{folder}"])
 
@@ -176,7 +179,14 @@ def _runs(study: Study) -> list[Provenance]:
 
 
 def _title(run: Provenance) -> str:
-    return load_analysis(run.analysis).title if run.analysis in ANALYSES else run.analysis
+    return load_analysis(run.analysis).title if run.analysis in COMMANDS else run.analysis
+
+
+def _of_removed(run: Provenance, verdict: str) -> tuple[Provenance, str]:
+    """A run of several cohorts has their names in its verdict and its command too."""
+    if run.cohort == SEVERAL:
+        return replace(run, cohort="Cohorts since removed", arguments=(run.analysis, WITHHELD)), WITHHELD
+    return replace(run, cohort="A removed cohort"), verdict
 
 
 def _withheld(study: Study) -> tuple[Study, Withholder]:
@@ -184,6 +194,8 @@ def _withheld(study: Study) -> tuple[Study, Withholder]:
     known = [(cohort, identifiers(cohort)) for cohort in {*study.cohorts, *study.others}]
 
     def of(run: Provenance) -> list[Identifiers]:
+        if run.cohort == SEVERAL:
+            return of_several(run)
         # Also by its files, which a subgroup and a cohort with another outcome share.
         return [
             found
@@ -192,8 +204,17 @@ def _withheld(study: Study) -> tuple[Study, Withholder]:
             or (cohort.origin.digests and cohort.origin.digests.items() <= run.inputs.items())
         ] or ([Identifiers()] if "--example" in run.arguments else [])
 
+    def of_several(run: Provenance) -> list[Identifiers]:
+        """Nothing, unless every one of its cohorts is still known."""
+        files = set(run.inputs.values())
+        own = [(c, found) for c, found in known if c.origin.digests and files >= set(c.origin.digests.values())]
+        data = {digest for name, digest in run.inputs.items() if name not in run.settings.values()}
+        if not data <= {digest for cohort, _ in own for digest in cohort.origin.digests.values()}:
+            return []
+        return [found for _, found in own] or [Identifiers()]
+
     pairs = [(run, found) for run in _runs(study) for found in of(run) or [None]]  # type: ignore[list-item]
-    history = [(run if of(run) else replace(run, cohort="A removed cohort"), text) for run, text in study.history]
+    history = [(run, text) if of(run) else _of_removed(run, text) for run, text in study.history]
     return replace(study, history=history), Withholder(study.results, pairs)
 
 

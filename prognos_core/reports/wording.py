@@ -7,9 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.analyses.result import Caption, Result
 from prognos_core.readers.settings import DataSettings
+from prognos_core.readers.several.settings import SeveralSettings
 from prognos_core.runtime.settings import Option, Settings, setting
 
 # What stands in quotes is the user's own text. It is matched only to be passed over.
@@ -28,8 +29,8 @@ class LaunchSettings(Settings):
 
 def spelled(message: object, analysis: str, spell: Callable[[Option, Any], str]) -> str:
     """The message with `spell(option, value)` for each reference. The value is `...` where none is given."""
-    options = LaunchSettings.options() | DataSettings.options()
-    if analysis in ANALYSES:
+    options = LaunchSettings.options() | DataSettings.options() | SeveralSettings.options()
+    if analysis in COMMANDS:
         options |= load_analysis(analysis).settings.options()
 
     def one(reference: re.Match[str]) -> str:

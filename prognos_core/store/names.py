@@ -38,6 +38,7 @@ PROJECT_PARTS = {
     "Caption": "analyses.result:Caption",
     "Classes": "data.outcome:Classes",
     "Cohort": "data.cohort:Cohort",
+    "Cohorts": "data.cohorts:Cohorts",
     "CutSearch": "stats.survival.cut_points:CutSearch",
     "Division": "analyses.survival.division:Division",
     "Factor": "analyses.survival.factors:Factor",

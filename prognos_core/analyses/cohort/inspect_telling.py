@@ -1,5 +1,7 @@
 """The result of inspecting a cohort."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,7 @@ from prognos_core.data.outcome import Survival
 from prognos_core.figures.expression.samples import distribution_figure, pca_figure
 from prognos_core.readers.expression.scales import SCALES
 from prognos_core.stats.intervals import interval_text
+from prognos_core.store.cohort_file import COHORT_FILE, cohort_bytes
 
 
 def _clinical_table(cohort: Cohort) -> pd.DataFrame:
@@ -96,4 +99,5 @@ def inspect(numbers: Numbers, cohort: Cohort, settings: InspectSettings) -> Resu
     expression = pd.DataFrame(cohort.expression.to_numpy().T, columns=list(cohort.samples), copy=False)
     expression.insert(0, "gene", cohort.genes, allow_duplicates=True)
     result.add_table("expression", expression, "Expression as analysed")
+    result.files[COHORT_FILE] = partial(cohort_bytes, cohort)
     return result

@@ -1,0 +1,1 @@
+"""What every analysis of several cohorts stands on."""

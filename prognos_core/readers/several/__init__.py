@@ -1,0 +1,1 @@
+"""Several cohorts: one table split into them, and their columns mapped onto each other."""
