@@ -87,6 +87,7 @@ def test_a_list_of_the_users_is_kept_whole_unless_fewer_are_asked_for():
         genes(candidates=["XYZ123", cohort.genes[0]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parameter", ["n_genes=1", "n_genes=500", "strength=50", "distil=False", "l1_ratio=1"])
 def test_extreme_settings_on_a_small_cohort_of_noise_give_a_whole_result(parameter):
     cohort = replace(make_cohort(24, 30, gene_effect=0), covariates=())

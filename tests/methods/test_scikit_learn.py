@@ -2,29 +2,31 @@
 
 import numpy as np
 import pytest
+from matplotlib import pyplot
 from sklearn.base import is_classifier
 from sklearn.metrics import RocCurveDisplay
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import check_estimator
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.methods.catalogue import MODELS, build_model
 from tests.cohorts import make_cohort
 
 
-def exceptions(model):
-    if model.has_own_call():
-        return {}
-    return {"check_classifiers_train": "The call is at a calibrated probability of 50%, not where the score is 0."}
-
-
-# One model for each way of calling patients; the checks test what all inherit.
-@parametrize_with_checks([build_model("knn"), build_model("ridge")], expected_failed_checks=exceptions)
-def test_the_checks_of_scikit_learn(estimator, check, monkeypatch):
+# NetRank needs the names of genes, and `clinical` its named columns; the checks give arrays.
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"netrank", "clinical"}))
+def test_the_checks_of_scikit_learn(name, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
-    check(estimator)
+    model, exceptions = build_model(name), {}
+    if not model.has_own_call():
+        exceptions["check_classifiers_train"] = "The call is at a calibrated probability of 50%, not at a score of 0."
+    if name == "ntp":
+        exceptions["check_fit2d_1feature"] = "It refuses one gene, in words of its own."
+    checks = check_estimator(model, expected_failed_checks=exceptions)
+    assert sum(check["status"] == "passed" for check in checks) >= 50
 
 
 def test_a_number_of_folds_stratifies_classes_and_a_roc_curve_can_be_drawn():
@@ -32,7 +34,6 @@ def test_a_number_of_folds_stratifies_classes_and_a_roc_curve_can_be_drawn():
     cohort = cohort.take(np.argsort(cohort.outcome.labels))
     X, y, model = cohort.expression, cohort.outcome.labels, build_model("ridge")
     assert cross_val_score(model, X, y, cv=3).min() > 0.6
-    pyplot = pytest.importorskip("matplotlib.pyplot")
     assert RocCurveDisplay.from_estimator(model.fit(X, y), X, y).roc_auc == pytest.approx(model.score(X, y))
     pyplot.close()
 
