@@ -7,18 +7,21 @@ import numpy as np
 import streamlit as st
 
 from pages.inputs.file_input import file_input
+from pages.inputs.score_input import own_scores_input
 from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
+from prognos_core.analyses.rivals.own_scores import default_class
 from prognos_core.analyses.survival.division import natural_split
 from prognos_core.analyses.survival.factors import Factor, clinical_factors, default_factor, find_gene, first_gene
 from prognos_core.analyses.survival.naming import KINDS, Factors, FactorSettings
-from prognos_core.analyses.survival.scores import SUBTYPE_CALLS, default_class
+from prognos_core.analyses.survival.scores import SUBTYPE_CALLS
 from prognos_core.analyses.survival.split import SurvivalSettings
 from prognos_core.analyses.titles import class_words
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.source import source_digest
+from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import read_signature
 from prognos_core.stats.survival.cut_points import candidate_cuts
 
@@ -58,7 +61,7 @@ class FactorForm:
             run = tab.runs.get((cohort.name, "survival"))
             tab.state[self._scope] = _as_fields(dict(run.settings)) if run else {}
         self.values: dict[str, Any] = tab.state[self._scope]
-        self._widgets = self._scope
+        self._widgets, self._offered_own = self._scope, False
 
     def ask(self, widget: Callable[..., Any], label: str, name: str, default: Any, **arguments: Any) -> Any:
         return remembered(widget, label, name, default, values=self.values, scope=self._widgets, **arguments)
@@ -66,7 +69,19 @@ class FactorForm:
     def common(self) -> dict[str, Any]:
         """The settings that scores depend on, as they stand."""
         options = FactorSettings.options()
-        return {name: self.values.get(name, options[name].default) for name in ("metagenes", "seed")}
+        return {name: self.values.get(name, options[name].default) for name in ("metagenes", "seed", "own_scores")}
+
+    def score_names(self) -> dict[str, str]:
+        """The user's own scores, then the published ones, with their titles."""
+        return {name: name for name in FactorSettings(**self.common()).own_names()} | SCORE_TITLES
+
+    def own_scores(self) -> None:
+        """A button that opens on the files of the user's own scores."""
+        self._offered_own = True
+        with st.popover("Your own scores", type="tertiary"):
+            self.values["own_scores"] = own_scores_input(
+                FactorSettings.options()["own_scores"], self.values, self.cohort, self._scope
+            )
 
     def number(self, name: str, **arguments: Any) -> Any:
         """A number as its setting declares it."""
@@ -91,6 +106,8 @@ class FactorForm:
         if kind == _NOTHING:
             return {}
         chosen: dict[str, Any] = {}
+        if kind == "score" and not self._offered_own:
+            self.own_scores()
         if kind in ("signature", "subtype"):
             option = SurvivalSettings.options()[f"{prefix}signature"]
             suited = current_tab().drafts.get((cohort.name, "ntp"), {}).get("signature")
@@ -103,7 +120,7 @@ class FactorForm:
             self._widgets += f"/{source_digest(source)}"
         names, default = self._names(kind, chosen.get(f"{prefix}signature"))
         name = start[1] if start[0] == kind and start[1] in names else default
-        title = {"signature": "Class", "subtype": "Calls"}.get(kind, KINDS[kind])
+        title = {"signature": "Class", "subtype": "Calls", "score": "Score"}.get(kind, KINDS[kind])
         title = f"Second {title.lower()}" if prefix else title
         if kind == "gene" and len(names) > LONGEST_LIST:
             style = {
@@ -140,6 +157,8 @@ class FactorForm:
         elif kind == "signature":
             read = read_signature(signature)
             names, start = {name: class_words(name) for name in read.classes}, default_class(read)
+        elif kind == "score":
+            names = self.score_names()
         elif kind == "subtype":
             names = SUBTYPE_CALLS
         else:

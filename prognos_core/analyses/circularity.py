@@ -48,7 +48,7 @@ class Independence:
             # With few genes or patients, those on another normalisation can be missed.
             ample = cohort.genes.isin(prints.genes).sum() >= ENOUGH_GENES and prints.patients >= _FEWEST_PATIENTS
             sure.append(mask is not None and (ample or mask.sum() >= prints.patients))
-        return cls(signature.name, found, bool(sure) and all(sure))
+        return cls(signature.name, found, bool(sure) and all(sure) and not signature.untraced)
 
     @property
     def testable(self) -> bool:

@@ -15,13 +15,14 @@ class Signature:
     """A table with the columns gene and class, and perhaps weight and probe.
 
     `probe` is a second id for the same marker, as in GenePattern's files. `fingerprints` holds the cells of that
-    column of its file.
+    column of its file. `untraced` says that it also came from patients whom those cannot recognise.
     """
 
     name: str
     table: pd.DataFrame
     notes: tuple[str, ...] = ()
     fingerprints: tuple[str, ...] = ()
+    untraced: bool = False
 
     @property
     def classes(self) -> list[str]:

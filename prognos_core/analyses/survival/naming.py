@@ -7,15 +7,16 @@ from typing import Any
 
 import pandas as pd
 
-from prognos_core.analyses.base import AnalysisSettings
+from prognos_core.analyses.rivals.choosing import ScoreSettings, origins
 from prognos_core.analyses.subtypes.ntp import chosen_signature
 from prognos_core.analyses.survival.factors import Factor, find_gene
-from prognos_core.analyses.survival.scores import metagene_scores, signature_score, subtype_calls
+from prognos_core.analyses.survival.scores import fixed_score, metagene_scores, signature_score, subtype_calls
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.signature import Signature
 from prognos_core.data.source import Source, source_digest
 from prognos_core.readers.clinical.follow_up import is_follow_up, is_outcome
+from prognos_core.readers.genes.published_scores import PUBLISHED
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES, read_signature
 from prognos_core.runtime.settings import setting
 
@@ -23,13 +24,15 @@ KINDS = {
     "gene": "Gene",
     "clinical": "Clinical factor",
     "metagene": "Metagene",
+    "score": "Published or own score",
     "signature": "Signature score",
     "subtype": "Subtype call",
     "model": "Model, cross-validated",
 }
 FACTOR_HELP = (
-    "A gene or a clinical column by name; or gene:NAME, clinical:NAME, metagene:Mg1, and with a signature "
-    "signature:CLASS, subtype:nearest or subtype:confident."
+    "A gene or a clinical column by name; or gene:NAME, clinical:NAME, metagene:Mg1; score:NAME for a published "
+    "score, such as score:ggi, or one of your own; and with a signature signature:CLASS, subtype:nearest or "
+    "subtype:confident."
 )
 # Sets of the bundled collection, and a bundled signature from the same patients.
 _SAME_PATIENTS = {"signature:VANTVEER_": "vantveer_metastasis", "signature:GOLUB_": "golub_all_aml"}
@@ -42,7 +45,7 @@ def signature_setting(label: str, text: str) -> Any:
     return setting(None, label, text, library=lambda: SIGNATURES | GENE_SETS, paste="AURKA\nMKI67\nCCNB1")
 
 
-class FactorSettings(AnalysisSettings):
+class FactorSettings(ScoreSettings):
     signature: Source | None = signature_setting(
         "Signature", "For a signature score or a subtype call. Patients that it is known to come from are left out."
     )
@@ -56,13 +59,16 @@ class FactorSettings(AnalysisSettings):
         twins = [twin for start, twin in _SAME_PATIENTS.items() if any(name.startswith(start) for name in named)]
         prints = tuple(cell for twin in twins for cell in read_signature(twin).fingerprints)
         signatures = super().signatures_on_trial()
-        return [replace(each, fingerprints=prints) if each.name in GENE_SETS else each for each in signatures]
+        signatures = [replace(each, fingerprints=prints) if each.name in GENE_SETS else each for each in signatures]
+        return signatures + origins([self.score(name) for name in named if name.startswith("score:")])
 
     def idle_for(self, *factors: str | None) -> dict[str, str]:
         kinds = {factor.partition(":")[0] for factor in factors if factor}
         idle = {} if "metagene" in kinds else {"metagenes": "no factor is a metagene"}
         if not kinds & {"signature", "subtype"}:
             idle["signature"] = "no factor is named as signature:CLASS or subtype:nearest"
+        if "score" not in kinds:
+            idle["own_scores"] = "no factor is named as score:NAME"
         return idle
 
 
@@ -90,6 +96,8 @@ class Factors:
         kind, _, name = text.partition(":")
         if kind in KINDS and (name or kind not in map(str.lower, self.cohort.clinical)):
             return kind, name
+        if text.lower() in PUBLISHED and text.casefold() not in map(str.casefold, self.cohort.clinical):
+            raise PrognosError(f"'{text}' is no gene or column of this cohort. For the score, write score:{text}.")
         # A column in another case comes before an alias: 'her2' and 'race' are aliases of genes too.
         return "clinical" if text.casefold() in map(str.casefold, self.cohort.clinical) else "gene", text
 
@@ -107,6 +115,10 @@ class Factors:
             compute = signature_score if kind == "signature" else partial(subtype_calls, seed=self.settings.seed)
             key = kind, name, source_digest(source), getattr(source, "name", source), self.settings.seed
             factor = self.keep(key, lambda: compute(self.cohort, source, name))
+        elif kind == "score":
+            files = tuple(map(source_digest, self.settings.own_scores))
+            key = kind, name, files, *self.settings.own_names()
+            factor = self.keep(key, lambda: fixed_score(self.cohort, *self.settings.ready([name], self.cohort)))
         else:
             factor = {"gene": self._gene, "clinical": self._clinical, "metagene": self._metagene}[kind](name)
         if factor.values.nunique() < 2:

@@ -1,18 +1,17 @@
-"""Factors that have to be computed: metagenes, signature scores, subtype calls and cross-validated risk groups."""
-
-from dataclasses import replace
+"""Factors that have to be computed: metagenes, fixed and signature scores, subtype calls and cross-validated risk groups."""
 
 import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.parts.modelling import ModelSettings, build_models
 from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.rivals.own_scores import default_class, signed_weights
+from prognos_core.analyses.rivals.score import Score, file_scaler
 from prognos_core.analyses.subtypes.ntp import NtpSettings, call_subtypes
 from prognos_core.analyses.survival.factors import Factor
 from prognos_core.analyses.titles import class_words, signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.signature import Signature
 from prognos_core.data.source import Source
 from prognos_core.methods.catalogue import HOSHIDA, PITTMAN, citations
 from prognos_core.methods.encoding import GeneScaler
@@ -53,23 +52,14 @@ def signature_score(cohort: Cohort, source: Source, name: str) -> Factor:
         name = default_class(signature)
     if name not in classes:
         raise PrognosError(f"Name a class of '{signature.name}', as signature:CLASS. It has: {some(classes, 12)}.")
-    # Two classes are the two ends of one scale; more are separate lists.
-    table = signature.table if len(classes) == 2 else signature.table[signature.table["class"] == name]
-    scaler = GeneScaler.learn(cohort.expression)
-    found = replace(signature, table=table).on(scaler.names).table
-    weight = found["weight"].to_numpy(float) if "weight" in found else np.ones(len(found))
-    own = (found["class"] == name).to_numpy()
-    if len(classes) == 2 and any(side.min() < 0 < side.max() for side in (weight[own], weight[~own])):
-        raise PrognosError(
-            f"In '{signature.name}', one class has both positive and negative weights. List each gene under the "
-            "class in which it is high or, for the weighted sum as it stands, delete the class column."
-        )
-    if len(classes) > 1 and not weight[own].min() < 0 < weight[own].max():
-        weight = np.where(own, 1, -1) * np.abs(weight)
+    scaler = file_scaler(cohort, cohort.genes)
+    found = signed_weights(signature, name, scaler.names)
+    weight, own = found["weight"].to_numpy(), found["class"] == name
+    listed = len(signature.table) if len(classes) == 2 else (signature.table["class"] == name).sum()
     z = scaler.take(scaler.names.get_indexer(found["gene"])).z_scores(cohort.expression)
     measured = ~np.isnan(z) @ np.abs(weight)
     score = np.nan_to_num(z) @ weight / np.where(measured > 0, measured, np.nan)
-    mean = "weighted mean" if "weight" in found else "mean"
+    mean = "weighted mean" if "weight" in signature.table else "mean"
     label = f"{signature.name if len(classes) == 1 else name} score"
     title = signature_title(signature.name)
     return Factor(
@@ -77,7 +67,7 @@ def signature_score(cohort: Cohort, source: Source, name: str) -> Factor:
         label,
         pd.Series(score, cohort.samples),
         f"The {title if len(classes) == 1 else class_words(name)} score was the {mean} z-score of the "
-        f"{len(found):,} measured genes, of {len(table):,}, from {title}"
+        f"{len(found):,} measured genes, of {listed:,}, from {title}"
         + ("." if own.all() else ", with the other class counted negative."),
         notes=list(signature.notes),
         members=pd.DataFrame({"gene": found["gene"], "weight": weight}),
@@ -93,10 +83,10 @@ def subtype_calls(cohort: Cohort, source: Source, name: str, seed: int) -> Facto
     return Factor("subtype", "subtype", values, called["methods"], [HOSHIDA], called["notes"])
 
 
-def default_class(signature: Signature) -> str:
-    """The class whose score reads as a risk, where its name says so."""
-    classes = signature.classes
-    return next((name for name in classes if name.lower().startswith(("poor", "high"))), classes[-1])
+def fixed_score(cohort: Cohort, score: Score) -> Factor:
+    """A published score or one of the user's own, which is already `on` the cohort."""
+    citations = [score.citation] if score.citation else []
+    return Factor("score", score.title, score.of(cohort), score.methods, citations, list(score.notes))
 
 
 def risk_groups(cohort: Cohort, model: str, settings: ModelSettings) -> Factor:

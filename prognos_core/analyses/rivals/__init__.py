@@ -1,0 +1,1 @@
+"""Fixed scores, published or the user's own, and how they compare."""

@@ -1,0 +1,148 @@
+"""The user's own scores: a gene list, a table of weights, or a frozen model."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.analyses.rivals.score import GeneScore, Score, file_scaler, gene_list
+from prognos_core.analyses.titles import signature_title
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.signature import Signature
+from prognos_core.data.source import Source
+from prognos_core.frozen import suitability
+from prognos_core.frozen.file import MODEL_FILES, FrozenModel, load_model
+from prognos_core.frozen.model import FrozenRisk
+from prognos_core.methods.encoding import GeneScaler
+from prognos_core.readers.cohort import load_cohort
+from prognos_core.readers.examples import EXAMPLES
+from prognos_core.readers.files.text import file_name, file_stem
+from prognos_core.readers.genes.signature import read_signature
+from prognos_core.stats.fingerprint_cells import to_cells
+from prognos_core.stats.fingerprints import Fingerprints
+from prognos_core.store.archive import SUFFIX
+
+_FINGERPRINT_CELLS = 64
+
+
+def default_class(signature: Signature) -> str:
+    """The class whose score reads as a risk, where its name says so."""
+    classes = signature.classes
+    return next((name for name in classes if name.lower().startswith(("poor", "high"))), classes[-1])
+
+
+def signed_weights(signature: Signature, name: str, genes: pd.Index) -> pd.DataFrame:
+    """Gene, class and weight of the markers among `genes`, for the score of the class `name`."""
+    classes = signature.classes
+    # Two classes are the two ends of one scale; more are separate lists.
+    table = signature.table if len(classes) == 2 else signature.table[signature.table["class"] == name]
+    found = replace(signature, table=table).on(genes).table
+    weight = found["weight"].to_numpy(float) if "weight" in found else np.ones(len(found))
+    own = (found["class"] == name).to_numpy()
+    if len(classes) == 2 and any(side.min() < 0 < side.max() for side in (weight[own], weight[~own])):
+        raise PrognosError(
+            f"In '{signature.name}', one class has both positive and negative weights. List each gene under the "
+            "class in which it is high or, for the weighted sum as it stands, delete the class column."
+        )
+    if len(classes) > 1 and not weight[own].min() < 0 < weight[own].max():
+        weight = np.where(own, 1, -1) * np.abs(weight)
+    return found[["gene", "class"]].assign(weight=weight)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ListScore(GeneScore):
+    """The mean z-score of a list's genes, with their weights if they have any."""
+
+    origin: Signature
+
+    def on(self, cohort: Cohort) -> Self:
+        signature = self.origin
+        if len(signature.classes) > 2:
+            raise PrognosError(
+                f"'{self.title}' has {len(signature.classes)} classes, and a score has one direction. Keep one class, "
+                "or two that are its ends."
+            )
+        high = default_class(signature)
+        weights = signed_weights(signature, high, file_scaler(cohort, cohort.genes).names)
+        table = weights.groupby("gene")["weight"].sum().to_frame("coefficient")
+        words = f"the {'weighted ' * ('weight' in signature.table)}mean"
+        words += f", with the class {high} counted positive and the other negative," * (len(signature.classes) == 2)
+        listed = replace(self, table=table, listed=signature.measured(cohort.genes)[1], words=f"{words} of")
+        return GeneScore.on(listed, cohort)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelScore(Score):
+    """A frozen model's risk score. Each gene is given its training mean and SD, so that any platform will do."""
+
+    frozen: FrozenRisk
+    clinical: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def on(self, cohort: Cohort) -> Self:
+        frozen, names = self.frozen, [variable.name for variable in self.frozen.needed]
+        genes = self.measured(cohort, suitability.FLOOR_COVERAGE).names if self.listed else self.genes
+        aligned = suitability.align(frozen, cohort)
+        if absent := aligned.lacks(frozen):
+            raise PrognosError(
+                f"The model '{self.title}' needs the clinical columns {some(absent, 20)}. Give this cohort's columns "
+                "those names, or freeze the model without them (`covariates`)."
+            )
+        methods = f"“{self.title}” was the risk score of the frozen model {frozen.card.identity}"
+        if self.listed:
+            methods += f", with {len(genes):,} of its {self.listed:,} genes measured and standardised in this cohort"
+        ready = replace(self, table=self.table.loc[genes], clinical=aligned.features[names], methods=f"{methods}.")
+        features = ready._features(cohort.expression[genes], file_scaler(cohort, genes))
+        features = features.reindex(columns=aligned.features.columns)
+        scale = frozen.reference.preparation.scale
+        checks = suitability.check(
+            frozen, replace(aligned, features=features, scale=scale, harmonised=True), suitability.FLOOR_COVERAGE
+        )
+        failed = checks[checks["status"] == suitability.FAILED]
+        if len(failed) > len(cohort) / 5:
+            raise PrognosError(
+                f"{len(failed):,} of {len(cohort):,} samples do not suit the model '{self.title}'. "
+                f"For one: {failed['finding'].iloc[0]}"
+            )
+        return replace(ready, clinical=ready.clinical.drop(index=failed["sample"]))
+
+    def _features(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.DataFrame:
+        reference = self.frozen.reference.genes
+        z = pd.DataFrame(scaler.z_scores(expression), expression.index, scaler.names).reindex(columns=reference.names)
+        return pd.concat([z * reference.sd + reference.mean, self.clinical.reindex(expression.index)], axis=1)
+
+    def values(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.Series:
+        risk = pd.Series(self.frozen.model.predict_risk(self._features(expression, scaler)), expression.index)
+        return risk.where(expression.index.isin(self.clinical.index))
+
+
+def is_model(source: Source) -> bool:
+    return isinstance(source, FrozenModel) or source in MODEL_FILES or file_name(source).lower().endswith(SUFFIX)
+
+
+def score_name(source: Source) -> str:
+    """The file's stem, made plain, since tables and figures are saved under it."""
+    return re.sub(r"[^\w.-]+", "_", file_stem(source).removesuffix(SUFFIX))[:60].strip("._-") or "own"
+
+
+def _model_score(source: Source, name: str) -> ModelScore:
+    frozen = load_model(source).parts
+    if not isinstance(frozen, FrozenRisk):
+        raise PrognosError(f"'{name}' is a frozen signature, which gives classes and no score. Give its gene list.")
+    prints, card = frozen.fingerprints, frozen.card
+    if prints is None and card.example in EXAMPLES:
+        prints = Fingerprints.of(load_cohort(example=card.example, where=card.subgroup).expression)
+    cells = tuple(filter(None, to_cells(prints, _FINGERPRINT_CELLS))) if prints else ()
+    origin, table = Signature(name, gene_list(frozen.genes), fingerprints=cells), pd.DataFrame(index=frozen.genes)
+    return ModelScore(name=name, title=name, table=table, listed=len(table.index), origin=origin, frozen=frozen)
+
+
+def own_score(source: Source) -> Score:
+    """From a file, or from a bundled signature or model by its name."""
+    name = score_name(source)
+    if is_model(source):
+        return _model_score(source, name)
+    signature = read_signature(source)
+    return ListScore(name=name, title=signature_title(name), origin=signature, notes=signature.notes)
