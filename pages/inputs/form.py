@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.inputs.file_input import file_input
+from pages.inputs.score_input import SCORE_INPUTS
 from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.base import Analysis, AnalysisSettings
@@ -34,7 +35,7 @@ def _field(option: Option, draft: dict[str, Any], cohort: Cohort, command: str, 
         if idle:
             st.selectbox(option.title, [], placeholder="Not used", help=md(f"Not used: {idle}."), disabled=True)
             return draft.get(option.name, option.default)
-        return file_input(option, draft, cohort, scope)
+        return SCORE_INPUTS.get(option.name, file_input)(option, draft, cohort, scope)
 
     def ask(
         widget: Callable[..., Any],

@@ -62,7 +62,13 @@ class Independence:
 
 def without_own_patients(cohort: Cohort, signatures: Iterable[Signature]) -> tuple[Cohort, list[Independence]]:
     """The patients on whom these signatures can be tested, and what to tell of each."""
-    checks = []
+    checks, signatures = [], list(signatures)
+    for signature in signatures:
+        if signature.untraced and (count := Independence.of(signature, cohort).found.sum()):
+            raise PrognosError(
+                f"'{signature.name}' was derived from {count:,} of these patients, and from others of their cohort "
+                "who cannot be recognised, so they cannot test it. Leave it out, or use another cohort."
+            )
     for signature in signatures:
         checks.append(check := Independence.of(signature, cohort))
         if not check.testable:

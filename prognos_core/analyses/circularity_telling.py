@@ -1,5 +1,6 @@
 """Warnings of inputs that already know the outcome."""
 
+import re
 from dataclasses import replace
 
 from prognos_core.analyses.circularity import Independence, late_covariates
@@ -7,6 +8,8 @@ from prognos_core.analyses.result import Result
 from prognos_core.analyses.titles import signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
+
+_UNCHECKED = re.compile(r"The figures for (.+) hold only if \w+ came from other patients, which could not be checked.")
 
 
 def tell_origin(result: Result, origin: Independence) -> None:
@@ -25,9 +28,20 @@ def tell_origin(result: Result, origin: Independence) -> None:
     elif origin.checked:
         result.notes.append(f"None of the patients that '{name}' was derived from was found here.")
     if not origin.checked:
-        cautions.append(
-            f"The figures for '{name}' hold only if it came from other patients, which could not be checked."
-        )
+        _add_unchecked(cautions, name)
+
+
+def _add_unchecked(cautions: list[str], name: str) -> None:
+    """Several signatures share one caution."""
+    for at, caution in enumerate(cautions):
+        if earlier := _UNCHECKED.fullmatch(caution):
+            cautions[at] = _unchecked(f"{earlier[1]}, '{name}'", "each")
+            return
+    cautions.append(_unchecked(f"'{name}'", "it"))
+
+
+def _unchecked(names: str, subject: str) -> str:
+    return f"The figures for {names} hold only if {subject} came from other patients, which could not be checked."
 
 
 def follow_up_note(cohort: Cohort) -> list[str]:

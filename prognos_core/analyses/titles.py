@@ -15,10 +15,11 @@ from prognos_core.data.labels import class_words
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.methods.netrank.rankers import RANKER_TITLES
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
+from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES
 from prognos_core.validation.scoring import METRIC_TITLES
 
-_MODEL_TITLES = RANKER_TITLES | {name: method.title for name, method in MODELS.items()}
+_MODEL_TITLES = RANKER_TITLES | SCORE_TITLES | {name: method.title for name, method in MODELS.items()}
 _MODEL_TITLES |= {"markers": "Markers only", "both": "Markers and clinical"}
 _STATISTICS = METRIC_TITLES | {"fdr": "FDR", "log_rank": "log-rank"}
 _FILTER_STEP = re.compile(r"^(Not in the subgroup )(([^<>=!]+).*)")

@@ -11,6 +11,7 @@ from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import Prediction, RiskModel
 from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.methods.linear import ClinicalModel
+from prognos_core.validation.reuse import reusable
 
 
 class Scorer(Protocol):
@@ -46,13 +47,13 @@ class WithScores(BaseEstimator):
         return getattr(vars(self).get("model_", self.model), name)
 
     def _scored(self, X: pd.DataFrame) -> pd.DataFrame:
-        table = X.copy(deep=False) if self.model.needs_genes else X[X.columns.intersection(self.model.clinical)]
+        table = X.copy(deep=False) if self.model.needs_genes else X[[name for name in self.model.clinical if name in X]]
         for name, score in self.scores.items():
-            table[name] = score.values(_genes(X, score), self.scalers_[name])
+            table[name] = _values(score, X, self.scalers_[name])
         return table
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
-        self.scalers_ = {name: GeneScaler.learn(_genes(X, score)) for name, score in self.scores.items()}
+        self.scalers_ = {name: _scaler(score, X) for name, score in self.scores.items()}
         self.model_ = clone(self.model).set_params(horizon=self.horizon).fit(self._scored(X), y)
         return self
 
@@ -62,5 +63,16 @@ class WithScores(BaseEstimator):
 
 def _genes(X: pd.DataFrame, score: Scorer) -> pd.DataFrame:
     """Among the features, a gene that shares its name with a covariate is marked."""
-    marked = score.genes + " (gene)" if len(score.genes) else score.genes
-    return X[list(np.where(marked.isin(X.columns), marked, score.genes))].set_axis(score.genes, axis=1)
+    marked = X.columns.get_indexer([f"{gene} (gene)" for gene in score.genes])
+    positions = np.where(marked >= 0, marked, X.columns.get_indexer(score.genes))
+    return pd.DataFrame(X.iloc[:, positions].to_numpy(float), X.index, score.genes)
+
+
+@reusable
+def _scaler(score: Scorer, X: pd.DataFrame) -> GeneScaler:
+    return GeneScaler.learn(_genes(X, score))
+
+
+@reusable
+def _values(score: Scorer, X: pd.DataFrame, scaler: GeneScaler) -> pd.Series:
+    return score.values(_genes(X, score), scaler)

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.parts.gene_evidence import gene_evidence
-from prognos_core.analyses.parts.modelling import MODEL_LABELS, ModelSettings, build_models, model_names
+from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
 from prognos_core.analyses.parts.performance import measure
 from prognos_core.analyses.result import Numbers
+from prognos_core.analyses.rivals.as_models import RivalSettings, models_and_scores
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.methods.templates.model import TemplateModel
@@ -22,7 +23,7 @@ from prognos_core.validation.scoring import Scores
 COMPARATORS = ("cart", "voting", "svm", "knn")
 
 
-class CompareSettings(ModelSettings):
+class CompareSettings(RivalSettings):
     models: tuple[str, ...] = setting(
         ("clinical", "random", "ridge", "ntp", "netrank", "prevalidated", "trees", "consensus"),
         "Models",
@@ -77,7 +78,7 @@ def agreement(held_out: HeldOut, methods: list[str]) -> pd.DataFrame:
 def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
     # The quickest first, so that there is something to read while the others run.
     seconds = {name: MODELS.get(name, MODELS["consensus"]).seconds for name in settings.chosen_models()}
-    models = build_models(cohort, settings, sorted(seconds, key=lambda name: (seconds[name], name)))
+    cohort, models, fixed = models_and_scores(cohort, settings, sorted(seconds, key=lambda name: (seconds[name], name)))
     comparators = [name for name in COMPARATORS if name in models] if "ntp" in models else []
     held_out = validate(
         models,
@@ -85,7 +86,7 @@ def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
         cohort.target(),
         settings.plan(),
         inspect=_template_p if comparators else None,
-        seconds=seconds,
+        seconds=dict.fromkeys(models, MODELS["clinical"].seconds) | seconds,
         on_model=lambda so_far: preview(leaderboard(Scores(so_far)).round(3)),
     )
     scores = Scores(held_out)
@@ -101,4 +102,5 @@ def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
         "tied": [model for model in rivals if not _clearly_above(scores, model, pairs)[best]],
         "agreement": agreement(held_out, ["ntp", *comparators]) if comparators and held_out.details["ntp"] else None,
         "own_models": settings.own_models(),
+        "rivals": fixed,
     }

@@ -7,6 +7,7 @@ from prognos_core.analyses.evaluation.compare import CompareSettings, compute
 from prognos_core.analyses.parts import gene_evidence_telling as genes_test
 from prognos_core.analyses.parts import performance_telling as held_out
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
+from prognos_core.analyses.rivals.as_models_telling import add_rivals, with_covariate_scores
 from prognos_core.analyses.titles import model_title, models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.figures.estimates import interval_figure
@@ -54,6 +55,7 @@ def compare(numbers: Numbers, cohort: Cohort, settings: CompareSettings) -> Resu
     `models` holds names, Prognos models, or scikit-learn or scikit-survival estimators: in a list, or by name in a
     dict. The main tables are leaderboard, test, metrics, differences and predictions.
     """
+    cohort = with_covariate_scores(cohort, numbers)
     performance, board = numbers["performance"], numbers["leaderboard"]
     models, title = performance.models, METRIC_TITLES[performance.primary]
     result = Result(
@@ -82,6 +84,7 @@ def compare(numbers: Numbers, cohort: Cohort, settings: CompareSettings) -> Resu
         genes_test.add_test_methods(result)
     held_out.add_performance(result, cohort, performance, settings)
     held_out.add_own_models(result, numbers["own_models"])
+    add_rivals(result, numbers)
     if numbers["agreement"] is not None:
         text = (
             "Shares of held-out calls. Where the nearest template is unsure, classifiers tend to disagree and to err."

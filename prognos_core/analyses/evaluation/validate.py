@@ -1,9 +1,10 @@
 """How well do these models predict patients they have not seen?"""
 
 from prognos_core.analyses.parts.clinical_ratios import clinical_ratios
-from prognos_core.analyses.parts.modelling import MODEL_LABELS, ModelSettings, build_models, model_names
+from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
 from prognos_core.analyses.parts.performance import measure
 from prognos_core.analyses.result import Numbers
+from prognos_core.analyses.rivals.as_models import RivalSettings, models_and_scores
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.runtime.settings import setting
@@ -11,7 +12,7 @@ from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 
 
-class ValidateSettings(ModelSettings):
+class ValidateSettings(RivalSettings):
     models: tuple[str, ...] = setting(
         ("clinical", "consensus"),
         "Models",
@@ -26,10 +27,11 @@ class ValidateSettings(ModelSettings):
 
 
 def compute(cohort: Cohort, settings: ValidateSettings) -> Numbers:
-    models = build_models(cohort, settings, settings.models)
+    cohort, models, fixed = models_and_scores(cohort, settings, settings.models)
     scores = Scores(validate(models, cohort.features(), cohort.target(), settings.plan()))
     return {
         "performance": measure(cohort, scores, models, settings),
         "clinical_ratios": clinical_ratios(cohort) if "clinical" in models else None,
         "own_models": settings.own_models(),
+        "rivals": fixed,
     }

@@ -6,6 +6,7 @@ from prognos_core.analyses.parts import performance_telling as held_out
 from prognos_core.analyses.parts.clinical_ratios_telling import tell_clinical_ratios
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.result import Numbers, Result, Verdict
+from prognos_core.analyses.rivals.as_models_telling import add_rivals, with_covariate_scores
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.catalogue import MODELS, citations
@@ -32,6 +33,7 @@ def validate(numbers: Numbers, cohort: Cohort, settings: ValidateSettings) -> Re
     `models` holds names, Prognos models, or scikit-learn or scikit-survival estimators: in a list, or by name in a
     dict. The main tables are metrics, differences and predictions.
     """
+    cohort = with_covariate_scores(cohort, numbers)
     performance = numbers["performance"]
     models = performance.models
     result = Result(
@@ -42,5 +44,6 @@ def validate(numbers: Numbers, cohort: Cohort, settings: ValidateSettings) -> Re
     )
     held_out.add_performance(result, cohort, performance, settings)
     held_out.add_own_models(result, numbers["own_models"])
+    add_rivals(result, numbers)
     tell_clinical_ratios(result, cohort, numbers["clinical_ratios"])
     return result

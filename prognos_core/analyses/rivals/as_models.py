@@ -55,7 +55,7 @@ def with_columns(cohort: Cohort, columns: pd.DataFrame | None, titles: Mapping[s
 
 def described(scores: Iterable[Score]) -> list[dict[str, Any]]:
     """What the telling needs of each."""
-    names = ("name", "title", "methods", "citation", "notes")
+    names = ("name", "title", "methods", "citation", "notes", "cautions")
     return [{name: getattr(score, name) for name in names} for score in scores]
 
 

@@ -16,6 +16,7 @@ def add_scores(result: Result, described: Iterable[Mapping[str, Any]]) -> None:
         result.methods += f" {score['methods']}"
         result.citations += filter(None, [score["citation"]])
         result.notes += score["notes"]
+        result.verdict.cautions += score["cautions"]
     if RESEARCH_VERSION in result.notes:
         result.methods += f" {RESEARCH_VERSION}"
         result.verdict.cautions.append("Published scores are research versions, and not the commercial assays.")

@@ -85,11 +85,11 @@ class ModelScore(Score):
         frozen, names = self.frozen, [variable.name for variable in self.frozen.needed]
         genes = self.measured(cohort, suitability.FLOOR_COVERAGE).names if self.listed else self.genes
         aligned = suitability.align(frozen, cohort)
-        if absent := aligned.lacks(frozen):
+        if (absent := aligned.lacks(frozen)) == names and not self.listed:
             raise PrognosError(
-                f"The model '{self.title}' needs the clinical columns {some(absent, 20)}. Give this cohort's columns "
-                "those names, or freeze the model without them (`covariates`)."
+                f"The cohort has none of the variables of '{self.title}' ({some(names, 20)}). Name its columns so."
             )
+        caution = f"'{self.title}' also uses {some(absent, 20)}, which this cohort lacks, so every patient counts as average there."
         methods = f"“{self.title}” was the risk score of the frozen model {frozen.card.identity}"
         if self.listed:
             methods += f", with {len(genes):,} of its {self.listed:,} genes measured and standardised in this cohort"
@@ -106,7 +106,7 @@ class ModelScore(Score):
                 f"{len(failed):,} of {len(cohort):,} samples do not suit the model '{self.title}'. "
                 f"For one: {failed['finding'].iloc[0]}"
             )
-        return replace(ready, clinical=ready.clinical.drop(index=failed["sample"]))
+        return replace(ready, clinical=ready.clinical.drop(index=failed["sample"]), cautions=(caution,) * bool(absent))
 
     def _features(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.DataFrame:
         reference = self.frozen.reference.genes

@@ -47,6 +47,7 @@ class Score:
     methods: str = ""
     citation: str = ""
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     @property
     def genes(self) -> pd.Index:
@@ -125,8 +126,8 @@ class ColumnScore(Score):
                 raise PrognosError(f"The column '{name}' has no order. Code it as numbers, higher for a higher risk.")
             values = values.cat.codes.where(values.notna()).astype(float)
         methods = f"“{name}” was a clinical column, with higher values taken as a higher risk."
-        note = f"The figures for '{name}' hold only if it was not fitted to these patients' outcomes."
-        return replace(self, name=name, title=name, column=values, methods=methods, notes=(note,))
+        caution = f"The figures for '{name}' hold only if it was not fitted to these patients' outcomes."
+        return replace(self, name=name, title=name, column=values, methods=methods, cautions=(caution,))
 
     def values(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.Series:
         return self.column.reindex(expression.index)

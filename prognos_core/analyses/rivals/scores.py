@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from prognos_core.analyses.circularity import Independence, without_own_patients
+from prognos_core.analyses.circularity import without_own_patients
 from prognos_core.analyses.parts.modelling import model_for
 from prognos_core.analyses.repeats import each_patient_once
 from prognos_core.analyses.result import Numbers
@@ -64,8 +64,8 @@ class ScoresSettings(ScoreSettings):
 def usable(name: str, cohort: Cohort) -> Score:
     """A published score that this cohort can compute and judge."""
     score = published_score(name).on(cohort)
-    if cohort.outcome and score.origin and not (check := Independence.of(score.origin, cohort)).testable:
-        raise PrognosError(f"{check.overlap}, so they cannot test it.")
+    if cohort.outcome:
+        without_own_patients(cohort, origins([score]))
     return score
 
 
@@ -117,7 +117,9 @@ def _held_out(cohort: Cohort, settings: ScoresSettings, scores: list[Score], has
         models |= {"with:clinical": combined([])} | {f"with:{score.name}": combined([score]) for score in scores}
     if contest := has_mine and len(scores) > 1:
         models |= {"theirs": combined(scores[1:]), "both": combined(scores)}
-    held_out = validate(models, cohort.features(), cohort.target(), settings.plan())
+    genes = cohort.genes.isin([gene for score in scores for gene in score.genes])
+    features = replace(cohort, expression=cohort.expression.loc[:, genes]).features()
+    held_out = validate(models, features, cohort.target(), settings.plan())
     judged = Scores(held_out)
     table = judged.metric()
     if cohort.covariates:

@@ -34,7 +34,7 @@ def _adjustments(table: pd.DataFrame, titles: dict[str, str]) -> list[str]:
             return "Clinical variables" if with_clinical else "Nothing"
         return (titles | {ALL: "All their scores"})[name] + " and clinical" * with_clinical
 
-    return list(map(words, table["adjusted_for"], table["with_clinical"]))
+    return list(map(words, table["adjusted_for"], table["with_clinical"], strict=True))
 
 
 def _mine_verdict(numbers: Numbers, cohort: Cohort, titles: dict[str, str]) -> Verdict:
@@ -82,7 +82,7 @@ def _ranking_verdict(numbers: Numbers, titles: dict[str, str]) -> Verdict:
     best, good = alone.loc[alone["estimate"].idxmax()], (alone["low"] > 0.5).sum()
     title, several = f"“{titles[best['score']]}”", len(alone) > 1
     if several:
-        answer = f"{good or 'None'} of the {len(alone)} scores {'predicts' if good < 2 else 'predict'}"
+        answer = f"{'All' if good == len(alone) else good or 'None'} of the {len(alone)} scores {'predicts' if good < 2 else 'predict'}"
     else:
         answer = f"{title} {'predicts' if good else 'does not predict'}"
     answer += " clearly better than chance"

@@ -1,4 +1,4 @@
-"""Factors that have to be computed: metagenes, fixed and signature scores, subtype calls and cross-validated risk groups."""
+"""Factors that have to be computed: metagenes, scores, subtype calls and cross-validated risk groups."""
 
 import numpy as np
 import pandas as pd
@@ -86,7 +86,7 @@ def subtype_calls(cohort: Cohort, source: Source, name: str, seed: int) -> Facto
 def fixed_score(cohort: Cohort, score: Score) -> Factor:
     """A published score or one of the user's own, which is already `on` the cohort."""
     citations = [score.citation] if score.citation else []
-    return Factor("score", score.title, score.of(cohort), score.methods, citations, list(score.notes))
+    return Factor("score", score.title, score.of(cohort), score.methods, citations, [*score.cautions, *score.notes])
 
 
 def risk_groups(cohort: Cohort, model: str, settings: ModelSettings) -> Factor:

@@ -21,7 +21,7 @@ class Published:
         rule: A function in `stats.gene_scores`.
         words: That rule for a methods text, ending where the genes are named.
         standardised: Whether the rule takes z-scores. Otherwise it takes log ratios, or centred genes.
-        least: The share of its genes that must be measured. Genes that all follow proliferation stand in for each other.
+        least: The share of its genes that must be measured. Proliferation genes stand in for each other.
         patients: Whom it was derived from; empty if from no patients.
         fingerprints: The bundled signature that can recognise those patients, or (`untraced`) only some of them.
     """
