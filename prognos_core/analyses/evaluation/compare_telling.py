@@ -32,9 +32,13 @@ def _verdict(numbers: Numbers, cohort: Cohort) -> Verdict:
     allowing = f", allowing for {len(rivals)} comparisons" if len(rivals) > 1 else ""
     ranking = f"{beaten} {baseline}{allowing}."
     verdict = Verdict(ranking, keys)
-    if evidence is not None:
+    # A fixed score may hold no gene at all, so only the trained models speak for the genes.
+    fixed = numbers.get("rivals", {}).get("fixed", ())
+    trained = [model for model in (*better, *ranked) if model not in ("clinical", *fixed)]
+    if evidence is not None and trained:
         # The leader was picked, so its gain is clear only if it survives the correction.
-        answer = genes_test.finding(evidence, gain, proven=bool(better))
+        gain = performance.difference("clinical").loc[trained[0]]
+        answer = genes_test.finding(evidence, gain, proven=trained[0] in better)
         verdict = Verdict(f"{answer}.", [genes_test.p_key(evidence), *keys], [ranking])
         if not genes_test.independent(evidence):
             verdict.cautions += genes_test.ruled_out(genes_test.gene_limit(evidence, cohort.target().ratio))

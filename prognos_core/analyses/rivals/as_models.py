@@ -79,4 +79,5 @@ def models_and_scores(
         if score.name in (*models, *MODELS):
             raise PrognosError(f"A model is called '{score.name}' too. Give the score's column or file another name.")
         models[score.name] = fixed_model(cohort, settings, score)
-    return cohort, models, {"scores": described([*fixed, *covariates]), "columns": values, "titles": titles}
+    numbers = {"scores": described([*fixed, *covariates]), "fixed": [score.name for score in fixed]}
+    return cohort, models, numbers | {"columns": values, "titles": titles}

@@ -89,7 +89,7 @@ class ModelScore(Score):
             raise PrognosError(
                 f"The cohort has none of the variables of '{self.title}' ({some(names, 20)}). Name its columns so."
             )
-        caution = f"'{self.title}' also uses {some(absent, 20)}, which this cohort lacks, so every patient counts as average there."
+        caution = f"'{self.title}' also uses {some(absent, 20)}, which this cohort lacks: all count as average."
         methods = f"“{self.title}” was the risk score of the frozen model {frozen.card.identity}"
         if self.listed:
             methods += f", with {len(genes):,} of its {self.listed:,} genes measured and standardised in this cohort"

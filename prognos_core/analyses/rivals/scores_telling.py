@@ -82,7 +82,8 @@ def _ranking_verdict(numbers: Numbers, titles: dict[str, str]) -> Verdict:
     best, good = alone.loc[alone["estimate"].idxmax()], (alone["low"] > 0.5).sum()
     title, several = f"“{titles[best['score']]}”", len(alone) > 1
     if several:
-        answer = f"{'All' if good == len(alone) else good or 'None'} of the {len(alone)} scores {'predicts' if good < 2 else 'predict'}"
+        count = "All" if good == len(alone) else f"{good or 'None'} of the"
+        answer = f"{count} {len(alone)} scores {'predicts' if good < 2 else 'predict'}"
     else:
         answer = f"{title} {'predicts' if good else 'does not predict'}"
     answer += " clearly better than chance"
