@@ -32,16 +32,17 @@ def compare(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
-    signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (),
+    signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), own_scores: Any = (),
+    scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (),
     models: Any = ('clinical', 'random', 'ridge', 'ntp', 'netrank', 'prevalidated', 'trees', 'consensus'),
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Rank models on shared splits, and say whether any clearly beats the clinical variables or the other models."""
 
 def cox(
-    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
-    by: str | None = None, adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (),
-    jobs: int | None = None, scheduler: str | None = None,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (), signature: Any = None,
+    metagenes: int = 200, by: str | None = None, adjust: str | Sequence[str] | None = None,
+    subgroups: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Crude and adjusted hazard ratios of a factor: do they hold over time, and in every subgroup?"""
 
@@ -169,9 +170,10 @@ def screen(
     """Which genes go with survival, once the number of genes is allowed for? Fits a Cox model for each."""
 
 def survival(
-    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
-    by: str | None = None, split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto',
-    groups: int = 3, cut: float | None = None, then_by: str | None = None, within: str | None = None,
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (), signature: Any = None,
+    metagenes: int = 200, by: str | None = None,
+    split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto', groups: int = 3,
+    cut: float | None = None, then_by: str | None = None, within: str | None = None,
     then_split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto', then_groups: int = 3,
     then_cut: float | None = None, then_signature: Any = None, landmark: float | None = None, draws: int = 9999,
     permutations: int = 0, network: Any = 'string', jobs: int | None = None, scheduler: str | None = None,
@@ -191,7 +193,8 @@ def validate(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
-    signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (),
+    signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), own_scores: Any = (),
+    scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (),
     models: Any = ('clinical', 'consensus'), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Estimate how well models predict patients they have not seen, on splits that all of them share."""
