@@ -14,6 +14,7 @@ PAGES = {
         "clinical_genes": "Clinical + genes",
         "compare": "Compare",
     },
+    "Several cohorts": {"across": "Across cohorts"},
     "Use and publish": {"patient": "Patient", "report": "Report"},
 }
 

@@ -141,6 +141,23 @@ def panel(
 ) -> Result:
     """Reduce a few markers and clinical factors to a panel by backward elimination, overall and in each subgroup."""
 
+def pool(
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
+    map: str | Sequence[str] = (), only: str | Sequence[str] = (),
+    unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto', by: str | None = None,
+    adjust: str | Sequence[str] | None = None, interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp',
+    jobs: int | None = None, scheduler: str | None = None,
+) -> Result:
+    """Does a gene, a score or a clinical factor go with survival in every cohort? Pools their hazard ratios."""
+
+def pool_genes(
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, map: str | Sequence[str] = (),
+    only: str | Sequence[str] = (), unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
+    adjusted: bool = False, adjust: str | Sequence[str] = (), fdr: float = 0.05, fewest_cohorts: int | None = None,
+    interval: Literal['hartung-knapp', 'normal'] = 'normal', jobs: int | None = None, scheduler: str | None = None,
+) -> Result:
+    """Which genes go with survival across cohorts? Fits a Cox model for each gene in each, and pools them."""
+
 def predict(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
     at: float | None = None, disease: str = '', predicts: str = '', population: str = '', jobs: int | None = None,

@@ -18,6 +18,7 @@ from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.circularity_telling import follow_up_note
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.outcome import Survival
 from prognos_core.readers.examples import EXAMPLES
 
@@ -72,7 +73,7 @@ def _show_progress(job: Job, name: str) -> None:
 
 def run_panel[S: AnalysisSettings](
     analysis: Analysis[S],
-    cohort: Cohort,
+    cohort: Cohort | Cohorts,
     settings: S | None,
     label: str = "Run",
     show_stale: bool = True,
@@ -119,15 +120,16 @@ def _scroll_once_to(result: Result) -> None:
 
 def analysis_page(
     analysis: Analysis[Any],
-    cohort: Cohort,
+    cohort: Cohort | Cohorts,
     views: Mapping[str, View] | None = None,
     hidden: Collection[str] = (),
     extra: Extra | None = None,
     label: str = "Run",
+    offered: Cohorts | None = None,
 ) -> Result | None:
-    """Settings, Run and the result: all of a method page below its header."""
+    """Settings, Run and the result: all of a method page below its header. The form lists the columns of `offered`."""
     with st.container(gap="xsmall"):
-        settings = settings_form(analysis, cohort, hidden, extra)
+        settings = settings_form(analysis, offered or cohort, hidden, extra)
     result = run_panel(analysis, cohort, settings, label)
     if result is not None:
         with st.container(key="result"):

@@ -19,6 +19,9 @@ PLACES = {
     "compare": ("compare", "compare_task", "Compare models"),
     "overfitting": ("compare", "compare_task", "Is it overfitted?"),
     "random-signatures": ("compare", "compare_task", "Better than random genes?"),
+    "line-up": ("across", "across", "Line up"),
+    "pool": ("across", "across", "One factor"),
+    "pool-genes": ("across", "across", "Every gene"),
     "fit": ("patient", "patient", "Freeze a model"),
     "external": ("patient", "patient", "External validation"),
 }

@@ -51,6 +51,8 @@ ANALYSES = {
 # The same for those that take several cohorts.
 ACROSS = {
     "line-up": ("across.lined_up.overview_telling:line_up", "show several cohorts' genes, endpoints and patients"),
+    "pool": ("across.pool.factor_telling:pool", "pool the hazard ratio of a gene, score or factor over cohorts"),
+    "pool-genes": ("across.pool.genes_telling:pool_genes", "pool every gene's hazard ratio over cohorts"),
 }
 COMMANDS = ANALYSES | ACROSS
 

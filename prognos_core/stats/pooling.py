@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import chdtrc, stdtr, stdtrit
 
+from prognos_core.stats.intervals import Z95
+
 _GRID, _HALVINGS = 16, 40
 METHOD = (
     "were pooled by a random-effects model (REML), with the Hartung-Knapp interval, never narrower than that of "
     "the usual standard error"
 )
+NORMAL_METHOD = "were pooled by a random-effects model (REML), with the normal interval"
 CITATIONS = (
     "Hartung J, Knapp G (2001). On tests of the overall treatment effect in meta-analysis with normally distributed "
     "responses. Statistics in Medicine 20(12): 1771-1782.",
@@ -74,11 +77,11 @@ def _between_variance(y: np.ndarray, variance: np.ndarray, seen: np.ndarray) -> 
     return low
 
 
-def pool(estimates: ArrayLike, errors: ArrayLike) -> Pooled:
+def pool(estimates: ArrayLike, errors: ArrayLike, hartung_knapp: bool = True) -> Pooled:
     """Cohorts run along the first axis. One without a finite estimate and error is passed over.
 
     As metafor's rma(method="REML", test="adhoc"): Hartung and Knapp's interval, which is never let fall below
-    the usual standard error, as it would where a few cohorts happen to agree.
+    the usual standard error, as it would where a few cohorts happen to agree. Otherwise as its test="z".
     """
     y, variance = np.asarray(estimates, float), np.asarray(errors, float) ** 2
     seen = np.isfinite(y) & np.isfinite(variance) & (variance > 0)
@@ -88,17 +91,18 @@ def pool(estimates: ArrayLike, errors: ArrayLike) -> Pooled:
         tau2 = np.where(count > 1, _between_variance(y, variance, seen), np.nan)
         weight, total, deviation = _weighted(y, variance + tau2)
         estimate = (weight * y).sum(axis=0) / total
-        error = np.sqrt(np.maximum((weight * deviation**2).sum(axis=0) / df, 1) / total)
+        scatter = np.maximum((weight * deviation**2).sum(axis=0) / df, 1) if hartung_knapp else 1
+        error = np.sqrt(scatter / total)
         fixed, fixed_total, fixed_deviation = _weighted(y, variance)
         typical = df / (fixed_total - (fixed**2).sum(axis=0) / fixed_total)
-        t = stdtrit(np.arange(len(y)), 0.975)[np.maximum(count - 1, 0)]
+        t = stdtrit(np.arange(len(y)), 0.975)[np.maximum(count - 1, 0)] if hartung_knapp else Z95
         reach = np.where(count > 2, t * np.sqrt(tau2 + error**2), np.nan)
         return Pooled(
             estimate,
             error,
             estimate - t * error,
             estimate + t * error,
-            2 * stdtr(df, -np.abs(estimate / error)),
+            2 * stdtr(df if hartung_knapp else np.inf, -np.abs(estimate / error)),
             tau2[()],
             tau2 / (tau2 + typical),
             chdtrc(df, (fixed * fixed_deviation**2).sum(axis=0)),

@@ -18,7 +18,10 @@ def test_one_at_a_time_and_all_at_once_match_metafor():
     for at, case in enumerate(CASES):
         alone = pool(case["y"], case["se"])
         assert alone.weights == pytest.approx(case["weights"], abs=1e-6)
-        for name in case.keys() - {"y", "se", "weights"}:
+        normal = pool(case["y"], case["se"], hartung_knapp=False)
+        known = 3 if len(case["y"]) > 2 else 2
+        assert [normal.low, normal.p, normal.predicted_high][:known] == pytest.approx(case["normal"][:known], abs=1e-6)
+        for name in case.keys() - {"normal", "y", "se", "weights"}:
             expected = np.nan if name.startswith("predicted") and len(case["y"]) < 3 else case[name]
             found = [getattr(alone, name), getattr(together, name)[at]]
             assert found == pytest.approx([expected] * 2, abs=1e-6, nan_ok=True), (at, name)

@@ -159,14 +159,14 @@ def mapped(cohort: Cohort, changes: Sequence[Change], others: Sequence[Cohort] =
     )
 
 
-def change_text(change: Change, before: Cohort, after: Cohort) -> str:
+def change_text(change: Change, before: Cohort, after: Cohort, verb: str = "was") -> str:
     """As in 'N stage was read as Lymph nodes, with 1, 2 or 3 as positive'."""
     groups: dict[str, list[str]] = {}
     for old, new in change.levels.items():
         shown = "missing" if new == MISSING else after.level(change.target, new)
         groups.setdefault(shown, []).append(before.level(change.column, old))
-    parts = [f"{some(old, 4)} as {new}" for new, old in groups.items()]
+    parts = [f"{' or '.join(some(old, 4).rsplit(', ', 1))} as {new}" for new, old in groups.items()]
     parts += [] if change.factor == 1 else [f"values times {change.factor:g}"]
     name, target = before.label(change.column), after.label(change.target)
-    start = f"{name} was recoded" if change.target == change.column else f"{name} was read as {target}"
+    start = f"{name} {verb} recoded" if change.target == change.column else f"{name} {verb} read as {target}"
     return start + (f", with {'; '.join(parts)}" if parts else "")

@@ -1,0 +1,1 @@
+"""Choosing several cohorts, and making them alike."""

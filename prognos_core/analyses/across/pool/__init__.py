@@ -1,0 +1,1 @@
+"""Hazard ratios from each cohort, pooled."""
