@@ -9,19 +9,19 @@ import streamlit as st
 
 from pages.frame.analysis_page import analysis_page, need_cohort, run_panel
 from pages.frame.shell import header
+from pages.inputs.cox_form import cox_settings
 from pages.inputs.earlier_runs import earlier_runs
 from pages.inputs.factor_input import FactorForm
-from pages.inputs.form import list_or_typed
 from pages.state.session import current_tab
 from pages.views.result import is_current, lazy_tabs, show_result
 from pages.views.text import guarded, md
 from pages.views.volcano import screen_caption, show_volcano
 from prognos_core.analyses.base import Analysis, AnalysisSettings
-from prognos_core.analyses.cox.models import CoxSettings
 from prognos_core.analyses.cox.models_telling import cox
+from prognos_core.analyses.cox.settings import CoxSettings
 from prognos_core.analyses.repeats import each_patient_once
 from prognos_core.analyses.result import Numbers
-from prognos_core.analyses.survival.factors import clinical_factors, outcome_with_events
+from prognos_core.analyses.survival.factors import outcome_with_events
 from prognos_core.analyses.survival.screen_telling import VOLCANO, screen
 from prognos_core.analyses.survival.split import SurvivalSettings, first_division, models_to_validate
 from prognos_core.analyses.survival.split_telling import survival
@@ -79,24 +79,6 @@ def show_split(settings: SurvivalSettings) -> None:
     run_panel(analysis, cohort, settings, "Cross-validate", show_stale=False)
 
 
-def cox_settings() -> CoxSettings:
-    chosen = form.factor("Factor", models=False)
-    factors, labelled = clinical_factors(cohort), {"format_func": cohort.label, "wrap": True}
-    columns = [name for name in factors if f"clinical:{name}" != chosen["by"]]
-    covariates = [name for name in factors if name in cohort.covariates]
-    # Named by the covariates, so that it starts afresh from them when they change.
-    first = form.values.pop("adjust", covariates)
-    adjust = form.ask(st.multiselect, "Adjust for", f"adjust/{covariates}", first, options=factors, **labelled)
-    genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], **list_or_typed(sorted(cohort.genes), cohort))
-    subgroups = form.ask(st.multiselect, "Subgroups and interactions", "subgroups", [], options=columns, **labelled)
-
-    def named(kind: str, names: list[str]) -> tuple[str, ...]:
-        return tuple(f"{kind}:{name}" for name in names)
-
-    others = None if adjust == covariates and not genes else named("clinical", adjust) + named("gene", genes)
-    return CoxSettings(**chosen, **form.common(), adjust=others, subgroups=named("clinical", subgroups)).without_idle()
-
-
 def show_cox(settings: CoxSettings) -> None:
     show_at_once(keeping_scores(cox), settings)
 
@@ -116,6 +98,6 @@ with tab:
     if task == "Curves":
         live_view(survival.name, split_settings, show_split)
     elif task == "Cox models":
-        live_view(cox.name, cox_settings, show_cox)
+        live_view(cox.name, partial(cox_settings, form), show_cox)
     else:
         analysis_page(screen, cohort, {VOLCANO: partial(show_volcano, cohort)}, hidden=["seed"], label="Screen")

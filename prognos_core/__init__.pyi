@@ -42,7 +42,10 @@ def compare(
 def cox(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (), signature: Any = None,
     metagenes: int = 200, by: str | None = None, adjust: str | Sequence[str] | None = None,
-    subgroups: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
+    subgroups: str | Sequence[str] = (), reference: str | Sequence[str] = (), merge: str | Sequence[str] = (),
+    per: str | Sequence[str] = (), strata: str | Sequence[str] = (), varying: str | Sequence[str] = (),
+    change_at: float | None = None, spline: str | Sequence[str] = (), knots: int = 4, imputations: int = 0,
+    jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Crude and adjusted hazard ratios of a factor: do they hold over time, and in every subgroup?"""
 
@@ -142,8 +145,8 @@ def panel(
     """Reduce a few markers and clinical factors to a panel by backward elimination, overall and in each subgroup."""
 
 def pool(
-    cohort: Any, settings: Settings | None = None, *, seed: int = 0, signature: Any = None, metagenes: int = 200,
-    map: str | Sequence[str] = (), only: str | Sequence[str] = (),
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (), signature: Any = None,
+    metagenes: int = 200, map: str | Sequence[str] = (), only: str | Sequence[str] = (),
     unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto', by: str | None = None,
     adjust: str | Sequence[str] | None = None, interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp',
     jobs: int | None = None, scheduler: str | None = None,

@@ -10,6 +10,8 @@ from pages.state.session import current_tab
 from pages.views.places import go_to
 from pages.views.text import SHEET_WORDS, md
 from prognos_core.analyses.catalogue import load_analysis
+from prognos_core.analyses.cox.assumptions_telling import remedy_words
+from prognos_core.analyses.cox.naming_telling import Names
 from prognos_core.analyses.evaluation.added_value import gene_model
 from prognos_core.analyses.parts.modelling import model_for
 from prognos_core.analyses.result import Result
@@ -133,6 +135,14 @@ _AFTER: dict[str, Callable[[Result, Cohort, Any], list[Step]]] = {
     "added-value": _after_added_value,
     "compare": _after_comparison,
 }
+
+
+def remedies(result: Result, cohort: Cohort, settings: Any) -> list[Step]:
+    """The same analysis again, with what one of its cautions asks for."""
+    if result.provenance.analysis != "cox" or not result.numbers or not (remedy := result.numbers.get("remedy")):
+        return []
+    changed = dict(settings) | {remedy["setting"]: (*getattr(settings, remedy["setting"]), remedy["factor"])}
+    return [Step(remedy_words(result.numbers, Names(result.numbers, cohort)), "cox", changed)]
 
 
 def steps_after(result: Result, cohort: Cohort, settings: Any) -> list[Step]:

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pages.state.session import current_tab, remembered
-from pages.views.next_steps import steps_after
+from pages.views.next_steps import Step, remedies, steps_after
 from pages.views.sections import tabs_of
 from pages.views.text import guarded, md, page_words
 from pages.views.verdict import show_verdict, term_help
@@ -201,14 +201,14 @@ def _open_section(sections: list[str], analysis: str) -> tuple[str, Any]:
         return remembered(st.pills, title, f"tabs/{analysis}/{title}", members[0], **style), tab
 
 
-def _offer_next_steps(result: Result) -> None:
+def _offer(title: str, steps_for: Callable[[Result, Cohort, Any], list[Step]], result: Result) -> None:
     here = current_tab()
     if (cohort := here.cohort) is None or not is_current(result, cohort):
         return
     run = here.runs.get((cohort.name, result.provenance.analysis))
-    if run and run.result is result and (steps := steps_after(result, cohort, run.settings)):
+    if run and run.result is result and (steps := steps_for(result, cohort, run.settings)):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.markdown("**Next**", width="content")
+            st.markdown(f"**{title}**", width="content")
             for step in steps:
                 step.offer(cohort)
 
@@ -217,6 +217,9 @@ def show_result(result: Result, views: Mapping[str, View] | None = None) -> None
     """`views` draw the sections of their names, and add those that the result has no figure for."""
     analysis = result.provenance.analysis
     show_verdict(result)
+    # A container even if it is empty, so that the tabs keep their place.
+    with st.container(), guarded(analysis):
+        _offer("Remedy", remedies, result)
     captions = (*result.figure_captions.values(), *result.table_captions.values())
     standard = ({"Tables": _show_tables} if result.tables else {}) | {"Download": _show_downloads}
     drawn = {**(views or {}), **standard}
@@ -228,4 +231,4 @@ def show_result(result: Result, views: Mapping[str, View] | None = None) -> None
         else:
             show_section(result, title)
     with guarded(analysis):
-        _offer_next_steps(result)
+        _offer("Next", steps_after, result)

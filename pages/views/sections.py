@@ -28,6 +28,7 @@ _GROUPS = {
     ),
     "Genes": ("Signature", "Gene sets", "Stability"),
     "Patients": ("Patients", "Kaplan-Meier", "Populations", "Case mix"),
+    "Assumptions": ("Proportional hazards", "Curved effects"),
     "Quality": ("PCA", "Distributions"),
 }
 

@@ -50,10 +50,29 @@ out$periods$chi_square <- 2 * (out$periods$loglik - cox(Surv(time, cause == 1) ~
 
 for (knots in 3:5) {
   fit <- cph(Surv(time, cause == 1) ~ rcs(age, knots) + marker + grade, whole, eps = 1e-10)
-  ratio <- contrast(fit, list(age = c(45, 55, 75), marker = 0, grade = "a"), list(age = median(whole$age), marker = 0, grade = "a"))
-  out[[paste0("spline", knots)]] <- list(knots = fit$Design$parms$age, log_ratio = unname(ratio$Contrast), se = unname(ratio$SE),
-                                        wald = unname(anova(fit)[1:2, "Chi-Square"]))
+  compared <- function(ages, reference) {
+    ratio <- contrast(fit, list(age = ages, marker = 0, grade = "a"), list(age = reference, marker = 0, grade = "a"))
+    list(coef = unname(ratio$Contrast), se = unname(ratio$SE))
+  }
+  ends <- unname(quantile(whole$age, c(0.01, 0.99)))
+  quartiles <- round(unname(quantile(whole$age, c(0.25, 0.75))))
+  out[[paste0("spline", knots)]] <- list(knots = fit$Design$parms$age, wald = unname(anova(fit)[1:2, "Chi-Square"]),
+                                        curve = compared(c(ends[1], mean(ends), ends[2]), median(whole$age)),
+                                        quartiles = c(compared(quartiles[2], quartiles[1]), list(at = quartiles)))
 }
+knots <- rcspline.eval(d$age, nk = 4, knots.only = TRUE)
+others <- d[d$cause == 1 | (seq_len(n) - 1) %% 9 != 0, ]
+out$spared <- unname(anova(cph(Surv(time, cause == 1) ~ rcs(age, knots), others, eps = 1e-10))[1:2, "Chi-Square"])
+
+out$competing <- cox(Surv(time, cause == 2) ~ age + marker + grade)
+fit <- crr(whole$time, whole$cause, x[, -2], x[, c(2, 2)], function(t) cbind(t <= 10, t > 10), gtol = 1e-12, maxiter = 50)
+out$fine_gray_periods <- list(coef = unname(fit$coef)[c(1, 4, 5, 2, 3)], se = sqrt(diag(fit$var))[c(1, 4, 5, 2, 3)])
+within <- sapply(c("a", "b", "c"), function(level) {
+  fit <- cox(Surv(entry, time, cause == 1) ~ age + marker + strata(centre), whole[whole$grade == level, ])
+  c(fit$coef[1], fit$se[1])
+})
+gain <- cox(Surv(entry, time, cause == 1) ~ age * grade + marker + strata(centre))$loglik - out$both$loglik
+out$subgroups <- list(coef = unname(within[1, ]), se = unname(within[2, ]), p = pchisq(2 * gain, 2, lower.tail = FALSE))
 
 estimates <- c(0.31, 0.42, 0.28, 0.39, 0.35)
 variances <- c(0.010, 0.012, 0.011, 0.009, 0.013)

@@ -1,14 +1,16 @@
-"""Checks on a survival result: how well each cut separates the patients, and a hazard ratio over time."""
+"""Checks on a survival result: how well each cut separates the patients, and a hazard ratio over time or values."""
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.data.outcome import Survival
+from prognos_core.figures.survival.forest import ratio_axis
 from prognos_core.figures.survival.kaplan_meier import time_title
 from prognos_core.figures.theme import (
     BLUE,
     RED,
+    band,
     group_colours,
     guide,
     line_trace,
@@ -65,3 +67,19 @@ def residuals_figure(terms: pd.DataFrame, times: np.ndarray, progress: np.ndarra
         showlegend=False,
     )
     return with_legend(figure) if terms.shape[1] > 1 else figure
+
+
+def spline_figure(curve: pd.DataFrame, knots: np.ndarray, title: str) -> go.Figure:
+    """`curve` has value, hazard_ratio, low and high."""
+    x, ratio, low, high = (curve[name].to_numpy() for name in ("value", "hazard_ratio", "low", "high"))
+    knots, hover = knots[(knots >= x[0]) & (knots <= x[-1])], "%{y:.2f} at %{x:.4g}<extra></extra>"
+    traces = [
+        *band(x, low, high, BLUE, "Hazard ratio"),
+        line_trace(x, ratio, "Hazard ratio", BLUE, hover),
+        point_trace(knots, np.interp(knots, x, ratio), "Knots", {"color": BLUE, "size": 9, "symbol": "diamond"}, hover),
+    ]
+    # A band that flares out at one end is cut off, so that it does not flatten the curve.
+    ends = np.log10([min(max(low.min(), ratio.min() / 5), 0.8), max(min(high.max(), ratio.max() * 5), 1.25)])
+    return new_figure(
+        traces, title, "Hazard ratio", 360, yaxis=ratio_axis(*ends), shapes=[guide(y=1)], showlegend=False
+    )

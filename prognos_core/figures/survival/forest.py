@@ -4,7 +4,21 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from prognos_core.figures.theme import BLUE, GREY, WIDE, error_bars, guide, new_figure, plain, point_trace, row_label
+from prognos_core.figures.theme import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    WIDE,
+    Style,
+    error_bars,
+    guide,
+    new_figure,
+    plain,
+    point_trace,
+    row_label,
+)
 from prognos_core.stats.intervals import p_text, ratio_interval
 
 READING = (
@@ -14,12 +28,31 @@ READING = (
 _LINE_HEIGHT = 19
 # The axis stops here, so that one hopeless interval does not flatten the others.
 _WIDEST_RATIO = 50.0
+_MARKERS = {
+    "imputed": ("diamond", GREEN),
+    "Fine-Gray": ("triangle-up", RED),
+    "Fine-Gray, imputed": ("diamond", ORANGE),
+    "competing event, cause-specific": ("circle", GREY),
+}
 
 
 def _numbers(row: pd.Series) -> str:
     if np.isnan(row["hazard_ratio"]):
         return plain(row["note"].split(": ")[-1])
     return plain(f"{ratio_interval(row['hazard_ratio'], row['low'], row['high'], '')}, {p_text(row['p'])}")
+
+
+def ratio_axis(low: float, high: float) -> Style:
+    """A log axis with round ticks. Its ends are given as powers of ten."""
+    span = high - low
+    steps = np.outer(10.0 ** np.arange(-6, 7), [1] if span > 2.6 else [1, 2, 5] if span > 0.8 else [1, 1.5, 2, 3, 5, 7])
+    return {
+        "type": "log",
+        "range": [low - span / 20, high + span / 20],
+        "tickvals": steps.ravel(),
+        "ticktext": [f"{step:g}" for step in steps.ravel()],
+        "showgrid": True,
+    }
 
 
 def forest_figure(table: pd.DataFrame) -> go.Figure:
@@ -36,10 +69,11 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
     traces = []
     for model, rows in table.groupby("model", sort=False):
         muted = model == "crude" and table["model"].nunique() > 1
-        name = str(model).capitalize()
+        symbol, colour = _MARKERS.get(str(model), ("circle", GREY) if muted else ("square", BLUE))
+        name = str(model)[0].upper() + str(model)[1:]
         counts = [f"{row.patients:,} patients, {row.events:,} events" for row in rows.itertuples()]
         common = {"y": rows["y"].to_numpy(), "legendgroup": name, "hovertext": counts, "hoverinfo": "text"}
-        marker = {"symbol": "circle" if muted else "square", "size": 9, "color": GREY if muted else BLUE}
+        marker = {"symbol": symbol, "size": 9, "color": colour}
         bars = error_bars(rows["hazard_ratio"], rows["low"], rows["high"].clip(upper=1e6))
         traces += [
             point_trace(rows["hazard_ratio"].to_numpy(), name=name, marker=marker, error_x=bars, **common),
@@ -49,7 +83,7 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
                 name=f"{name} (numbers)",
                 mode="text",
                 textposition="middle right",
-                textfont={"size": 12} | ({"color": GREY} if muted else {}),
+                textfont={"size": 12} | ({"color": GREY} if colour == GREY else {}),
                 xaxis="x2",
                 showlegend=False,
                 cliponaxis=False,
@@ -58,8 +92,6 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
         ]
     ends = np.r_[table[["low", "high"]].stack().clip(1 / _WIDEST_RATIO, _WIDEST_RATIO), table["hazard_ratio"].dropna()]
     low, high = np.log10([np.min(ends, initial=0.8), np.max(ends, initial=1.25)])
-    span = high - low
-    steps = np.outer(10.0 ** np.arange(-6, 7), [1] if span > 2.6 else [1, 2, 5] if span > 0.8 else [1, 1.5, 2, 3, 5, 7])
     left = {"showarrow": False, "xanchor": "left", "xref": "paper"}
     return new_figure(
         traces,
@@ -67,12 +99,8 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
         "",
         110 + int(_LINE_HEIGHT * y),
         xaxis={
-            "type": "log",
+            **ratio_axis(low, high),
             "domain": [0, 0.6],
-            "range": [low - span / 20, high + span / 20],
-            "tickvals": steps.ravel(),
-            "ticktext": [f"{step:g}" for step in steps.ravel()],
-            "showgrid": True,
         },
         xaxis2={"domain": [0.61, 1], "range": [0, 1], "visible": False, "fixedrange": True},
         yaxis={"range": [y - 0.7, -1], "tickvals": list(ticks), "ticktext": list(ticks.values()), "showgrid": False},

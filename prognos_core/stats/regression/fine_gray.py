@@ -39,13 +39,18 @@ def competing(outcome: Survival) -> np.ndarray:
     return outcome.causes > 1
 
 
+def censored(outcome: Survival) -> np.ndarray:
+    """By the causes, since a model of one period leaves the events of the other out of `event`."""
+    return (outcome.causes == 0) & ~outcome.event
+
+
 def still_observed(outcome: Survival) -> np.ndarray:
     """Per patient, the chance of being under observation just before their time, within their stratum.
 
     This is the Kaplan-Meier curve of censoring, as in cmprsk. With delayed entry it is Geskus's product of that and the
     chance of having entered, which is in proportion to the number at risk over the survival from all causes.
     """
-    chance, ended = np.empty(len(outcome)), outcome.event | competing(outcome)
+    chance, ended = np.empty(len(outcome)), ~censored(outcome)
     for rows in stratum_rows(outcome):
         times, index, leaving = np.unique(outcome.time[rows], return_inverse=True, return_counts=True)
         at_risk, failing = np.cumsum(leaving[::-1])[::-1], np.bincount(index, ended[rows])

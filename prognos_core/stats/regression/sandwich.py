@@ -3,7 +3,7 @@
 import numpy as np
 
 from prognos_core.data.outcome import Survival
-from prognos_core.stats.regression.fine_gray import competing, still_observed, stratum_rows
+from prognos_core.stats.regression.fine_gray import censored, competing, still_observed, stratum_rows
 from prognos_core.stats.regression.likelihood import WIDEST_SCORES
 from prognos_core.stats.regression.risk_sets import RiskSets
 
@@ -15,11 +15,11 @@ def _before(times: np.ndarray, values: np.ndarray, limits: np.ndarray) -> np.nda
     return running[np.searchsorted(times[order], limits)]
 
 
-def _through_weights(time: np.ndarray, censored: np.ndarray, stayers: np.ndarray, steps: np.ndarray) -> np.ndarray:
+def _through_weights(time: np.ndarray, lost: np.ndarray, stayers: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Each patient's pull on the score through the curve of censoring. Columns are for 1, then for each term."""
     earlier, later = _before(time, stayers, time), _before(-time, steps, np.nextafter(-time, np.inf))
     at_risk = (len(time) - np.searchsorted(np.sort(time), time))[:, None]
-    jump = censored[:, None] * (earlier[:, 1:] * later[:, :1] - earlier[:, :1] * later[:, 1:]) / at_risk
+    jump = lost[:, None] * (earlier[:, 1:] * later[:, :1] - earlier[:, :1] * later[:, 1:]) / at_risk
     return jump - _before(time, jump / at_risk, np.nextafter(time, np.inf))
 
 
@@ -37,11 +37,11 @@ def score_variance(x: np.ndarray, score: np.ndarray, outcome: Survival, sets: Ri
         stayers = (stays * weight / observed)[:, None] * np.column_stack([np.ones(len(x)), x])
         own_steps = np.zeros_like(stayers)
         own_steps[sets.rows] = steps * observed[sets.rows, None]
-        censored = ~outcome.event & ~stays
+        lost = censored(outcome)
         for rows in stratum_rows(outcome):
-            pull[rows] += _through_weights(outcome.time[rows], censored[rows], stayers[rows], own_steps[rows])
+            pull[rows] += _through_weights(outcome.time[rows], lost[rows], stayers[rows], own_steps[rows])
     if outcome.patients is not None:
-        # A patient whose follow-up is cut into periods has several rows.
+        # A patient has a row for each period, where ratios change over time.
         by_patient = np.zeros((outcome.patient.max() + 1, x.shape[1]))
         np.add.at(by_patient, outcome.patient, pull)
         pull = by_patient

@@ -42,7 +42,8 @@ class Regression:
     """A fit on centred columns. A logistic fit has its intercept last in `parameters`.
 
     Attributes:
-        limit: If terms separate the outcomes, the coefficients and errors that maximum likelihood tends to.
+        limit: If terms separate the outcomes, what maximum likelihood tends to: a row of coefficients, one of errors,
+            and then the rows of their covariance.
     """
 
     centre: np.ndarray
@@ -56,7 +57,12 @@ class Regression:
     @property
     def estimates(self) -> np.ndarray:
         """The coefficients and errors to report, (2, terms). A term that was left out has the error 0."""
-        return np.array([self.coefficients, self.errors]) if self.limit is None else self.limit
+        return np.array([self.coefficients, self.errors]) if self.limit is None else self.limit[:2]
+
+    @property
+    def reported_covariance(self) -> np.ndarray:
+        """Of the `estimates`."""
+        return self.covariance[: len(self.centre), : len(self.centre)] if self.limit is None else self.limit[2:]
 
     @property
     def coefficients(self) -> np.ndarray:
@@ -148,7 +154,8 @@ def regress(x: np.ndarray, target: Outcome, penalty: float | np.ndarray = 0.0) -
         reach = np.abs(coefficients) * np.ptp(scaled, axis=0) * free
         separated, variance = free & (reach >= reach.max() / 10), np.where(keep, np.nan, 0)
     if separated.any():
-        limit = np.array([coefficients, np.sqrt(np.abs(variance))]) / spread
+        between = covariance[: len(keep), : len(keep)] / spread[:, None]
+        limit = np.vstack([coefficients, np.sqrt(np.abs(variance)), between]) / spread
         return replace(
             regress(x, target, np.maximum(penalty, 1.0)), log_likelihood=value, separated=separated, limit=limit
         )

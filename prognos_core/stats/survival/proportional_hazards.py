@@ -19,7 +19,7 @@ GLOBAL = "All together"
 class HazardsCheck:
     """Attributes:
     table: Variable, chi_square, df and p; the last row tests all variables together.
-    time: Of each event.
+    time: Of each event, in order.
     progress: The time scale of the test: one less the Kaplan-Meier curve just before each event.
     residuals: Scaled Schoenfeld residuals, (events, terms): a noisy view of each log hazard ratio at that time.
     """
@@ -32,10 +32,13 @@ class HazardsCheck:
 
 def check_hazards(model: RatioModel) -> HazardsCheck:
     """Terms without a finite ratio are not tested."""
-    fit, x, outcome, variables = model.fit, model.terms.to_numpy(float), model.outcome, model.variables
+    fit, x, outcome, variables = model.fit, model.terms.to_numpy(float), model.target, model.variables
     assert isinstance(outcome, Survival)
     coefficients, errors = fit.estimates
-    sets, curve = RiskSets(outcome), kaplan_meier(outcome)
+    sets, curve = (
+        RiskSets(outcome),
+        kaplan_meier(Survival(model.outcome.time, model.outcome.event, entry=model.outcome.entry)),
+    )
     progress = 1 - np.r_[1, curve.survival][np.searchsorted(curve.time, sets.times)]
     drift = progress - progress.sum() / max(len(progress), 1)
     score = (x - fit.centre) @ coefficients
@@ -53,7 +56,7 @@ def check_hazards(model: RatioModel) -> HazardsCheck:
     inverse = np.zeros_like(plain)
     inverse[np.ix_(fitted, fitted)] = np.linalg.inv(plain[np.ix_(fitted, fitted)])
     information = drifting - mixed @ inverse @ mixed
-    schoenfeld = scaled[sets.rows] - pd.DataFrame(means).groupby(sets.times).transform("mean").to_numpy()
+    schoenfeld = scaled[sets.rows] - pd.DataFrame(means).groupby(sets.tie).transform("mean").to_numpy()
     gradient = drift @ schoenfeld
 
     def test(chosen: np.ndarray) -> tuple[float, int, float]:
@@ -65,4 +68,5 @@ def check_hazards(model: RatioModel) -> HazardsCheck:
     rows = [(name, *test(np.array(variables) == name)) for name in dict.fromkeys(variables)]
     table = pd.DataFrame([*rows, (GLOBAL, *test(fitted))], columns=["variable", "chi_square", "df", "p"])
     residuals = coefficients + len(drift) * schoenfeld @ inverse / spread
-    return HazardsCheck(table, sets.times, progress, np.where(fitted & ~fit.separated, residuals, np.nan))
+    residuals, order = np.where(fitted & ~fit.separated, residuals, np.nan), np.argsort(sets.times, kind="stable")
+    return HazardsCheck(table, sets.times[order], progress[order], residuals[order])
