@@ -40,6 +40,9 @@ def show_result_for(name: str) -> None:
     from prognos_core.analyses.catalogue import load_analysis
 
     cohort = open_example(name)
+    if not EXAMPLES[name].genes:
+        current_tab().state.pop("tabs/survival_task", None)
+        st.switch_page("pages/survival.py")
     command, page = ("added-value", "clinical_genes") if EXAMPLES[name].synthetic else ("ntp", "subtypes")
     analysis, tab = load_analysis(command), current_tab()
     settings = analysis.settings(**tab.drafts.get((cohort.name, command), {}))

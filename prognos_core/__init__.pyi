@@ -89,9 +89,10 @@ def line_up(
 def load_cohort(
     settings: Settings | None = None, *, example: str | None = None, expression: Any = (), clinical: Any = (),
     covariates: str | Sequence[str] | None = None, id_column: str | None = None, time: str | None = None,
-    event: str | None = None, event_value: str | Sequence[str] = (),
+    event: str | None = None, event_value: str | Sequence[str] = (), competing_value: str | Sequence[str] = (),
     event_name: Literal['death', 'relapse', 'recurrence', 'metastasis', 'progression'] | None = None,
-    censor_time: str | None = None, start: str | None = None,
+    competing_name: Literal['death', 'death from another cause', 'another cancer', 'transplantation', 'relapse'] | None = None,
+    entry: str | None = None, censor_time: str | None = None, start: str | None = None,
     date_order: Literal['auto', 'day-first', 'month-first', 'half-swapped'] = 'auto',
     time_unit: Literal['auto', 'days', 'weeks', 'months', 'years', 'unknown'] = 'auto', horizon: float | None = None,
     label: str | None = None, positive: str | None = None, where: str | Sequence[str] = (),

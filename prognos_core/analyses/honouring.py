@@ -6,6 +6,7 @@ from prognos_core.data.errors import PrognosError
 # By subcommand. Add a part only when every number, figure and sentence of the analysis allows for it.
 HONOURS: dict[str, set[str]] = {
     "line-up": {"entry", "causes"},
+    "inspect": {"entry", "causes"},
     "predict": {"entry", "causes"},  # it reads no outcome
 }
 _REFUSALS = {

@@ -11,6 +11,7 @@ import pandas as pd
 from prognos_core.data.errors import PrognosError, counted, some
 
 EventName = Literal["death", "relapse", "recurrence", "metastasis", "progression"]
+CompetingName = Literal["death", "death from another cause", "another cancer", "transplantation", "relapse"]
 VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
 VERBS |= {"metastasis": "have a metastasis"}
 UNNAMED_EVENT = "the event"
@@ -176,6 +177,7 @@ class Survival(Outcome):
         columns: The clinical columns that it was read from.
         entry: When each patient came under observation, if not at time 0.
         causes: 0 for censoring, 1 for the event, and higher for an event that competes with it.
+        competing_name: What that other event is, if known.
     """
 
     time: np.ndarray
@@ -187,6 +189,7 @@ class Survival(Outcome):
     entry: np.ndarray | None = None
     causes: np.ndarray | None = None
     called: str = field(default="", kw_only=True, metadata={"stored": False})
+    competing_name: str = ""
 
     kind, metric, regression, ratio = "survival", "c_index", "Cox", "hazard"
     sides = ("good outcome", "poor outcome")
@@ -194,6 +197,15 @@ class Survival(Outcome):
     @property
     def noun(self) -> str:
         return self.called or event_noun(self.name)
+
+    @property
+    def competing_noun(self) -> str:
+        return self.competing_name or "a competing event"
+
+    @property
+    def competed(self) -> np.ndarray:
+        """Who had the competing event, and so can never have the event."""
+        return np.zeros(len(self.time), bool) if self.causes is None else self.causes > 1
 
     @cached_property
     def horizon(self) -> float:
@@ -210,11 +222,11 @@ class Survival(Outcome):
 
     @property
     def labelled(self) -> np.ndarray:
-        return self.event | (self.time > self.horizon)
+        return self.event | (self.time > self.horizon) | self.competed
 
     @property
     def badness(self) -> np.ndarray:
-        return -self.time
+        return -self.time if self.causes is None else -np.where(self.competed, self.time.max(), self.time)
 
     @property
     def rarer(self) -> tuple[int, str]:
@@ -232,11 +244,17 @@ class Survival(Outcome):
         return self if horizon == self.chosen_horizon else replace(self, chosen_horizon=horizon)
 
     def until_horizon(self) -> Self:
-        return replace(self.pinned(), event=self.poor)
+        causes = None if self.causes is None else np.where(self.event, self.poor, self.causes)
+        return replace(self.pinned(), event=self.poor, causes=causes)
+
+    def as_columns(self) -> dict[str, np.ndarray]:
+        """For a table of patients. In `event`, 0 is censoring, 1 the event and 2 a competing one."""
+        columns = {"time": self.time, "event": self.event + 2 * self.competed}
+        return columns if self.entry is None else columns | {"entry": self.entry}
 
     def reversed(self) -> Self:
         """With censoring as the event, which gives the length of follow-up."""
-        return replace(self, event=~self.event)
+        return replace(self, event=~self.event & ~self.competed, causes=None)
 
     def link(self, probability: np.ndarray) -> np.ndarray:
         return np.log(-np.log1p(-probability))
@@ -253,7 +271,13 @@ class Survival(Outcome):
         return f"{self.noun} within {self.at()}"
 
     def describe(self) -> str:
-        return counted(int(self.event.sum()), "event") + ("" if self.name == "event" else f" ({self.name})")
+        parts = [counted(int(self.event.sum()), "event") + ("" if self.name == "event" else f" ({self.name})")]
+        if self.causes is not None:
+            named = f" ({self.competing_name})" if self.competing_name else ""
+            parts.append(counted(int(self.competed.sum()), "competing event") + named)
+        if self.entry is not None:
+            parts.append(f"{int((self.entry > 0).sum()):,} entered late")
+        return ", ".join(parts)
 
 
 @dataclass(frozen=True, eq=False)

@@ -100,13 +100,18 @@ def assemble(files: Files, settings: DataSettings, origin: Origin | None = None)
 def _with_defaults(settings: DataSettings, defaults: dict[str, Any]) -> DataSettings:
     """An example's own outcome gives way to one of the other kind, and is no covariate of itself."""
     chosen = settings.label not in (None, defaults.get("label")) or ("label" in defaults and settings.time)
-    dropped = ("time", "event", "event_name", "time_unit", "label", "positive") if chosen else ()
+    dropped = {"time", "event", "event_name", "time_unit", "label", "positive"} if chosen else set()
+    if chosen or name_key(settings.event or "") not in ("", defaults.get("event")):
+        dropped |= {"event_name", "competing_value", "competing_name"}
+    elif settings.event_value:
+        dropped |= {"competing_value", "competing_name"}  # the user is coding the status afresh
+        if "competing_value" in defaults and settings.event_value != ("1",):
+            dropped.add("event_name")
     values = {"scale": "log", **{name: value for name, value in defaults.items() if name not in dropped}}
-    if name_key(settings.event or "event") != "event":
-        values.pop("event_name", None)
     outcome = {name_key(name) for name in (settings.label, settings.time, settings.event) if name}
     values["covariates"] = [name for name in values.get("covariates", ()) if name_key(name) not in outcome]
-    return settings.replace(**{k: v for k, v in values.items() if getattr(settings, k) in (None, "auto")})
+    unset = {name for name, value in settings if value in ("auto", settings.options()[name].default)}
+    return settings.replace(**{name: value for name, value in values.items() if name in unset})
 
 
 def _simulated(name: str) -> Cohort:
@@ -118,7 +123,8 @@ def example_as_files(settings: DataSettings) -> DataSettings:
     name = str(settings.example)
     if not EXAMPLES[name].synthetic:
         files = {"expression": "expression.tsv.gz", "clinical": "clinical.tsv"}
-        paths = {role: ASSETS / "cohorts" / name / file for role, file in files.items()}
+        roles = files if EXAMPLES[name].genes else ["clinical"]
+        paths = {role: ASSETS / "cohorts" / name / files[role] for role in roles}
         return _with_defaults(settings, EXAMPLES[name].defaults).replace(example=None, **paths)
     cohort = _simulated(name)
     tables = {"expression": cohort.expression.T, "clinical": cohort.clinical}

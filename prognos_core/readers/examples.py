@@ -13,6 +13,7 @@ class Example:
     Attributes:
         signature: The name of a bundled signature that suits it.
         truth: A clinical column with known labels for that signature.
+        genes: Whether it has an expression matrix.
         defaults: Data settings that hold unless the user gives others.
     """
 
@@ -23,6 +24,7 @@ class Example:
     signature: str | None = None
     truth: str | None = None
     synthetic: bool = False
+    genes: bool = True
     defaults: dict[str, Any] = field(default_factory=dict)
 
 
@@ -76,6 +78,15 @@ EXAMPLES: dict[str, Example] = {
         truth="class",
         defaults={"label": "class"},
     ),
+    "clinical_rotterdam": Example(
+        "Breast cancer, Rotterdam",
+        "2,982 patients followed for relapse, with death before relapse as a competing event. Clinical data only.",
+        "Royston and Altman 2013; from R's survival 3.5-3 (LGPL)",
+        disease="Breast cancer",
+        genes=False,
+        defaults=_survival("relapse", "years", "node", "age", "er", "grade", "t_stage")
+        | {"time": "cr_time", "event": "cr_cause", "competing_value": "2", "competing_name": "death"},
+    ),
     "synthetic_redundant": Example(
         "Synthetic: genes repeat the clinic",
         "Synthetic data in which genes and clinical variables carry the same information.",
@@ -93,6 +104,7 @@ EXAMPLES: dict[str, Example] = {
 }
 
 _LEVELS = {"er": ("negative", "positive"), "node": ("negative", "positive"), "metastasis": ("absent", "present")}
+_LEVELS |= {"meno": ("before", "after"), "hormone": ("no", "yes"), "chemo": ("no", "yes")}
 # The display names of the examples' columns. A column means the same in each example that has it.
 EXAMPLE_LABELS = {
     "age": "Age",
@@ -105,6 +117,14 @@ EXAMPLE_LABELS = {
     "n_stage": "N stage",
     "metastasis": "Distant metastasis",
     "histology": "Histology",
+    "lymph_nodes": "Positive lymph nodes",
+    "er_fmol": "ER concentration",
+    "pgr_fmol": "PR concentration",
+    **{label_key(name, ""): "fmol/l" for name in ("er_fmol", "pgr_fmol")},
+    "meno": "Menopause",
+    "hormone": "Hormone therapy",
+    "chemo": "Chemotherapy",
+    "year": "Year of surgery",
     **{f"z{number}": f"Clinical factor {number}" for number in range(1, 6)},
     **{label_key(name, str(code)): level for name, levels in _LEVELS.items() for code, level in enumerate(levels)},
 }

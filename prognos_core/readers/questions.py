@@ -37,5 +37,5 @@ class Question(PrognosError):
         setting = next(iter(answers[0].values))
         choices = [answer.values[setting] for answer in answers if isinstance(answer.values.get(setting), str)]
         listed = "; or ".join(map(str, answers[:_MOST_LISTED]))
-        super().__init__(f"{problem} Answer with {listed}.", setting, choices)
+        super().__init__(f"{problem} Answer with {listed}.", setting, list(dict.fromkeys(choices)))
         self.problem, self.answers, self.suggested = problem, tuple(answers), suggested

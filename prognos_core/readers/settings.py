@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from prognos_core.data.outcome import EventName
+from prognos_core.data.outcome import CompetingName, EventName
 from prognos_core.data.source import Source
 from prognos_core.runtime.settings import Settings, setting
 
@@ -22,10 +22,24 @@ class DataSettings(Settings):
     time: str | None = setting(None, "Time column", "Time to the event or last follow-up, or its date.")
     event: str | None = setting(None, "Event column", "Whether the event happened.")
     event_value: tuple[str, ...] = setting(
-        (), "Event value", "The values of the event column that mean the event; all others are censored."
+        (), "Event value", "The values of the event column that mean the event. Others are censored, or compete."
+    )
+    competing_value: tuple[str, ...] = setting(
+        (),
+        "Competing value",
+        "The values of the event column that mean something which rules the event out, such as death from another "
+        "cause. Risks then allow for it.",
     )
     event_name: EventName | None = setting(
         None, "The event is", "What results and a patient's page call the event, if its column's name does not say."
+    )
+    competing_name: CompetingName | None = setting(
+        None, "The competing event is", "What results and a patient's page call the competing event."
+    )
+    entry: str | None = setting(
+        None,
+        "Entry column",
+        "For delayed entry: when each patient came under observation, counted from the same start as the time.",
     )
     censor_time: str | None = setting(
         None, "Last follow-up column", "Used where the time column is empty and there was no event."
@@ -110,5 +124,7 @@ class DataSettings(Settings):
         idle = {} if self.label else {"positive": "no class is the outcome"}
         if not (self.time or self.event):
             survival = ("event_value", "event_name", "censor_time", "start", "time_unit", "horizon")
-            idle |= dict.fromkeys(survival, "survival is not the outcome")
+            idle |= dict.fromkeys((*survival, "competing_value", "entry"), "survival is not the outcome")
+        if not self.competing_value:
+            idle["competing_name"] = "no value competes"
         return idle

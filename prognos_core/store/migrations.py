@@ -44,7 +44,7 @@ _ADDED_IN_2: dict[str, Fields] = {
     "Recalibration": {"outside": 0.025},
     "Reference": {"pattern": None},
     "Result": {"numbers": None, "cohort": None, "shown": {}},
-    "Survival": {"patients": None, "strata": None, "entry": None, "causes": None},
+    "Survival": {"patients": None, "strata": None, "entry": None, "causes": None, "competing_name": ""},
     "model:consensus": {"as_published": False},
 }
 

@@ -28,6 +28,7 @@ _READING |= {"collapse", "strand", "decimal", "sheet", "measure", "cls_order"}
 _GATHERED = ("sheet", "read_as", "thousands", "accept")
 # The settings that only a question sets.
 _ANSWERS = ("read_as", "thousands", "disagreeing", "accept")
+_CODING = ("event_value", "competing_value")
 _MOST_BUTTONS = 6
 
 
@@ -78,6 +79,8 @@ class Draft:
         if self.values.get("example"):
             defaults = example_as_files(DataSettings(**self.values))
             self.values |= {name: getattr(defaults, name) for name in ("time", "event", "label", "covariates")}
+            if defaults.competing_value:
+                self.values["competing_value"] = defaults.competing_value
         elif not self.given:
             outcome = propose_outcome(files)
             self.values |= outcome | {"covariates": propose_covariates(files, list(outcome.values()))}
@@ -87,18 +90,21 @@ class Draft:
     def set(self, name: str, value: Any) -> None:
         """Also forgets the answers that were about the earlier value."""
         about = {
-            "event": ("event_value", "event_name", "accept"),
+            "event": (*_CODING, "event_name", "competing_name", "accept"),
+            "entry": ("accept",),
             "event_value": ("accept",),
             "start": ("accept",),
             "censor_time": ("accept",),
             "time": ("start", "censor_time", "date_order", "time_unit", "horizon", "accept"),
             "label": ("positive",),
             "layout": ("markers", "id_column"),
-            "expression": ("scale", "layout", "markers", "decimal", "sheet", "measure", "event_value"),
-            "clinical": ("id_column", "decimal", "cls_order", "event_value", "date_order", *_ANSWERS),
+            "expression": ("scale", "layout", "markers", "decimal", "sheet", "measure", *_CODING),
+            "clinical": ("id_column", "decimal", "cls_order", *_CODING, "date_order", *_ANSWERS),
         }
         for forgotten in about.get(name, ()):
             self.values.pop(forgotten, None)
+        if name == "event_value":  # a value cannot be the event and compete with it
+            self.values["competing_value"] = [v for v in self.values.get("competing_value", ()) if v not in value]
         self.values[name] = value
         self.corrected |= name not in _READING
 

@@ -10,7 +10,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
-from prognos_core.stats.survival.curves import kaplan_meier
+from prognos_core.stats.survival.curves import event_curve
 
 _WARNINGS = ("Covariates", "Files disagree")
 
@@ -25,13 +25,13 @@ def show_notes(cohort: Cohort) -> None:
 
 def _medians(outcome: Survival) -> str:
     """Follow-up is by reverse Kaplan-Meier."""
-    medians = (kaplan_meier(each).median() for each in (outcome.reversed(), outcome))
+    medians = (event_curve(each).median() for each in (outcome.reversed(), outcome))
     follow_up, survival = ("not reached" if math.isnan(median) else outcome.about(median) for median in medians)
     return f"Median follow-up: {follow_up}. Median time to {outcome.noun}: {survival}."
 
 
 def _curve(outcome: Survival) -> None:
-    figure = kaplan_meier_figure({"All": kaplan_meier(outcome)}, outcome)
+    figure = kaplan_meier_figure({"All": event_curve(outcome)}, outcome)
     # At this size there is no room for the numbers at risk.
     figure.data = [trace for trace in figure.data if trace.yaxis != "y2"]
     figure.layout.annotations = ()

@@ -15,9 +15,11 @@ from prognos_core.readers.settings import DataSettings
 from prognos_core.runtime.settings import split_list
 
 OPTIONS = DataSettings.options()
+SURVIVAL: tuple[str, ...]
 SURVIVAL = ("time", "event", "event_value", "event_name", "time_unit", "horizon", "start", "censor_time", "date_order")
+SURVIVAL += ("competing_value", "competing_name", "entry")
 CLASS = ("label", "positive")
-_COLUMNS = ("time", "event", "start", "censor_time", "label")
+_COLUMNS = ("time", "event", "start", "censor_time", "entry", "label")
 # What can still be chosen when the files are gone.
 CHOICES = (*SURVIVAL, *CLASS, "covariates", "accept")
 

@@ -23,12 +23,13 @@ from prognos_core.readers.clinical.outcomes import understood
 from prognos_core.readers.clinical.proposals import propose_time_unit
 from prognos_core.readers.cohort import assemble, load_cohort
 from prognos_core.readers.settings import DataSettings
-from prognos_core.readers.vocabulary import time_unit_of
+from prognos_core.readers.vocabulary import Names, time_unit_of
 
 # A new cohort and a change to a loaded one are separate drafts, so that neither can be taken for the other.
 NEW, CHANGE = "data/draft", "data/change"
 _SETTINGS_OF = {"Survival": SURVIVAL, "Class": CLASS, "None": ()}
 _MOST_MARKERS_LISTED = 300
+_LATE_ENTRY = Names("entry|entered|enrol[a-z]*|tstart|trunc[a-z]*")
 _SURVIVAL_COLUMNS = [4, 4, 4, 3, 3]
 
 
@@ -89,6 +90,13 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
     if guess:
         longest = f"The longest follow-up, {files.clinical[time].max():.4g}"
         st.caption(f"The file names no time unit. {longest}, suggests {guess}: please check.")
+    rest = [level for level in levels[:100] if level not in (found.get("event_value") or levels)]
+    competing = values.get("competing_value")
+    if len(rest) > 1 or competing:
+        places = iter(st.columns(_SURVIVAL_COLUMNS))
+        ask("competing_value", placeholder="None", options=rest or levels[:100])
+        if competing:
+            ask("competing_name", known and known.competing_name, "Not named")
     places = iter(st.columns(_SURVIVAL_COLUMNS))
     if (time and files.dated(time)) or values.get("start"):
         ask("start", options=names, clearable=True)
@@ -96,6 +104,12 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
         ask("censor_time", placeholder="None", options=names, clearable=True)
     if found.get("date_order") or values.get("date_order"):
         ask("date_order", options=OPTIONS["date_order"].choices[1:])
+    likely = [name for name in names if name in _LATE_ENTRY and name not in (time, found.get("start"))]
+    if likely or values.get("entry"):
+        ask("entry", placeholder="None: followed from time 0", options=names, clearable=True)
+    else:
+        with st.expander("Delayed entry", type="compact"):
+            setting_input(draft, "entry", placeholder="None", options=names, clearable=True, width=320)
 
 
 def _outcome_inputs(draft: Draft, files: Files, outcome: Any) -> None:
@@ -125,6 +139,10 @@ def _settings(draft: Draft) -> DataSettings:
     unused = {name for kind, names in _SETTINGS_OF.items() if kind != draft.kind for name in names}
     values = {name: value for name, value in draft.values.items() if name not in unused}
     covariates = [name for name in values.get("covariates") or () if name not in _outcome_columns(draft)]
+    if not values.get("competing_value"):
+        values.pop("competing_name", None)
+        if values.get("example") and "competing_value" in values:  # or the example's own would come back
+            values.setdefault("event_value", "1")
     return DataSettings().replace(
         **values | {"covariates": covariates if covariates or values.get("example") else None}
     )

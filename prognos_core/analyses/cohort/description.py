@@ -9,7 +9,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, FlowStep
 from prognos_core.data.outcome import Classes, Survival
-from prognos_core.stats.survival.curves import kaplan_meier
+from prognos_core.stats.survival.curves import event_curve, kaplan_meier
 
 _MOST_LEVELS = 12
 _FEW_NUMBERS = 5  # up to this many distinct numbers are codes, as in grade 1 to 3
@@ -87,7 +87,7 @@ def follow_up_table(outcome: Survival) -> pd.DataFrame:
     """Medians with 95% intervals. Follow-up is by reverse Kaplan-Meier, in which censoring is the event."""
     curves = {
         "Follow-up (reverse Kaplan-Meier)": kaplan_meier(outcome.reversed()),
-        "Time to the event": kaplan_meier(outcome),
+        "Time to the event": event_curve(outcome),
     }
     return pd.DataFrame(
         [(name, *map(curve.median, ("survival", "low", "high")), outcome.unit) for name, curve in curves.items()],

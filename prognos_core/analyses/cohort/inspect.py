@@ -43,7 +43,8 @@ def colouring(cohort: Cohort, name: str | None) -> pd.Series:
     outcome = cohort.outcome
     if name is None:
         if isinstance(outcome, Survival):
-            return pd.Series(np.where(outcome.event, "event", "censored"), cohort.samples, "category", outcome.name)
+            states = np.select([outcome.event, outcome.competed], ["event", "competing event"], "censored")
+            return pd.Series(states, cohort.samples, "category", outcome.name)
         if isinstance(outcome, Classes) and len(outcome.levels) <= _MOST_COLOURS:
             return cohort.seen(pd.Series(outcome.labels, cohort.samples, "category", outcome.name))
         return pd.Series("samples", cohort.samples, "category", "")

@@ -22,8 +22,7 @@ def _clinical_table(cohort: Cohort) -> pd.DataFrame:
     """The outcome as it was understood, then the file's columns."""
     columns = {"sample": cohort.samples.to_series()}
     if isinstance(outcome := cohort.outcome, Survival):
-        columns["time"] = pd.Series(outcome.time, cohort.samples)
-        columns["event"] = pd.Series(outcome.event.astype(int), cohort.samples)
+        columns |= {name: pd.Series(values, cohort.samples) for name, values in outcome.as_columns().items()}
     elif outcome:
         columns[outcome.name] = pd.Series(outcome.labels, cohort.samples)
     for name, values in cohort.clinical.items():

@@ -1,7 +1,7 @@
 """A survival outcome, checked against everything else in its table."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -33,13 +33,20 @@ class FollowUp:
     status: pd.Series
     time: pd.Series
     unit: str
+    competing: list[str] = field(default_factory=list)
+    entry: pd.Series | None = None
 
     @property
     def event(self) -> pd.Series:
         return self.status.isin(self.events)
 
     @property
+    def competed(self) -> pd.Series:
+        return self.status.isin(self.competing)
+
+    @property
     def censored(self) -> pd.Series:
+        """Without the event, which includes those with a competing one."""
         return self.status.notna() & ~self.event
 
 
@@ -92,8 +99,9 @@ def witnessed_events(files: Files, event_name: str) -> Evidence | None:
 
 
 def _coding(files: Files, read: FollowUp) -> Question | None:
-    levels = files.levels(read.event_name)
-    evidence = misread_level(read.event_name, levels, read.events) or witnessed_events(files, read.event_name)
+    levels = [level for level in files.levels(read.event_name) if level not in read.competing]
+    witnessed = None if read.competing else witnessed_events(files, read.event_name)
+    evidence = misread_level(read.event_name, levels, read.events) or witnessed
     if not evidence or set(evidence.events) == set(read.events):
         return None
     problem = f"In '{read.event_name}', {some(read.events)} would count as the event. {evidence.reason}"
@@ -105,7 +113,7 @@ def _contradictions(files: Files, read: FollowUp) -> Question | None:
     if endpoint_of_status(read.event_name, read.events) != "death":
         return None
     # Where only deaths from the disease count, the censored may well be dead.
-    overall = event_noun(read.event_name) == "death" and len(levels) == 2
+    overall = event_noun(read.event_name) == "death" and len(levels) == 2 and not read.competing
     living = read.censored & (read.status.isin([v for v in levels if says_dead("", v) is False]) | overall)
     for name, dead, alive in _witnesses(files, read.event_name):
         if not alive.any() and dead[living].mean() > 0.5:
@@ -208,7 +216,7 @@ def _impossible(files: Files, read: FollowUp, settings: DataSettings) -> Questio
     time, answers = read.time, []
     longest = _LONGEST_YEARS * DAYS_IN["years"]
     source = f"from '{read.start_name}' to '{read.time_name}'" if read.start_name else f"in '{read.time_name}'"
-    if (beyond := time * DAYS_IN.get(read.unit, 1) > longest).any():
+    if (beyond := (time if read.entry is None else time - read.entry) * DAYS_IN.get(read.unit, 1) > longest).any():
         problem = (
             f"Follow-up {source} is over {_LONGEST_YEARS} years for {patients(beyond)}: up to "
             f"{time.max():,.0f} {read.unit or 'days, at the least'}."
@@ -229,6 +237,17 @@ def _impossible(files: Files, read: FollowUp, settings: DataSettings) -> Questio
     return Question(problem, [*answers, as_it_is("follow-up")])
 
 
+def _entry(read: FollowUp, settings: DataSettings) -> Question | None:
+    """To leave out many who 'end before they enter' would keep only the long survivors."""
+    if read.entry is None or (early := read.entry > read.time).sum() < max(2, len(early) / 50):
+        return None
+    problem = (
+        f"Follow-up in '{read.time_name}' ends before the entry in '{settings.entry}' for {patients(early)}. Both must "
+        "count from the same start, in one unit. If the time counts from entry, add the entry to it in the file."
+    )
+    return Question(problem, [as_it_is("entry", "Exclude them")])
+
+
 def _no_events(read: FollowUp) -> Question | None:
     if read.event.any() or read.censored.sum() < 10:
         return None
@@ -245,6 +264,7 @@ def audit_status(files: Files, read: FollowUp, settings: DataSettings) -> None:
 
 
 def audit_times(files: Files, read: FollowUp, settings: DataSettings) -> None:
+    _ask(settings, _entry(read, settings))
     _ask(settings, _later_news(files, read, settings), _impossible(files, read, settings), _exclusions(read))
 
 

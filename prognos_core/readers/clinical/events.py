@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import permutations
 from typing import NamedTuple
 
-from prognos_core.data.errors import some
+from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.levels import level_key
 from prognos_core.readers.questions import Answer, Question
 from prognos_core.readers.vocabulary import Names, endpoint_of
@@ -136,14 +137,55 @@ def find_level(levels: Sequence[str], value: str) -> str | None:
     return None
 
 
+def _given_levels(levels: Sequence[str], given: Sequence[str]) -> dict[str, str | None]:
+    whole = find_level(levels, ",".join(given))  # a value that holds a comma arrives in pieces
+    return {value: find_level(levels, value) for value in ([whole] if whole else given)}
+
+
+def competing_levels(column: str, levels: Sequence[str], given: Sequence[str]) -> list[str]:
+    found = _given_levels(levels, given) if given else {}
+    if lost := [value for value, level in found.items() if level is None]:
+        message = f"Column '{column}' has no value '{lost[0]}' (`competing_value`); it has {some(levels, 10)}."
+        raise PrognosError(message, "competing_value", levels)
+    if found and set(found.values()) == set(levels):
+        raise PrognosError(f"Every value of '{column}' would compete, and none be the event. Change `competing_value`.")
+    return [level for level in found.values() if level]
+
+
+def open_levels(column: str, levels: Sequence[str]) -> list[str]:
+    """Those that do not plainly mean censoring."""
+    return [level for level in levels if _meaning(column, level) is not False]
+
+
+def _competing_answers(column: str, levels: Sequence[str]) -> list[Answer]:
+    """Of three values, each way in which one can be the event and another compete."""
+    ends = open_levels(column, levels)
+    if len(levels) != 3 or len(ends) != 2:
+        return []
+    return [
+        Answer(f"{event}, and {other} competes", event_value=event, competing_value=other)
+        for event, other in permutations(ends)
+    ]
+
+
 def event_levels(
-    column: str, levels: Sequence[str], given: Sequence[str] = (), witnessed: Evidence | None = None
+    column: str,
+    levels: Sequence[str],
+    given: Sequence[str] = (),
+    witnessed: Evidence | None = None,
+    competing: Sequence[str] = (),
 ) -> list[str]:
     """The levels that mean the event. Asks unless they are given, stated in the header or all usual words."""
+    if both := [level for level in _given_levels(levels, given).values() if level in competing]:
+        raise PrognosError(
+            f"In '{column}', {both[0]} cannot both be the event and compete with it. Change `event_value` or "
+            "`competing_value`."
+        )
+    levels = [level for level in levels if level not in competing]
     plain = _plain_events(column, levels)
+    pairs = [] if competing else _competing_answers(column, levels)
     if given:
-        whole = find_level(levels, ",".join(given))  # a value that holds a comma arrives in pieces
-        found = {value: find_level(levels, value) for value in ([whole] if whole else given)}
+        found = _given_levels(levels, given)
         lost = [value for value, level in found.items() if level is None]
         no_events = {*map(_word, levels)} <= _NO | _CENSORED and {*map(_word, lost)} <= _YES | _EVENTS
         if not lost or (no_events and len(levels) == 1):
@@ -153,12 +195,17 @@ def event_levels(
         return plain
     else:
         problem = f"Which value of '{column}' means that the event happened? It has {some(levels, 10)}."
+        if len(levels) > 2 and not competing:
+            problem += " If another value rules the event out, as death from another cause does, it competes"
+            problem += "." if pairs else " (`competing_value`)."
     evidence = witnessed or _likely_events(column, levels)
     options = [[level] for level in sorted(levels, key=lambda level: _meaning(column, level) is False)]
+    options = [open_levels(column, levels), *options] if pairs else options
+    answers = [*pairs, *(event_answer(option) for option in options if not evidence or option != evidence.events)]
     if evidence:
-        options = [evidence.events, *(option for option in options if option != evidence.events)]
+        answers.insert(0, event_answer(evidence.events))
         problem += f" {evidence.reason}"
-    raise Question(problem, [event_answer(option) for option in options], bool(evidence))
+    raise Question(problem, answers, bool(evidence))
 
 
 def positive_level(levels: Sequence[str]) -> str:

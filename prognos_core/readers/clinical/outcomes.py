@@ -12,7 +12,7 @@ from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.audit import FollowUp, audit_status, audit_times, witnessed_events
 from prognos_core.readers.clinical.dates import date_order, days_of
 from prognos_core.readers.clinical.doubts import Reviewed
-from prognos_core.readers.clinical.events import event_levels, find_level, positive_level
+from prognos_core.readers.clinical.events import competing_levels, event_levels, find_level, open_levels, positive_level
 from prognos_core.readers.clinical.files import Files
 from prognos_core.readers.clinical.levels import as_text
 from prognos_core.readers.questions import Answer, Question
@@ -93,7 +93,12 @@ def _sentence(read: FollowUp, levels: list[str]) -> str:
     """The whole definition of the outcome, for a person to check."""
     time = f"runs from '{read.start_name}' to" if read.start_name else "is"
     fallback = f", or else '{read.censor_name}'" if read.censor_name else ""
-    censored = _listed([level for level in levels if level not in read.events], "censored", "censored")
+    rest = [level for level in levels if level not in (*read.events, *read.competing)]
+    censored = _listed(rest, "censored", "censored")
+    if read.competing:
+        censored = f"{_listed(read.competing, 'a competing event', 'competing events')}; {censored}"
+    elif len(rest) > 1 and open_levels(read.event_name, rest):
+        censored += ". If one of those rules the event out, risks are overstated until it is named as `competing_value`"
     return (
         f"Follow-up {time} '{read.time_name}'{fallback}{f', in {read.unit}' if read.unit else ''}. In "
         f"'{read.event_name}', {_listed(read.events, 'the event', 'events')}; {censored}."
@@ -106,7 +111,8 @@ def understood(files: Files, settings: DataSettings) -> dict[str, object]:
     with suppress(PrognosError):
         event = files.find(settings.event or "", "event")
         if levels := files.levels(event):
-            found["event_value"] = events = event_levels(event, levels, settings.event_value)
+            competing = competing_levels(event, levels, settings.competing_value)
+            found["event_value"] = events = event_levels(event, levels, settings.event_value, None, competing)
             status = as_text(files.clinical[event])
             time = files.find(settings.time or "", "time")
             found["censor_time"] = _censor_column(files, time, status.notna() & ~status.isin(events), settings)
@@ -125,15 +131,17 @@ def _status(files: Files, settings: DataSettings, time_name: str, event_name: st
     status, levels = as_text(files.clinical[event_name]), files.levels(event_name)
     if not levels:
         raise PrognosError(f"Column '{event_name}' is empty for these samples. Choose another with `event`.")
-    events = event_levels(event_name, levels, settings.event_value, witnessed_events(files, event_name))
+    competing = competing_levels(event_name, levels, settings.competing_value)
+    witnessed = None if competing else witnessed_events(files, event_name)
+    events = event_levels(event_name, levels, settings.event_value, witnessed, competing)
     blank = status.isna() & files.clinical[time_name].notna()
-    if set(events) == set(levels) and blank.sum() >= max(2, len(blank) / 10):
+    if {*events, *competing} == set(levels) and blank.sum() >= max(2, len(blank) / 10):
         raise PrognosError(
             f"Column '{event_name}' marks only events, and is empty for {blank.sum():,} patients with a follow-up "
             f"time ({some(blank.index[blank], 3)}). Without them, survival would look far too poor. Write 0 for "
             "those who had no event, and delete the time of those whose status is unknown.",
         )
-    return FollowUp(time_name, event_name, None, None, events, status, files.clinical[time_name], "")
+    return FollowUp(time_name, event_name, None, None, events, status, files.clinical[time_name], "", competing)
 
 
 def _with_times(reviewed: Reviewed, settings: DataSettings, read: FollowUp) -> tuple[FollowUp, list[Note]]:
@@ -166,18 +174,50 @@ def _with_times(reviewed: Reviewed, settings: DataSettings, read: FollowUp) -> t
     return replace(read, censor_name=fallback, start_name=start, time=time, unit=unit), notes
 
 
+def _with_entry(reviewed: Reviewed, settings: DataSettings, read: FollowUp) -> tuple[FollowUp, list[Note]]:
+    if not settings.entry:
+        return read, []
+    files, name = reviewed.files, reviewed.use(settings.entry, "entry")
+    if name in (read.time_name, read.event_name, read.censor_name):
+        raise PrognosError(f"'{name}' cannot be both the entry and the end of follow-up. Change `entry`.")
+    if files.dated(name):
+        if not read.start_name:
+            raise PrognosError(
+                f"Column '{name}' (`entry`) holds dates, but '{read.time_name}' does not. Give both as times since "
+                "the start, or both as dates with `start`."
+            )
+        first, day, _ = days_of(files.joined, [read.start_name, name, read.time_name], settings)
+        entry = (day - first) / DAYS_IN[read.unit]
+    else:
+        entry, own = reviewed.numbers(name), names.time_unit_of(name) or names.time_unit_of(files.columns[name].unit)
+        if own and read.unit and own != read.unit:
+            entry = entry * DAYS_IN[own] / DAYS_IN[read.unit]
+    notes = [Note("Outcome", f"Patients are at risk only after their entry in '{name}'.", int((entry > 0).sum()))]
+    if before := int((entry < 0).sum()):
+        notes.append(Note("Clinical", "Patients who entered before the start are at risk from the start.", before))
+    return replace(read, entry=entry.clip(lower=0)), notes
+
+
 def _survival(reviewed: Reviewed, settings: DataSettings, time_name: str, event_name: str) -> Reading:
     files = reviewed.files
     read = _status(files, settings, time_name, event_name)
     audit_status(files, read, settings)
     read, notes = _with_times(reviewed, settings, read)
+    read, entry_notes = _with_entry(reviewed, settings, read)
     audit_times(files, read, settings)
     time, name = read.time, settings.event_name or event_name
     used = tuple(filter(None, (time_name, read.censor_name, read.start_name, event_name)))
     outcome = Survival(time.to_numpy(float) + 0.0, read.event.to_numpy(bool), name, read.unit, settings.horizon, used)
     unusable = {"No follow-up time": time.isna(), "Negative follow-up time": time < 0}
     unusable["No event status"] = read.status.isna()
-    return Reading(outcome, unusable, [Note("Outcome", _sentence(read, files.levels(event_name))), *notes])
+    if read.competing:
+        causes = outcome.event + 2 * read.competed.to_numpy(int)
+        outcome = replace(outcome, causes=causes, competing_name=settings.competing_name or "")
+    if (entry := read.entry) is not None:
+        unusable |= {"No entry time": entry.isna(), "No follow-up after entry": (entry > 0) & (entry >= time)}
+        outcome = replace(outcome, entry=entry.to_numpy(float) + 0.0)
+    sentence = Note("Outcome", _sentence(read, files.levels(event_name)))
+    return Reading(outcome, unusable, [sentence, *entry_notes, *notes])
 
 
 def _classes(files: Files, settings: DataSettings, name: str) -> Reading:

@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves, their summaries and tests, and censoring weights, as R's survival computes them."""
+"""Kaplan-Meier and incidence curves, their summaries and tests, and censoring weights, as R computes them."""
 
 from dataclasses import dataclass
 
@@ -8,11 +8,17 @@ from scipy.special import chdtrc, ndtr
 
 from prognos_core.data.outcome import Survival
 from prognos_core.stats.intervals import Z95
+from prognos_core.stats.regression.fine_gray import entry_times
+from prognos_core.stats.survival.incidence import Counts, gray_scores
 
 
 @dataclass(frozen=True, eq=False)
 class KaplanMeier:
-    """One value for each distinct observed time. The band is R's default: Greenwood, on the log scale."""
+    """One value for each distinct observed time. The band is R's default: Greenwood, on the log scale.
+
+    Attributes:
+        entries: When the patients who entered late did so, ascending. They are at risk only after that.
+    """
 
     time: np.ndarray
     at_risk: np.ndarray
@@ -21,13 +27,22 @@ class KaplanMeier:
     survival: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    entries: np.ndarray
+
+    @property
+    def leaving(self) -> np.ndarray:
+        return self.events + self.censored
+
+    @property
+    def patients(self) -> int:
+        return int(self.leaving.sum())
 
     def at(self, times: np.ndarray | float, curve: str = "survival") -> np.ndarray:
         """The step function `curve` (survival, low or high) at any times."""
         return np.r_[1.0, getattr(self, curve)][np.searchsorted(self.time, times, side="right")]
 
     def still_at_risk(self, times: np.ndarray | float) -> np.ndarray:
-        return np.r_[self.at_risk, 0][np.searchsorted(self.time, times, side="left")]
+        return _at_risk(self.time, self.leaving, self.entries, times)
 
     def median(self, curve: str = "survival") -> float:
         """NaN if not reached. Where the curve rests on one half before it falls further, the middle of that stretch."""
@@ -38,6 +53,32 @@ class KaplanMeier:
         return float((reached[0] + (passed[0] if passed.size else reached[0])) / 2)
 
 
+@dataclass(frozen=True, eq=False)
+class Incidence(KaplanMeier):
+    """The Aalen-Johansen estimate. `survival` is one less the incidence, so it includes those with a competing event.
+
+    The band is R's default, on the log of the incidence.
+    """
+
+    competing: np.ndarray
+
+    @property
+    def leaving(self) -> np.ndarray:
+        return self.events + self.censored + self.competing
+
+    @property
+    def counts(self) -> Counts:
+        return Counts(self.at_risk, self.events, self.competing)
+
+    def competing_at(self, times: np.ndarray | float) -> np.ndarray:
+        return np.r_[0.0, self.counts.incidence(self.competing)][np.searchsorted(self.time, times, side="right")]
+
+
+def _at_risk(time: np.ndarray, leaving: np.ndarray, entries: np.ndarray, when: np.ndarray | float) -> np.ndarray:
+    not_gone = np.r_[np.cumsum(leaving[::-1])[::-1], 0][np.searchsorted(time, when)]
+    return not_gone - (len(entries) - np.searchsorted(entries, when))
+
+
 def greenwood_band(at_risk: np.ndarray, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     survival = np.cumprod(1 - events / at_risk)
     survivors = np.where(at_risk > events, at_risk - events, np.nan)
@@ -46,25 +87,58 @@ def greenwood_band(at_risk: np.ndarray, events: np.ndarray) -> tuple[np.ndarray,
 
 
 def kaplan_meier(outcome: Survival) -> KaplanMeier:
+    """A competing event counts as censoring here. For a risk, use `event_curve`."""
     times, position, leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
     events = np.bincount(position, weights=outcome.event).astype(int)
-    at_risk = np.cumsum(leaving[::-1])[::-1]
+    entries = np.zeros(0) if outcome.entry is None else np.sort(entry_times(outcome)[outcome.entry > 0])
+    at_risk = _at_risk(times, leaving, entries, times)
     survival = np.cumprod(1 - events / at_risk)
-    return KaplanMeier(times, at_risk, events, leaving - events, survival, *greenwood_band(at_risk, events))
+    return KaplanMeier(times, at_risk, events, leaving - events, survival, *greenwood_band(at_risk, events), entries)
+
+
+def event_curve(outcome: Survival) -> KaplanMeier:
+    """The share without the event: by Kaplan-Meier or, beside a competing event, by Aalen-Johansen."""
+    curve = kaplan_meier(outcome)
+    if outcome.causes is None:
+        return curve
+    competing = np.bincount(np.searchsorted(curve.time, outcome.time[outcome.competed]), minlength=len(curve.time))
+    counts = Counts(curve.at_risk, curve.events, competing)
+    risk = np.minimum(counts.incidence(curve.events), 1)
+    spread = np.exp(Z95 * counts.error() / np.where(risk > 0, risk, 1))
+    band = 1 - np.minimum(risk * spread, 1), 1 - risk / spread
+    censored = curve.censored - competing
+    return Incidence(curve.time, curve.at_risk, curve.events, censored, 1 - risk, *band, curve.entries, competing)
 
 
 def curves_by_group(outcome: Survival, groups: object) -> dict[str, KaplanMeier]:
     """A curve for each group that has patients, in category order. Gaps belong to no group."""
     levels = pd.Categorical(groups).remove_unused_categories()
-    return {str(level): kaplan_meier(outcome[levels.codes == code]) for code, level in enumerate(levels.categories)}
+    return {str(level): event_curve(outcome[levels.codes == code]) for code, level in enumerate(levels.categories)}
 
 
 def median_table(curves: dict[str, KaplanMeier]) -> pd.DataFrame:
     rows = [
-        (name, curve.at_risk[0], curve.events.sum(), *map(curve.median, ("survival", "low", "high")))
+        (name, curve.patients, curve.events.sum(), *map(curve.median, ("survival", "low", "high")))
         for name, curve in curves.items()
     ]
-    return pd.DataFrame(rows, columns=["group", "patients", "events", "median", "low", "high"])
+    table = pd.DataFrame(rows, columns=["group", "patients", "events", "median", "low", "high"])
+    if competing := [curve.competing.sum() for curve in curves.values() if isinstance(curve, Incidence)]:
+        table.insert(3, "competing_events", competing)
+    return table
+
+
+def incidence_table(curves: dict[str, KaplanMeier], times: np.ndarray | None = None) -> pd.DataFrame:
+    """Both incidences at these times, or wherever either changes; NaN for a group that was not followed that long."""
+    tables = []
+    for name, curve in curves.items():
+        assert isinstance(curve, Incidence)
+        at = curve.time[curve.leaving > curve.censored] if times is None else times
+        parts = {"incidence": "survival", "low": "high", "high": "low"}
+        risks = {column: 1 - curve.at(at, part) for column, part in parts.items()}
+        risks["competing_incidence"] = curve.competing_at(at)
+        known = {column: np.where(at <= known_until(curve), risk, np.nan) for column, risk in risks.items()}
+        tables.append(pd.DataFrame({"group": name, "time": at, "at_risk": curve.still_at_risk(at), **known}))
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=["group", "time", "incidence"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,20 +152,28 @@ class LogRank:
     covariance: np.ndarray
 
 
-def log_rank(outcome: Survival, groups: object) -> LogRank:
-    """Gaps in `groups` are left out. With nothing to compare, p is NaN."""
-    curves = list(curves_by_group(outcome, groups).values())
-    times = np.unique(np.concatenate([curve.time[curve.events > 0] for curve in curves] or [np.zeros(0)]))
-    at_risk = np.array([curve.still_at_risk(times) for curve in curves], float).reshape(len(curves), len(times))
-    deaths = np.zeros(len(times))
-    for curve in curves:
-        deaths[np.searchsorted(times, curve.time[curve.events > 0])] += curve.events[curve.events > 0]
-    everyone = at_risk.sum(axis=0)
-    share = at_risk / everyone
-    excess = np.array([curve.events.sum() for curve in curves]) - share @ deaths
+def _log_rank_scores(counts: Counts) -> tuple[np.ndarray, np.ndarray]:
+    deaths, everyone = counts.events.sum(axis=0), counts.at_risk.sum(axis=0)
+    share = counts.at_risk / everyone
     spread = deaths * (everyone - deaths) / np.maximum(everyone - 1, 1)
-    covariance = np.diag(share @ spread) - (share * spread) @ share.T
-    df = int(np.linalg.matrix_rank(covariance, tol=1e-9)) if curves else 0
+    return counts.events.sum(axis=1) - share @ deaths, np.diag(share @ spread) - (share * spread) @ share.T
+
+
+def log_rank(outcome: Survival, groups: object) -> LogRank:
+    """The test of `curves_by_group`: beside a competing event it is Gray's, the log-rank test's form for incidence.
+
+    Gaps in `groups` are left out. With nothing to compare, p is NaN.
+    """
+    curves = list(curves_by_group(outcome, groups).values())
+    ends = [curve.leaving > curve.censored for curve in curves]
+    times = np.unique(np.concatenate([np.zeros(0), *(c.time[end] for c, end in zip(curves, ends, strict=True))]))
+    counts = Counts(*np.zeros((3, len(curves), len(times))))
+    for row, (curve, end) in enumerate(zip(curves, ends, strict=True)):
+        places = np.searchsorted(times, curve.time[end])
+        counts.at_risk[row], counts.events[row, places] = curve.still_at_risk(times), curve.events[end]
+        counts.competing[row, places] = (curve.leaving - curve.censored - curve.events)[end]
+    excess, covariance = (_log_rank_scores if outcome.causes is None else gray_scores)(counts)
+    df = int(np.linalg.matrix_rank(covariance, tol=1e-9 * max(np.trace(covariance) / 1e3, 1))) if curves else 0
     if not df:
         return LogRank(0.0, 0, np.nan, excess, covariance)
     statistic = float(excess @ np.linalg.pinv(covariance, rcond=1e-10, hermitian=True) @ excess)
@@ -103,10 +185,12 @@ def censoring_weights(outcome: Survival) -> np.ndarray:
 
     At a tied time, events come before censoring.
     """
-    curve, time, horizon, case = kaplan_meier(outcome), outcome.time, outcome.horizon, outcome.poor
+    ended, time, horizon = outcome.event | outcome.competed, outcome.time, outcome.horizon
+    curve = kaplan_meier(Survival(time, ended))
     exposed = np.maximum(curve.at_risk - curve.events, 1)
     uncensored = np.r_[1.0, np.cumprod(1 - curve.censored / exposed)]
-    steps = np.where(case, np.searchsorted(curve.time, time), np.searchsorted(curve.time, horizon, "right"))
+    early = ended & (time <= horizon)
+    steps = np.where(early, np.searchsorted(curve.time, time), np.searchsorted(curve.time, horizon, "right"))
     return np.divide(1, uncensored[steps], out=np.zeros(len(time)), where=outcome.labelled)
 
 
@@ -121,8 +205,9 @@ def trend_test(test: LogRank) -> tuple[float, float]:
 
 
 def known_until(curve: KaplanMeier) -> float:
-    """A curve says nothing beyond its last patient, unless it has reached zero."""
-    return float(curve.time[-1]) if curve.survival[-1] > 0 else np.inf
+    """A curve says nothing beyond its last patient, unless nobody is left to have the event."""
+    left = curve.counts.free if isinstance(curve, Incidence) else curve.survival
+    return float(curve.time[-1]) if left[-1] > 0 else np.inf
 
 
 def landmark_table(curves: dict[str, KaplanMeier], time: float) -> pd.DataFrame:
@@ -140,6 +225,11 @@ def restricted_mean(curve: KaplanMeier, until: float) -> tuple[float, float]:
     seen = curve.time <= until
     areas = np.diff(np.r_[0, curve.time[seen], until]) * np.r_[1, curve.survival[seen]]
     still_to_come = np.cumsum(areas[::-1])[::-1][1:]
+    if isinstance(curve, Incidence):
+        a, b, c = (term[seen] for term in curve.counts.variance_terms())
+        rest = until - curve.time[seen]
+        later = curve.survival[seen] * rest - still_to_come
+        return float(areas.sum()), float(np.sqrt(max(a @ later**2 + b @ rest**2 - 2 * c @ (later * rest), 0)))
     at_risk, events = curve.at_risk[seen], curve.events[seen]
     variance = still_to_come**2 @ (events / (at_risk * np.where(at_risk > events, at_risk - events, np.inf)))
     return float(areas.sum()), float(np.sqrt(variance))
