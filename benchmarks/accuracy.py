@@ -1,11 +1,15 @@
-"""The models and scikit-survival's on six cohorts, and ours on seven more, on the same splits: 5-fold, twice."""
+"""The models and scikit-survival's on six cohorts, and ours on seven more, on the same splits: 5-fold, twice.
 
+scikit-survival's rows need the `peers` extra, and are left out without it.
+"""
+
+import argparse
 from collections.abc import Callable
 from dataclasses import replace
+from importlib.util import find_spec
 
 import pandas as pd
 
-from benchmarks.survival_peers import Forest, Lasso
 from benchmarks.timing import external_cohort, markdown, six_cohorts
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.base import RiskModel
@@ -43,6 +47,10 @@ def all_models(clinical: tuple[str, ...]) -> dict[str, RiskModel]:
     models = our_models(clinical) | {"trees, as published": build_model("trees", True, clinical=clinical)}
     if clinical:
         models["clinical, unpenalised"] = build_model("clinical", True, clinical=clinical)
+    if not find_spec("sksurv"):
+        return models
+    from benchmarks.survival_peers import Forest, Lasso
+
     return models | {
         "scikit-survival lasso Cox": Lasso(clinical=clinical),
         "scikit-survival forest": Forest(clinical=clinical),
@@ -65,10 +73,15 @@ def accuracy(
     return estimates.loc["c_index"].assign(**columns).reset_index(names="Model")
 
 
+def genes_alone() -> dict[str, Cohort]:
+    return {title: replace(cohort, covariates=()) for title, cohort in six_cohorts().items()}
+
+
 if __name__ == "__main__":
-    cohorts = six_cohorts()
+    parts = {"six": (six_cohorts, all_models), "alone": (genes_alone, all_models), "seven": (seven_cohorts, our_models)}
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     with computing():
-        print("With clinical variables", markdown(accuracy(cohorts), ".3f"), sep="\n\n", flush=True)
-        alone = {title: replace(cohort, covariates=()) for title, cohort in cohorts.items()}
-        print("\nGenes alone", markdown(accuracy(alone), ".3f"), sep="\n\n")
-        print("\nSeven more cohorts", markdown(accuracy(seven_cohorts(), our_models), ".3f"), sep="\n\n")
+        for part in parser.parse_args().parts:
+            cohorts, models = parts[part]
+            print(part, markdown(accuracy(cohorts(), models), ".3f"), sep="\n\n", end="\n\n", flush=True)

@@ -3,7 +3,7 @@
 import copy
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_type_hints
 
@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.methods.allowance import score_variance, widened
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.runtime.workers import one_thread
@@ -27,10 +28,8 @@ from prognos_core.validation.patients import with_patients
 from prognos_core.validation.splits import Split, id_order, k_fold
 
 INNER_FOLDS = 5
-# Set by simulation, so that intervals hold the true risk of 90% of patients even where the genes' signal is missed.
-_UNLEARNED = 2.6
 # These parameters come with the data. A user types the others, and a model card lists them.
-NOT_TYPED = ("clinical", "horizon", "network", "signature")
+NOT_TYPED = ("clinical", "horizon", "loan", "network", "signature")
 
 
 class Prediction(NamedTuple):
@@ -77,23 +76,6 @@ def calibrated(scores: np.ndarray, target: Outcome) -> Regression:
     """Regression of the outcome on held-out scores. It never turns their order around."""
     fit = regress(scores[:, None], target, penalty=0.25)
     return fit if fit.coefficients[0] >= 0 else regress(np.zeros((len(scores), 1)), target)
-
-
-def _score_variance(target: Outcome, features: int) -> float:
-    """An allowance for how far a learned score lies from a patient's true log hazard or log odds.
-
-    Most of that is signal which the fit missed. Refits miss it too, so their spread cannot measure it. With few
-    features, the error is no more than that of their coefficients.
-    """
-    information = target.event.sum() * (1 if isinstance(target, Survival) else 1 - target.event.mean())
-    return float(min(_UNLEARNED / np.sqrt(information), features / information))
-
-
-def _widened(fit: Regression, variance: float) -> Regression:
-    """The same predictions, with intervals that allow for this much more variance of the linear predictor."""
-    if (baseline := fit.baseline) is None:
-        return replace(fit, covariance=fit.covariance + np.diag([0, variance]))
-    return replace(fit, baseline=replace(baseline, variance=baseline.variance + variance * baseline.hazard**2))
 
 
 def labelled(design: Design, target: Outcome) -> tuple[Design, np.ndarray]:
@@ -222,14 +204,16 @@ class RiskModel(BaseEstimator):
         self.fit_design(design, target)
         if self.calibrate and not self.self_calibrated:
             self.trace_["held_out"] = self.held_out_scores(design, target)
-        return self.end_fit(self.trace_["held_out"] if "held_out" in self.trace_ else self.score_design(design), target)
+        scores = self.trace_["held_out"] if "held_out" in self.trace_ else self.score_design(design)
+        return self.end_fit(scores, design, target)
 
-    def end_fit(self, scores: np.ndarray, target: Outcome) -> Self:
+    def end_fit(self, scores: np.ndarray, design: Design, target: Outcome) -> Self:
         """Learn the calibration and the cut-off from the training patients' scores."""
         self.calibration_: Regression | None = None
         if self.calibrate and not self.self_calibrated:
-            features = len(self.encoder_.genes.names) + len(self.encoder_.terms)
-            self.calibration_ = _widened(calibrated(scores, target), _score_variance(target, features))
+            fit = calibrated(scores, target)
+            links = fit.score(scores[:, None]) + fit.intercept
+            self.calibration_ = widened(fit, score_variance(links, target, design.genes, design.clinical.shape[1]))
         self.cutoff_ = float(np.median(scores))
         return self
 

@@ -84,7 +84,7 @@ class ConsensusModel(RiskModel):
             self.shares_ = trust * self.shares_ + (1 - trust) * np.isin(list(self.members_), "clinical")
         self.weights_ = self.shares_ * scales
         self.trace_["held_out"] = held_out @ self.weights_
-        return self.end_fit(self.trace_["held_out"], target)
+        return self.end_fit(self.trace_["held_out"], self.encoder_.transform(X, self.clinical), target)
 
     def _added_value_p(self, X: pd.DataFrame, target: Outcome) -> float:
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable

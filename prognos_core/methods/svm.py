@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.comparators import TopGeneClassifier
+from prognos_core.methods.encoding import Design
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.smo import TOLERANCE, offsets, solve_machines
 from prognos_core.validation.splits import Split
@@ -142,9 +143,9 @@ class MarginModel(RiskModel):
 
     retains_patients = True
 
-    def end_fit(self, scores: np.ndarray, target: Outcome) -> Self:
+    def end_fit(self, scores: np.ndarray, design: Design, target: Outcome) -> Self:
         # Without a calibration, the cut-off is the margin's own zero.
-        return super().end_fit(scores if self.calibrate else np.zeros(1), target)
+        return super().end_fit(scores if self.calibrate else np.zeros(1), design, target)
 
     def call_design(self, risk: np.ndarray, probability: np.ndarray) -> np.ndarray:
         # A weighted margin takes the classes to be equally common, which the probability corrects.

@@ -12,18 +12,21 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.stats.components import leading_components
 from prognos_core.stats.regression.risk_sets import RiskSets
 from prognos_core.stats.regression.solver import regress
 from prognos_core.stats.screens import top
 
 FLIPS = 999
-STRONGEST = 30
+STRONGEST, COMPONENTS = 30, 10
 # Per SD. It only keeps a fit finite: what it leaves of the clinical effects is projected out.
 WEAK_PENALTY = 0.5
 _MIRRORS = 50
 _BLOCK = 2000
 _OUTLIER = 2.5
 _MODULE_GENES, _MOST_MODULES = 25, 400
+# The three summaries of many genes often find the same signal, so the p of each counts double when the least is taken.
+_HANDICAPS = np.array([2, 2, 1, 1, 2])[:, None]
 
 
 def _mirror(genes: np.ndarray, values: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -72,6 +75,12 @@ def _modules(genes: np.ndarray) -> np.ndarray:
         modules = genes @ (likeness * near).T
         modules /= modules.std(axis=0) + 1e-12
     return modules
+
+
+def _components(genes: np.ndarray) -> np.ndarray:
+    """Leading principal components. They gather a factor that very many genes follow, each too weakly for a module."""
+    scores = genes @ leading_components(genes, COMPONENTS)[0] if genes.any() else genes[:, :1]
+    return scores / (scores.std(axis=0) + 1e-12)
 
 
 def _unexplained(columns: np.ndarray, basis: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
@@ -146,8 +155,9 @@ class BeyondClinic:
     def p_values(self, flips: int = FLIPS, seed: int = 0) -> pd.Series:
         """`combined` is the answer: the least of the others, corrected on the same flips."""
         residuals, genes = self.flipped(flips, seed), self.genes
-        # A Cox model's weights know the outcome, so they must have no say in which genes form a module.
-        modules = _unexplained(_modules(_unexplained(genes, orth(self.basis))), self.basis, self.weights)
+        # A Cox model's weights know the outcome, so they must have no say in which genes go together.
+        blind = _unexplained(genes, orth(self.basis))
+        modules, components = (_unexplained(of(blind), self.basis, self.weights) for of in (_modules, _components))
         total, strongest = np.zeros(flips + 1), np.zeros((flips + 1, STRONGEST), np.float32)
         for start in range(0, genes.shape[1], _BLOCK):
             squares = self._squares(residuals, genes[:, start : start + _BLOCK])
@@ -158,13 +168,14 @@ class BeyondClinic:
             f"strongest {STRONGEST} genes": strongest.sum(axis=1),
             "strongest gene": strongest.max(axis=1),
             "strongest module": self._squares(residuals, modules).max(axis=1),
+            "strongest component": self._squares(residuals, components).max(axis=1),
         }
         # A statistic that equals the real one but for rounding counts against it.
         values = np.array(list(summaries.values()))
         values[:, 0] *= 1 - 1e-5
         each = rankdata(-values, "max", axis=1) / (flips + 1)
         # The mean only breaks ties.
-        least = each.min(axis=0) + each.mean(axis=0) / (flips + 2)
+        least = (each * _HANDICAPS).min(axis=0) + each.mean(axis=0) / (flips + 2)
         index = pd.Index(["combined", *summaries], name="test")
         return pd.Series([np.mean(least <= least[0]), *each[:, 0]], index, name="p")
 

@@ -20,6 +20,6 @@ def leading_components(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarra
         squares, vectors = eigsh(product, 1, which="LA", v0=np.random.default_rng(0).normal(size=size), tol=1e-12)
     else:
         squares, vectors = eigh(product, subset_by_index=(max(size - count, 0), size - 1), check_finite=False)
-    keep = squares > max(1e-9 * squares[-1], 0)
+    keep = squares > max(1e-9, 100 * np.finfo(squares.dtype).eps) * max(squares[-1], 0)
     squares, vectors = squares[keep], vectors[:, keep]
     return x.T @ (vectors / np.sqrt(squares)) if wide else vectors, squares

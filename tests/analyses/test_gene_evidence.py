@@ -36,7 +36,8 @@ def test_information_and_gain_are_answered_apart(added):
 
 @pytest.mark.parametrize(("survival", "ratio"), [(True, "hazard"), (False, "odds")])
 def test_useless_genes_get_a_limit_and_never_nothing(survival, ratio):
-    result = prognos.added_value(make_cohort(120, survival=survival, gene_effect=0, clinical_effect=1), **QUICK)
+    cohort = make_cohort(120, survival=survival, gene_effect=0, clinical_effect=1, seed=1)
+    result = prognos.added_value(cohort, **QUICK)
     assert result.verdict.answer.startswith("There is no clear evidence")
     assert f"rule out an adjusted {ratio} ratio above" in result.verdict.cautions[0]
     assert "nothing" not in result.summary

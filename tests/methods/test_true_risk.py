@@ -1,10 +1,13 @@
 """Against cohorts in which each patient's risk is known."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
 from benchmarks.trees_simulation import HORIZON
 from benchmarks.true_risk import CLINICAL, simulate
+from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import calibrated
 from prognos_core.methods.catalogue import build_model
 from tests.cohorts import make_cohort
@@ -20,6 +23,18 @@ def test_a_patients_interval_covers_their_true_risk():
         widths.append(high - low)
     assert 0.9 <= np.mean(covered) <= 0.98
     assert np.mean(widths) < 0.65
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "truth"), [("ridge", "one gene"), ("sum", "interaction")])
+def test_the_interval_covers_an_effect_that_the_model_cannot_express(name, truth):
+    covered = []
+    for seed in range(40, 55):
+        X, y, true = simulate(truth, 450, seed)
+        model = build_model(name, clinical=CLINICAL, horizon=HORIZON).fit(X[:250], y[:250])
+        _, low, high = (each[:, 0] for each in model.predict_event(X[250:]))
+        covered.append((low <= true[250:]) & (true[250:] <= high))
+    assert 0.89 <= np.mean(covered) <= 0.97
 
 
 @pytest.mark.parametrize("survival", [True, False])
@@ -46,6 +61,19 @@ def test_the_consensus_leans_on_the_clinical_model_unless_the_genes_add_somethin
 
     assert np.mean([clinical_share(0, seed) for seed in range(5)]) > 0.5
     assert clinical_share(1.5, 0) < 0.05
+
+
+@pytest.mark.slow
+def test_the_trees_risks_are_spread_as_widely_as_the_true_ones():
+    def slope(truth, seed, **parameters):
+        X, y, true = simulate(truth, 400, seed)
+        model = build_model("trees", clinical=CLINICAL, horizon=HORIZON, **parameters).fit(X[:120], y[:120])
+        link = Outcome.of(y).link
+        return np.polyfit(link(model.predict_proba(X[120:])[:, 1]), link(true[120:]), 1)[0]
+
+    cases = list(product(("useless", "weak module", "strong module", "one gene"), range(40, 43)))
+    assert 0.85 <= np.mean([slope(*case) for case in cases]) <= 1.15
+    assert np.mean([slope(*case, recalibrate=False) for case in cases[::4]]) > 1.4
 
 
 def test_the_trees_narrow_their_intervals_only_if_they_have_missed_no_signal():

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import zscore
 
@@ -26,6 +27,12 @@ def test_genes_that_stand_in_for_a_missing_value_add_nothing():
 @pytest.mark.parametrize(("signal", "ratio"), [("module", 1.7), ("many", 1.7), ("one", 2.0)])
 def test_independent_information_is_found(signal, ratio):
     assert Setting(280, ratio=ratio, signal=signal, mirror=True, genes=300).rejected(20, flips=199) >= 0.85
+
+
+def test_a_factor_that_many_genes_follow_weakly_shows_in_a_component():
+    cohorts = (Setting(280, ratio=1.5, signal="many", genes=500).draw(seed) for seed in range(8))
+    p = pd.DataFrame([BeyondClinic.of(*cohort).p_values(199) for cohort in cohorts]).mean()
+    assert p["strongest component"] < min(p["strongest gene"], 0.1)
 
 
 def test_a_second_sample_of_each_patient_adds_no_evidence():

@@ -5,7 +5,7 @@ import pandas as pd
 
 from prognos_core.analyses.result import Key, Numbers, Result
 from prognos_core.data.outcome import Outcome
-from prognos_core.stats.added_value import FLIPS, STRONGEST
+from prognos_core.stats.added_value import COMPONENTS, FLIPS, STRONGEST
 from prognos_core.stats.intervals import interval_text, p_text
 from prognos_core.validation.scoring import METRIC_TITLES
 
@@ -96,7 +96,8 @@ def add_test_table(result: Result, evidence: Numbers, what: str = "genes") -> No
 def add_test_methods(result: Result, what: str = "genes") -> None:
     result.methods += (
         f" Independent information in the {what} was tested on the clinical model's residuals, by the "
-        f"least p of four score statistics (all, the strongest {STRONGEST}, the strongest one and the strongest "
-        f"co-expressed module) under {FLIPS:,} sign flips of patients."
+        f"least p of five score statistics (all, the strongest {STRONGEST}, the strongest one, the strongest "
+        f"co-expressed module and the strongest of {COMPONENTS} principal components), corrected under "
+        f"{FLIPS:,} sign flips of patients."
     )
     result.citations.append(GOEMAN)

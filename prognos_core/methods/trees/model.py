@@ -119,7 +119,7 @@ class TreeModel(RiskModel):
 
         if self.recalibrate:
             p = added_value_p(design.genes, np.c_[scores, design.clinical], target, _FLIPS, self.random_state)
-            self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves).narrowed(p)
+            self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves, self.reference_).narrowed(p)
         self.trace_["held_out"] = self.recalibration_.slope * scores
 
     @property

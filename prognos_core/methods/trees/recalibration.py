@@ -16,8 +16,8 @@ from prognos_core.methods.trees.leaves import Leaves
 from prognos_core.stats.survival.curves import kaplan_meier
 
 # The slope has a normal prior, and a floor so that it never turns the patients' order around. In simulations new
-# patients need about 2, and a small cohort's out-of-bag scores say little more about it.
-_USUAL_SLOPE, _SLOPE_SD = 2.0, 0.5
+# patients need a little over 2, and a small cohort's out-of-bag scores say little more about it.
+_USUAL_SLOPE, _SLOPE_SD = 2.1, 0.6
 _SLOPES = (0.25, 6.0)
 _MORE_OUTSIDE, _HALF_AT_P = 0.03, 0.1
 # The curve gets a knot whenever it has fallen by this share of its whole fall, and keeps any step above `_STEP`.
@@ -59,14 +59,21 @@ class Recalibration:
 
     @classmethod
     def learn(
-        cls, leaves: Leaves, target: Outcome, scores: np.ndarray, free: Callable[[np.ndarray], np.ndarray]
+        cls,
+        leaves: Leaves,
+        target: Outcome,
+        scores: np.ndarray,
+        free: Callable[[np.ndarray], np.ndarray],
+        reference: float,
     ) -> Recalibration:
-        """From the training patients' out-of-bag scores, and their curves as `free(clocks)`."""
+        """From training patients' out-of-bag scores at the clock `reference`, and their curves as `free(clocks)`."""
         exposure = leaves.exposure(target)
+        # Effects fade with time, so follow-up beyond the time that the scores refer to would flatten the slope.
+        early = target.event & (exposure <= reference), np.minimum(exposure, reference)
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
             offset, slope = point
-            log_likelihood, residual = leaves.fit_at(offset + slope * scores, target.event, exposure)
+            log_likelihood, residual = leaves.fit_at(offset + slope * scores, *early)
             pull = (slope - _USUAL_SLOPE) / _SLOPE_SD**2
             return pull * (slope - _USUAL_SLOPE) / 2 - log_likelihood, np.array(
                 [-residual.sum(), pull - residual @ scores]

@@ -1,0 +1,43 @@
+"""An allowance for how far a learned score lies from a patient's true log hazard or log odds.
+
+Most of that is signal which the fit missed. Refits miss it too, so their spread cannot measure it.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.stats.regression.elastic_net import outcome_loss
+from prognos_core.stats.regression.solver import Regression
+
+# Set by simulation, as the narrowest intervals that hold the true risk of 90% of patients for every kind of signal.
+_UNLEARNED, _INEXPRESSIBLE, _OF_LEARNED, _OF_MISSED_GENE = 1.35, 0.14, 0.13, 0.5
+
+
+def _missed_gene(genes: np.ndarray, residuals: np.ndarray) -> float:
+    """The largest squared score statistic of a gene on the held-out residuals, as far as it stands out from chance."""
+    if not genes.shape[1]:
+        return 0.0
+    variances = np.einsum("ij,ij,i->j", genes, genes, (residuals**2 + np.mean(residuals**2)) / 2)
+    square = np.max((residuals @ genes) ** 2 / (variances + 1e-12))
+    return float(square * expit(square / 2 - np.log(genes.shape[1]) - 1))
+
+
+def score_variance(links: np.ndarray, target: Outcome, genes: np.ndarray, terms: int) -> float:
+    """From the training patients' calibrated held-out scores, their genes, and the number of clinical terms.
+
+    With few features, the error is no more than that of their coefficients.
+    """
+    information = target.event.sum() * (1 if isinstance(target, Survival) else 1 - target.event.mean())
+    missed = _missed_gene(genes, outcome_loss(target)(links).residuals) / information
+    variance = _UNLEARNED / np.sqrt(information) + _INEXPRESSIBLE + _OF_LEARNED * links.var() + _OF_MISSED_GENE * missed
+    return float(min(variance, (genes.shape[1] + terms) / information))
+
+
+def widened(fit: Regression, variance: float) -> Regression:
+    """The same predictions, with intervals that allow for this much more variance of the linear predictor."""
+    if (baseline := fit.baseline) is None:
+        return replace(fit, covariance=fit.covariance + np.diag([0, variance]))
+    return replace(fit, baseline=replace(baseline, variance=baseline.variance + variance * baseline.hazard**2))
