@@ -23,7 +23,7 @@ def header(title: str, method: str = "", question: str = "") -> None:
         st.title(title, width="content")
         st.caption(method, width="content")
     if question:
-        st.markdown(question)
+        st.container(key="question").markdown(question)
 
 
 def _switch(key: str) -> None:

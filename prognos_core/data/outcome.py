@@ -36,6 +36,10 @@ def time_digits(time: float) -> int:
     return 2 if time < 10 else 3 if time < 1000 else 4
 
 
+def round_time(time: float) -> float:
+    return float(f"{time:.{time_digits(time)}g}")
+
+
 def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> float:
     """A round time near the 70th percentile of the event times, inside follow-up."""
     last = float(np.max(time))
@@ -265,7 +269,7 @@ class Survival(Outcome):
 
     def about(self, time: float) -> str:
         """A time that was measured and not chosen, such as a median."""
-        return self.at(float(f"{time:.{time_digits(time)}g}"))
+        return self.at(round_time(time))
 
     def predicted(self) -> str:
         return f"{self.noun} within {self.at()}"

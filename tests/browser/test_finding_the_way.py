@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.browser import layout
+
 
 def test_from_a_picture_and_the_tour_to_a_live_result_and_its_next_step(app):
     app.button("ROC curve").press("Enter")
@@ -30,3 +32,14 @@ def test_from_a_picture_and_the_tour_to_a_live_result_and_its_next_step(app):
             "() => { const plot = document.querySelector('.js-plotly-plot')._fullLayout;"
             " return plot.width < innerWidth && plot._size.w > 0.5 * innerWidth }"
         )
+
+
+def test_survival_fits_every_window_and_a_laptop_shows_its_curves_at_once(visit):
+    app = visit("survival")
+    app.click("Use the example")
+    assert app.traces()
+    assert app.main.locator(".js-plotly-plot").bounding_box()["y"] < 400
+    assert layout.beyond_the_keyboard(app.page) == []
+    for width in layout.WIDTHS:
+        layout.resize(app.page, width)
+        assert layout.faults(app.page) == [], width

@@ -7,8 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from pages.views.text import md
+from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.frozen.file import EXAMPLE, load_model
+from prognos_core.readers.cohort import load_cohort
 from tests.frozen.write_fixtures import FIXTURES
 
 CLINICAL = {"ER": "positive", "N stage": "2", "Grade": "3", "T stage": "4", "Distant metastasis": "absent"}
@@ -77,6 +79,21 @@ def test_the_example_is_one_click_away_and_the_next_patient_starts_empty(visit, 
     app.expect_text("Not known, and taken as average: Age, ER")
 
 
+def test_a_new_name_starts_empty_and_a_corrected_one_gets_its_values_back(visit, tmp_path):
+    cohort = load_cohort(example="breast_norway_gse4335", covariates=["age"])
+    fit(cohort, model="clinical", folds=3, repeats=1, jobs=1).model.save(tmp_path / "age.prognos")
+    app = visit("patient")
+    app.upload("Model file", tmp_path / "age.prognos")
+    app.fill("Patient's name or number", "Jnae")
+    app.fill("Age (years)", 61)
+    app.fill("Patient's name or number", "Jane")
+    expect(app.main.get_by_label("Age (years)", exact=True)).to_have_value("")
+    expect(app.button("Print")).to_have_count(0)
+    app.click("I only corrected the name")
+    app.expect_text("Patient Jane")
+    app.expect_text("Age 61 years")
+
+
 def test_a_signature_gives_a_class_and_no_risk(visit, tmp_path):
     app = visit("patient")
     app.upload("Model file", FIXTURES / "new_clinical.tsv")
@@ -88,7 +105,11 @@ def test_a_signature_gives_a_class_and_no_risk(visit, tmp_path):
     app.upload("Sample", tmp_path / "lab.xlsx")
     app.click("two")
     app.choose("Which sample", "P0003")
+    app.expect_text("Fill in: disease")
+    expect(app.button("Print")).to_have_count(0)
+    app.fill("Disease", "Liver cancer")
     app.expect_text("Patient P0003")
+    app.expect_text("Liver cancer. The model predicts")
     app.expect_text("says nothing about survival")
     expect(app.main).not_to_contain_text("of 100 patients")
 

@@ -131,6 +131,18 @@ def test_print_and_save_wait_for_a_value_without_enter(patient):
     other.expect_text(risks[2])
 
 
+def test_the_browsers_menu_prints_no_risk_until_a_typed_value_is_in_it(patient):
+    sentence = patient.main.get_by_text("of 100 patients like this one are")
+    patient.main.get_by_label("Time (months)", exact=True).fill("12")
+    for caught_up in (False, True):
+        patient.page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        patient.page.emulate_media(media="print")
+        assert sentence.is_visible() == caught_up
+        patient.page.emulate_media(media="screen")
+        expect(sentence).to_contain_text("within 12 months")
+        patient.settle()
+
+
 def test_the_report_has_a_title_that_was_typed_without_enter(app):
     app.example(UNC)
     app.go("Report")

@@ -106,10 +106,10 @@ def test_an_external_validation_is_renamed_after_its_model_file_is_gone(fitted, 
 
 
 def test_collapsed_trees_accept_the_limit_that_their_refusal_names():
-    """The limit is 21.0351, which would round up."""
+    """The limit is 21.0351."""
     patient, model = make_cohort(60, 40).take([0]), Upload("old.prognos", COLLAPSED.read_bytes())
-    with pytest.raises(PrognosError, match=r"too fast after 21\.03 months"):
+    with pytest.raises(PrognosError, match=r"too fast after 21 months"):
         predict(patient, model=model, at=30)
-    sheet = predict(patient, model=model, at=21.03)
+    sheet = predict(patient, model=model, at=21)
     assert sheet.tables["curve"]["time"].max() < 21.04
     assert "faulty" in sheet.figure_captions["curve"].text

@@ -25,8 +25,11 @@ def rename(tab: Tab, cohort: Cohort, name: str, event: str | None, **names: Any)
         raise PrognosError(f"Another cohort is called '{name}'. Choose another name.")
     named = cohort.renamed(name, **names)
     shown = pd.Index([named.label(column) for column in cohort.clinical])
-    if shown.has_duplicates:
-        raise PrognosError(f"Two variables would be called {some(shown[shown.duplicated()])}. Give each its own name.")
+    # Names that differ only in case read alike, unless the file's own do so too.
+    folded, own = (pd.Index([each.casefold() for each in given]) for given in (shown, cohort.clinical))
+    alike = shown.duplicated() | (folded.duplicated() & ~own.duplicated())
+    if alike.any():
+        raise PrognosError(f"Two variables would be called {some(shown[alike])}. Give each its own name.")
     values = {"event_name": event} if event and event != cohort.survival().noun else {}
     if values:
         named = replace(named.renamed(event=event), origin=with_values(cohort.origin, values))

@@ -11,7 +11,7 @@ from prognos_core.analyses.cohort.inspect import OUTLYING, PCA_GENES, InspectSet
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
-from prognos_core.data.outcome import Survival
+from prognos_core.data.outcome import Survival, round_time
 from prognos_core.figures.expression.samples import distribution_figure, pca_figure
 from prognos_core.readers.expression.scales import SCALES
 from prognos_core.stats.intervals import interval_text
@@ -37,7 +37,7 @@ def _clinical_table(cohort: Cohort) -> pd.DataFrame:
 
 def _add_follow_up(result: Result, table: pd.DataFrame, outcome: Survival) -> None:
     median, low, high = table.loc[0, ["median", "low", "high"]]
-    span = Key.of("", interval_text(median, low, high, ".4g")).interval
+    span = Key.of("", interval_text(*map(round_time, (median, low, high)), "g")).interval
     words = "not reached" if np.isnan(median) else outcome.about(median)
     result.verdict.keys.append(Key("Median follow-up, by reverse Kaplan-Meier", words, span))
     result.verdict.keys.append(Key("Risk is predicted at", outcome.at()))
