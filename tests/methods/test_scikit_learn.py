@@ -23,6 +23,8 @@ def test_the_checks_of_scikit_learn(name, monkeypatch):
     model, exceptions = build_model(name), {}
     if not model.has_own_call():
         exceptions["check_classifiers_train"] = "The call is at a calibrated probability of 50%, not at a score of 0."
+    if name == "voting":
+        exceptions["check_classifiers_train"] = "The call is Golub's vote, not the likelier class after calibration."
     if name == "ntp":
         exceptions["check_fit2d_1feature"] = "It refuses one gene, in words of its own."
     checks = check_estimator(model, expected_failed_checks=exceptions)
