@@ -4,7 +4,7 @@ from functools import partial
 
 from pages.frame.across_page import need_cohorts
 from pages.frame.shell import header
-from pages.inputs.across.factor import factor_fields
+from pages.inputs.across.factor import ASKED, factor_fields
 from pages.views.pooled import FACTOR_VIEWS, GENE_VIEWS
 from pages.views.result import lazy_tabs
 from pages.views.text import guarded
@@ -17,7 +17,7 @@ chosen = need_cohorts()
 factor_form = partial(factor_fields, chosen.alike)
 TASKS = {
     "Line up": partial(chosen.at_once, line_up),
-    "One factor": partial(chosen.page, pool, FACTOR_VIEWS, ("by", "adjust", "signature", "metagenes"), factor_form),
+    "One factor": partial(chosen.page, pool, FACTOR_VIEWS, ASKED, factor_form),
     "Every gene": partial(chosen.page, pool_genes, GENE_VIEWS),
 }
 task, tab = lazy_tabs(list(TASKS), "across")

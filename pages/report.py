@@ -7,12 +7,18 @@ from pages.inputs.project_file import project_panel
 from pages.state.session import current_tab, remembered
 from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_table
 from pages.views.text import guarded, md, page_words
-from prognos_core.data.cohorts import SEVERAL
+from prognos_core.data.cohorts import SEVERAL, Cohorts
 from prognos_core.reports.checklists import checklists
 from prognos_core.reports.html import REPORT_HOLDS
 from prognos_core.reports.study import Entry, Study, methods, study_html, study_zip, tried
 
 here = current_tab()
+
+
+def is_of_these_cohorts(entry: Entry) -> bool:
+    if isinstance(entry.cohort, Cohorts):
+        return entry.cohort.are_among(here.workspace.cohorts.values())
+    return is_current(entry.result, entry.cohort)
 
 
 def choose_results() -> list[Entry] | None:
@@ -22,7 +28,7 @@ def choose_results() -> list[Entry] | None:
         for (name, _), run in list(here.runs.items())
         if (cohort := run.result.cohort if name == SEVERAL else here.workspace.cohorts.get(name)) is not None
     ]
-    current = [entry for entry in entries if is_current(entry.result, entry.cohort)]
+    current = [entry for entry in entries if is_of_these_cohorts(entry)]
     if len(current) < len(entries):
         st.caption(f"Results left out because their cohort has changed since: {len(entries) - len(current)}.")
     chosen = []

@@ -12,6 +12,7 @@ from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import OnDemand, Provenance, Result, Verdict
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.source import Source, Upload
 from prognos_core.readers.settings import DataSettings
 from prognos_core.runtime.settings import Settings
@@ -169,12 +170,20 @@ def _check(project: Project) -> None:
 def opened(project: Project) -> Project:
     """What was stored, checked and told again."""
 
+    def with_shared_matrix(member: Cohort) -> Cohort:
+        """So that a workspace counts it once."""
+        check_cohort(member)
+        own = next((each for each in project.cohorts.values() if each.digest == member.digest), member)
+        return member if own.expression is member.expression else replace(member, expression=own.expression)
+
     def tellable(slot: Slot, values: dict[str, Any], saved: Result) -> tuple[dict[str, Any], Result]:
         analysis = load_analysis(slot[1])
         settings = analysis.settings(**values)
         cohort = project.cohorts.get(slot[0]) if saved.cohort is None else saved.cohort
         if cohort is None:
             return values, saved
+        if isinstance(cohort, Cohorts):
+            cohort = replace(cohort, members=tuple(map(with_shared_matrix, cohort)))
         if saved.numbers is None:
             return values, replace(saved, identifiers=identifiers(cohort))
         retell = partial(analysis.told, saved.numbers, settings, saved.provenance)

@@ -19,6 +19,7 @@ RUNS = Resource(places=6, each=2)
 class Job(Watcher):
     """Attributes:
     seconds: How long it took, once it has finished.
+    cohort: What it works on, for as long as anything else holds that.
     made: The run that it recorded.
     place: The page that shows its result, and the sub-tabs that are open there.
     """
@@ -29,6 +30,7 @@ class Job(Watcher):
         self.owner, self.title, self.seconds = owner, "", 0.0
         self.settings: dict[str, Any] = {}
         self.place: tuple[str, dict[str, str]] | None = None
+        self.cohort: Callable[[], object] = lambda: None
         self.made: Run | None = None
         self.error: str | None = None
         self.finished = threading.Event()

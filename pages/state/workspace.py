@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -138,6 +139,34 @@ class Workspace:
         for tab in list(self.tabs.values()):
             tab.follow(name, None)
 
+    def delete_for_good(self, removed: Project) -> None:
+        """A removed cohort, and every result of several cohorts that still holds its patients."""
+        from prognos_core.data.cohorts import SEVERAL, Cohorts
+
+        self.removed.remove(removed)
+        (gone,) = removed.cohorts.values()
+
+        def holds(cohorts: object) -> bool:
+            if not isinstance(cohorts, Cohorts) or cohorts.are_among(self.cohorts.values()):
+                return False
+            files = gone.origin.digests
+            earlier = (each.name == gone.name or (files and each.origin.digests == files) for each in cohorts)
+            return any(cohorts.drawn_from(gone)) or any(earlier)
+
+        for slot in [slot for slot in self.runs if slot[0] == SEVERAL]:
+            kept = [run for run in self.all_runs(slot) if not holds(run.result.cohort)]
+            self.earlier.pop(slot, None)
+            del self.runs[slot]
+            if kept:
+                *self.earlier[slot], self.runs[slot] = kept
+        for job in [job for job in self.jobs if holds(job.cohort())]:
+            job.cancel()
+            del self.jobs[job]
+        for tab in list(self.tabs.values()):
+            tab.shown = {slot: run for slot, run in tab.shown.items() if not holds(run.result.cohort)}
+            tab.jobs = [job for job in tab.jobs if job in self.jobs]
+            tab.state.pop("across/split", None)
+
     def bring_back(self, removed: Project, tab: Tab) -> None:
         """Under another name, if its own has been taken since."""
         (name,) = removed.cohorts
@@ -169,6 +198,7 @@ class Workspace:
                         tab.shown[slot] = run
 
         job = Job(id(self), work)
+        job.cohort = weakref.ref(cohort)
         self.jobs[job] = cohort.name, analysis.name
         return job
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
@@ -75,6 +75,14 @@ class Cohorts(Labelled):
         for cohort in self:
             found.setdefault(endpoint(cohort), []).append(cohort.name)
         return found
+
+    def drawn_from(self, cohort: Cohort) -> list[bool]:
+        """For each, whether it is that cohort, or a part of that table."""
+        split = bool(self.origin.value("--cohort-column"))
+        return [each.digest == cohort.digest or (split and each.origin == cohort.origin) for each in self]
+
+    def are_among(self, cohorts: Iterable[Cohort]) -> bool:
+        return all(map(any, zip([False] * len(self), *map(self.drawn_from, cohorts), strict=True)))
 
     def describe(self) -> str:
         return f"{counted(len(self), 'cohort')} with {counted(self.patients, 'patient')}"

@@ -23,6 +23,7 @@ from prognos_core.store.migrations import VERSION, migrated
 from prognos_core.store.names import stored_class, stored_name
 
 MOST_NESTING = 60
+_SHARED_BYTES = 1_000_000
 _FITTED = re.compile(r"[a-z][a-z0-9_]*_")
 
 
@@ -153,6 +154,8 @@ class Codec:
     def decode(self, members: Mapping[str, bytes], version: int = VERSION) -> Any:
         # Equal arrays are stored once, so each use counts towards the limit.
         room = self.format.largest
+        # But a cohort's matrix, which every result of several cohorts names again, is read once and shared.
+        shared: dict[str, np.ndarray] = {}
 
         def value(node: Any, depth: int) -> Any:
             nonlocal room
@@ -163,11 +166,16 @@ class Codec:
             if not isinstance(node, dict):
                 return node
             ((tag, inner),) = node.items()
+            if tag == "array" and inner in shared:
+                return shared[inner]
             if tag in ("array", "bytes"):
                 room -= len(members[inner])
                 if room < 0:
                     raise ValueError("too large")
-                return read_array(members[inner]) if tag == "array" else members[inner]
+                if tag == "bytes":
+                    return members[inner]
+                array = read_array(members[inner])
+                return shared.setdefault(inner, array) if array.ndim == 2 and array.nbytes > _SHARED_BYTES else array
             if tag in self.kinds:
                 return self.kinds[tag].make(value(inner, depth + 1))
             tag, fields = migrated(tag, {name: value(part, depth + 1) for name, part in inner.items()}, version)

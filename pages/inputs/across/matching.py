@@ -112,16 +112,17 @@ def _mapping(cohorts: Cohorts, rules: list[str], alike: Cohorts) -> None:
         for (at, column), change in offered.items():
             if _line(cohorts, at, change, "Accept", icon=":material/check:"):
                 _change(cohorts, {(at, column): change})
+        st.caption("Or match a column yourself.")
         _own_change(cohorts, alike)
 
 
 def _subgroup(alike: Cohorts) -> tuple[str, ...]:
     """Several values of one column mean any of them."""
     choices = {}
-    for name in (name for name in clinical_factors(alike[0]) if all(name in cohort.clinical for cohort in alike)):
-        levels = [levels_of(cohort.clinical[name]) for cohort in alike]
-        if max(map(len, levels)) <= _MOST_LEVELS:
-            choices |= {f"{name}={level}": name for level in levels[0] if all(level in own for own in levels)}
+    for name in dict.fromkeys(name for cohort in alike for name in clinical_factors(cohort)):
+        levels = [levels_of(cohort.clinical[name]) for cohort in alike if name in cohort.clinical]
+        if len(levels) > 1 and max(map(len, levels)) <= _MOST_LEVELS:
+            choices |= {f"{name}={level}": name for level in levels[0] if sum(level in own for own in levels) > 1}
     chosen = remembered(
         st.multiselect,
         "Only patients with",

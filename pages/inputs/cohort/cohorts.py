@@ -136,7 +136,7 @@ def removed_cohorts() -> None:
             st.markdown(f"Removed: **{md(removed.active)}**, with {counted(runs, 'result')}.", width="content")
             undone = st.button("Undo", f"undo/{id(removed)}", icon=":material/undo:")
             if st.button("Delete for good", f"purge/{id(removed)}", type="tertiary", icon=":material/delete_forever:"):
-                tab.workspace.removed.remove(removed)
+                tab.workspace.delete_for_good(removed)
                 st.rerun()
         if undone:
             tab.workspace.bring_back(removed, tab)

@@ -17,6 +17,7 @@ MAP_HELP = (
     "Make columns alike. n_stage=node renames one; n_stage:1|2|3=1 or n_stage:>0=1 recodes values, and NA makes them "
     "missing; size_mm*0.1=size_cm rescales. COHORT/ before a rule, by name or place, keeps it to that cohort."
 )
+_MOST_LEVELS = 12
 _COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _BOUND = re.compile(r"(>=|<=|>|<)\s*(-?\d+(?:\.\d+)?)")
 _RESCALE = re.compile(r"\*\s*(\d+(?:\.\d+)?(?:e-?\d+)?)\s*=(.+)")
@@ -162,11 +163,14 @@ def mapped(cohort: Cohort, changes: Sequence[Change], others: Sequence[Cohort] =
 def change_text(change: Change, before: Cohort, after: Cohort, verb: str = "was") -> str:
     """As in 'N stage was read as Lymph nodes, with 1, 2 or 3 as positive'."""
     groups: dict[str, list[str]] = {}
-    for old, new in change.levels.items():
+    levels = levels_of(before.clinical[change.column]) if change.levels else []
+    # Values that stay are named too, since they may now read differently.
+    for old in levels if len(levels) <= _MOST_LEVELS else change.levels:
+        new = change.levels.get(old, old)
         shown = "missing" if new == MISSING else after.level(change.target, new)
         groups.setdefault(shown, []).append(before.level(change.column, old))
-    parts = [f"{' or '.join(some(old, 4).rsplit(', ', 1))} as {new}" for new, old in groups.items()]
+    parts = [f"{' or '.join(some(old, 4).rsplit(', ', 1))} as {new}" for new, old in groups.items() if old != [new]]
     parts += [] if change.factor == 1 else [f"values times {change.factor:g}"]
     name, target = before.label(change.column), after.label(change.target)
     start = f"{name} {verb} recoded" if change.target == change.column else f"{name} {verb} read as {target}"
-    return start + (f", with {'; '.join(parts)}" if parts else "")
+    return start + (f", with {' and '.join(parts) if len(parts) < 3 else '; '.join(parts)}" if parts else "")

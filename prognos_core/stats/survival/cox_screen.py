@@ -77,7 +77,7 @@ class _Block:
         return value, gradient, information + 1e-11 * np.eye(len(means))
 
 
-def _maximise(block: _Block, start: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _maximise(block: _Block, start: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The coefficients; then the log-likelihood and the gene's variance, each (at the start, at the end)."""
     beta, step = start.copy(), np.zeros_like(start)
     value, variance = np.full((2, 2, len(beta)), -np.inf)
@@ -94,7 +94,7 @@ def _maximise(block: _Block, start: np.ndarray) -> tuple[np.ndarray, np.ndarray,
         if not iteration:
             value[0], variance[0] = value[1], variance[1]
         going = ~better
-        going[better] = np.einsum("gi,gi->g", step[moved], gradient[better]) > _TOLERANCE
+        going[better] = np.einsum("gi,gi->g", step[moved], gradient[better]) > tolerance
         if not going.any():
             return beta + step, value, variance
         if not going.all():
@@ -103,7 +103,9 @@ def _maximise(block: _Block, start: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     return beta + step, value, variance
 
 
-def _fit_block(values: np.ndarray, covariates: np.ndarray, without_gene: np.ndarray, sets: RiskSets) -> np.ndarray:
+def _fit_block(
+    values: np.ndarray, covariates: np.ndarray, without_gene: np.ndarray, sets: RiskSets, tolerance: float
+) -> np.ndarray:
     missing = np.isnan(values)
     gaps = missing if missing.any() else None
     count = np.maximum(len(values) - missing.sum(axis=0), 1)
@@ -116,8 +118,8 @@ def _fit_block(values: np.ndarray, covariates: np.ndarray, without_gene: np.ndar
     values /= spread
     start = np.tile(np.r_[without_gene, 0], (values.shape[1], 1))
     if gaps is not None and covariates.shape[1]:
-        start = _maximise(_Block(np.zeros_like(values), gaps, covariates, sets), start)[0]
-    beta, value, variance = _maximise(_Block(values, gaps, covariates, sets), start)
+        start = _maximise(_Block(np.zeros_like(values), gaps, covariates, sets), start, tolerance)[0]
+    beta, value, variance = _maximise(_Block(values, gaps, covariates, sets), start, tolerance)
     informative = (variance[0] > 0) & (variance[0] < 1e8)
     finite = (variance[1] > 0) & (variance[1] < RUNAWAY * variance[0])
     fits = [
@@ -128,7 +130,9 @@ def _fit_block(values: np.ndarray, covariates: np.ndarray, without_gene: np.ndar
     return np.where(informative, fits, np.nan)
 
 
-def cox_screen(x: np.ndarray, outcome: Survival, covariates: np.ndarray | None = None) -> GeneFits:
+def cox_screen(
+    x: np.ndarray, outcome: Survival, covariates: np.ndarray | None = None, tolerance: float = _TOLERANCE
+) -> GeneFits:
     """`x` is patients by genes, with NaN for gaps; `covariates` has no gaps. Ties are handled as by Efron."""
     covariates = np.empty((len(x), 0)) if covariates is None else covariates
     base = regress(covariates, outcome)
@@ -140,5 +144,5 @@ def cox_screen(x: np.ndarray, outcome: Survival, covariates: np.ndarray | None =
     for start in range(0, x.shape[1], width):
         checkpoint()
         block = slice(start, start + width)
-        fits[:, block] = _fit_block(np.array(x[:, block], float, order="C"), scaled, without_gene, sets)
+        fits[:, block] = _fit_block(np.array(x[:, block], float, order="C"), scaled, without_gene, sets, tolerance)
     return GeneFits(*fits)

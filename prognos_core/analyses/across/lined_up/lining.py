@@ -12,15 +12,18 @@ from prognos_core.analyses.base import AnalysisSettings
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.repeats import each_patient_once
 from prognos_core.analyses.result import Numbers
-from prognos_core.data.cohort import Cohort
+from prognos_core.analyses.survival.factors import clinical_factors
+from prognos_core.data.cohort import Cohort, Note
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import DAYS_IN, Survival
 from prognos_core.readers.clinical.subgroups import exclude, filtered
 from prognos_core.readers.several.mapping import MAP_HELP, mapped, read_rules
 from prognos_core.runtime.settings import setting
 
 OUTSIDE, REPEATED, SOURCE = "Outside the subgroup", "Counted already", "Used to derive a signature"
+CONVERTED = "Follow-up was converted from"
 
 
 class AcrossSettings(AnalysisSettings):
@@ -40,7 +43,8 @@ def _in_unit(cohort: Cohort, unit: str) -> Cohort:
     times = {name: getattr(outcome, name) for name in ("time", "entry", "chosen_horizon")}
     # Rounded, so that five years are exactly 60 months.
     converted = {name: np.round(value * factor, 10) for name, value in times.items() if value is not None}
-    return replace(cohort, outcome=replace(outcome, unit=unit, **converted))
+    notes = (*cohort.notes, Note(CONVERTED, outcome.unit))
+    return replace(cohort, outcome=replace(outcome, unit=unit, **converted), notes=notes)
 
 
 def made_alike(cohorts: Cohorts, settings: AcrossSettings) -> Cohorts:
@@ -53,6 +57,13 @@ def made_alike(cohorts: Cohorts, settings: AcrossSettings) -> Cohorts:
 
 
 def _in_subgroup(cohort: Cohort, rules: Sequence[str]) -> np.ndarray:
+    if lacking := [
+        name for name in map(rule_column, rules) if name and name.casefold() not in map(str.casefold, cohort.clinical)
+    ]:
+        raise PrognosError(
+            f"'{cohort.name}' has no column '{lacking[0]}', so its subgroup cannot be told (`only`). Leave that cohort "
+            f"out, or match one of its columns (`map`): {some(clinical_factors(cohort), 10) or 'it has none'}."
+        )
     try:
         bare = replace(cohort, expression=cohort.expression.iloc[:, :0], whole=None)
         return cohort.samples.isin(filtered(bare, rules).samples)

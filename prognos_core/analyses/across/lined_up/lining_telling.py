@@ -98,8 +98,8 @@ def _changes(given: Cohorts, settings: AcrossSettings) -> list[str]:
 def tell_lining(result: Result, given: Cohorts, analysed: Cohorts, settings: AcrossSettings, chosen: Numbers) -> None:
     verdict = result.verdict
     if len(endpoints := analysed.endpoints) > 1:
-        kinds = ". ".join(f"{name[:1].upper()}{name[1:]}: {listed(names)}" for name, names in endpoints.items())
-        verdict.cautions.insert(0, f"The cohorts have different endpoints. {kinds}.")
+        kinds = ", ".join(f"{name} ({listed(names)})" for name, names in endpoints.items())
+        verdict.cautions.insert(0, f"The cohorts have different endpoints: {kinds}.")
     if settings.only:
         # A filter that may pick out patients stays as typed, which is how reports withhold it.
         known = identifiers(analysed)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.across.lined_up.analysis import across
-from prognos_core.analyses.across.lined_up.lining import AcrossSettings
+from prognos_core.analyses.across.lined_up.lining import CONVERTED, AcrossSettings
 from prognos_core.analyses.across.lined_up.overview import compute
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -25,10 +25,11 @@ def _facts(cohort: Cohort, follow_up: float) -> dict[str, str]:
     facts = {"Patients": f"{len(cohort):,}", "Endpoint": endpoint(cohort)}
     if isinstance(outcome := cohort.outcome, Survival):
         facts["Events"] = f"{outcome.event.sum():,}"
+        loaded = next((note.message for note in cohort.notes if note.topic == CONVERTED), outcome.unit)
+        facts["Time unit, as loaded"] = loaded or "not known"
         facts["Median follow-up"] = "not reached" if np.isnan(follow_up) else outcome.at(float(f"{follow_up:.3g}"))
     scale = _SCALES.get(cohort.preparation.scale, cohort.preparation.scale) if len(cohort.genes) else ""
-    adjusted = ", ".join(map(cohort.label, cohort.covariates)) or "none"
-    return facts | {"Genes": f"{len(cohort.genes):,}", "Scale": scale, "Covariates": adjusted}
+    return facts | {"Genes": f"{len(cohort.genes):,}", "Scale": scale, "Covariates": f"{len(cohort.covariates):,}"}
 
 
 def _summary(cohort: Cohort, name: str) -> str:
@@ -67,7 +68,8 @@ def line_up(numbers: Numbers, cohorts: Cohorts, settings: AcrossSettings) -> Res
     ]
     answer = f"{cohorts.describe()} have {counted(len(cohorts.genes), 'gene')} in common."
     result = Result(Verdict(answer, keys), methods=f"The analysis drew on {cohorts.describe()}.")
-    for problem in (cohorts.time_unit, partial(cohorts.shared_genes, 1)):
+    problems = [cohorts.time_unit] if events else []
+    for problem in (*problems, *([partial(cohorts.shared_genes, 1)] if any(len(c.genes) for c in cohorts) else [])):
         try:
             problem()
         except PrognosError as error:

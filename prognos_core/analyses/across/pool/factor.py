@@ -12,6 +12,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.division import Rule, divide
 from prognos_core.analyses.survival.factors import Factor, default_factor
 from prognos_core.analyses.survival.naming import FACTOR_HELP, FactorSettings
+from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
@@ -69,7 +70,14 @@ def _pooled(each: pd.DataFrame, settings: PoolSettings) -> tuple[pd.Series, pd.D
             "differ. Merge small groups with `map`, or add a cohort."
         )
     other = np.array(table.pop("other").tolist(), float)
-    return weights, table.assign(other_low=other[:, 0], other_high=other[:, 1])
+    return weights, table.assign(other_low=other[:, 0], other_high=other[:, 1]).sort_values(
+        "model", ascending=False, kind="stable"
+    )
+
+
+def _cautions(text: str, cohort: Cohort, settings: PoolSettings) -> list[str]:
+    """What a published score says of its own fitness for this cohort."""
+    return list(settings.ready([text], cohort)[0].cautions) if text.startswith("score:") else []
 
 
 def compute(cohorts: Cohorts, settings: PoolSettings) -> Numbers:
@@ -96,5 +104,6 @@ def compute(cohorts: Cohorts, settings: PoolSettings) -> Numbers:
         "pooled": pooled,
         "curves": curves,
         "absent": absent,
+        "cautions": {at: _cautions(text, cohorts[at], settings) for at in factors},
         "adjusted_for": adjusted_for,
     }

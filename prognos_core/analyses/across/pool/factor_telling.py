@@ -46,23 +46,40 @@ def _ratio(row: pd.Series) -> str:
     return ratio_interval(*np.exp(row[["estimate", "low", "high"]].to_numpy(float)))
 
 
-def _answer(lead: pd.Series, several_terms: bool, factor: Factor, cohorts: Cohorts) -> str:
-    name, count = factor.labelled(cohorts).name, counted(lead["cohorts"], "cohort")
+def _finding(row: pd.Series, factor: Factor, cohorts: Cohorts) -> str:
+    name = factor.labelled(cohorts).name
     risk = f"risk of {next(iter(cohorts.endpoints))}" if len(cohorts.endpoints) == 1 else "risk"
-    start = f"Over {count}{', after adjustment' if lead['model'] == ADJUSTED else ''},"
-    if several_terms:
-        return f"{start} each level of {name} is compared with the same reference."
-    if not lead["p"] < 0.05:
-        return f"{start} {name} is not clearly related to the {risk}."
-    side = "higher" if lead["estimate"] > 0 else "lower"
+    if not row["p"] < 0.05:
+        return f"{name} is not clearly related to the {risk}"
+    side = "higher" if row["estimate"] > 0 else "lower"
     if factor.numeric:
-        return f"{start} higher {name} goes with a {side} {risk}."
-    return f"{start} the {risk} is {side} for {_term(lead['term'], factor, cohorts).replace(':', '', 1)}."
+        return f"higher {name} goes with a {side} {risk}"
+    return f"the {risk} is {side} for {_term(row['term'], factor, cohorts).replace(':', '', 1)}"
+
+
+def _answer(pooled: pd.DataFrame, factor: Factor, cohorts: Cohorts) -> str:
+    """`pooled` has the crude rows first."""
+    if pooled["term"].nunique() > 1:
+        leading = pooled[pooled["model"] == pooled["model"].iloc[-1]]
+        start = f"Over {leading['cohorts'].max()} cohorts{', after adjustment' * (ADJUSTED in set(leading['model']))}"
+        # With several levels, the clearest would pass by chance too often.
+        if (best := leading.loc[leading["p"].idxmin()])["p"] * len(leading) < 0.05:
+            return f"{start}, {_finding(best, factor, cohorts)}."
+        return f"{start}, the levels of {factor.labelled(cohorts).name} do not clearly differ in risk."
+    crude, last = pooled.iloc[0], pooled.iloc[-1]
+    before, after = (_finding(row, factor, cohorts) for row in (crude, last))
+    start = f"Over {crude['cohorts']} cohorts, {before}"
+    if len(pooled) == 1:
+        return f"{start}."
+    fewer = "" if last["cohorts"] == crude["cohorts"] else f" in {last['cohorts']} of them"
+    if before == after:
+        return f"{start}, also after adjustment{fewer}."
+    return f"{start}; after adjustment{fewer}, {after if last['p'] < 0.05 else 'that is no longer clear'}."
 
 
 def _verdict(pooled: pd.DataFrame, factor: Factor, cohorts: Cohorts, settings: PoolSettings) -> Verdict:
     leading = pooled[pooled["model"] == (ADJUSTED if ADJUSTED in set(pooled["model"]) else CRUDE)]
-    lead, several = leading.iloc[0], len(leading) > 1
+    lead, several = leading.iloc[0], pooled["term"].nunique() > 1
     per = f" per {factor.unit}" if factor.numeric and factor.kind != "clinical" else ""
     keys = [
         Key.of(
@@ -71,7 +88,7 @@ def _verdict(pooled: pd.DataFrame, factor: Factor, cohorts: Cohorts, settings: P
         )
         for _, row in (leading.head(4) if several else pooled[pooled["term"] == lead["term"]][::-1]).iterrows()
     ]
-    verdict = Verdict(_answer(lead, several, factor, cohorts), keys)
+    verdict = Verdict(_answer(pooled, factor, cohorts), keys)
     if not several:
         keys.append(Key("Differences between cohorts, I²", f"{lead['i2']:.0%}", p_text(lead["heterogeneity_p"])))
         if np.isfinite(lead["predicted_low"]):
@@ -85,13 +102,14 @@ def _verdict(pooled: pd.DataFrame, factor: Factor, cohorts: Cohorts, settings: P
         else:
             verdict.details.append(text)
     if leading["i2"].max() > _MUCH_HETEROGENEITY:
-        verdict.cautions.append("The cohorts disagree by more than chance suggests, so their average may fit none.")
+        verdict.cautions.append("The cohorts' ratios differ widely (I² over 50%), so their average may fit none.")
     return verdict
 
 
 def _cautions(numbers: Numbers, cohorts: Cohorts, factors: dict[int, Factor]) -> list[str]:
     names, each = cohorts.names, numbers["each"]
     texts = [f"{names[at]} is left out. {why}" for at, why in numbers["absent"].items()]
+    texts += [f"In {names[at]}: {text}" for at, found in numbers["cautions"].items() for text in found]
     adjusted = each[each["model"] == ADJUSTED]
     if len(adjusted) and (bare := [names[at] for at in factors if at not in set(adjusted["place"])]):
         texts.append(f"Only in the crude estimate, for want of covariates with values: {listed(bare)}.")
@@ -171,7 +189,12 @@ def pool(numbers: Numbers, cohorts: Cohorts, settings: PoolSettings) -> Result:
         f"Log hazard ratios {METHOD if settings.interval == 'hartung-knapp' else NORMAL_METHOD}.",
     ]
     result = Result(verdict, methods=" ".join(methods), citations=[*factor.citations, *CITATIONS])
-    result.notes += [f"{cohorts.names[at]}: {note}" for at, each in factors.items() for note in each.notes]
+    result.notes += [
+        f"{cohorts.names[at]}: {note}"
+        for at, each in factors.items()
+        for note in each.notes
+        if note not in numbers["cautions"][at]
+    ]
     tables = {model: _table(numbers, cohorts, model) for model in (CRUDE, ADJUSTED) if model in set(pooled["model"])}
     _add_forest(result, tables, factor, cohorts)
     _add_curves(result, numbers, cohorts)

@@ -25,6 +25,9 @@ from prognos_core.stats.regression.ratios import RatioModel
 from prognos_core.stats.screens import false_discovery_rate
 from prognos_core.stats.survival.cox_screen import cox_screen
 
+# A last step of a thousandth of a standard error leaves six digits of a ratio, and four of its error.
+_TOLERANCE = 1e-6
+
 
 def shared_columns(cohorts: Cohorts) -> list[str]:
     return [name for name in clinical_factors(cohorts[0]) if all(name in cohort.clinical for cohort in cohorts)]
@@ -64,7 +67,7 @@ def _per_sd(cohort: Cohort, covariates: pd.DataFrame) -> np.ndarray:
     """Each gene's log hazard ratio per SD, and its error."""
     rows, x = cohort.samples.isin(covariates.index), cohort.expression.to_numpy()
     _, sd, count = gene_moments(x)
-    fits = cox_screen(x if rows.all() else x[rows], cohort.survival()[rows], covariates.to_numpy(float))
+    fits = cox_screen(x if rows.all() else x[rows], cohort.survival()[rows], covariates.to_numpy(float), _TOLERANCE)
     usable = np.isfinite(fits.coefficient) & (count >= len(x) * (1 - MOST_GAPS))
     return np.where(usable, [fits.coefficient, fits.error], np.nan) * sd
 
