@@ -55,6 +55,7 @@ TASKS = {
     "added-value": Task({}, "Clinical + genes"),
     "compare": Task({}, "Compare"),
     "validate": Task({}, "Compare", choices=(("Models", "consensus"),)),
+    "scores": Task({}, "Compare", "Published scores"),
     "overfitting": Task({}, "Compare", "Is it overfitted?", "Check"),
     "random-signatures": Task({"signature": SIGNATURE}, "Compare", "Better than random genes?", "Check", _SMID),
     "fit": Task({}, "Patient", "Freeze a model", "Freeze"),

@@ -9,6 +9,8 @@ from prognos_core.analyses.evaluation.compare import COMPARATORS, CompareSetting
 from prognos_core.analyses.evaluation.compare_telling import compare
 from prognos_core.analyses.evaluation.overfitting_telling import overfitting
 from prognos_core.analyses.evaluation.random_signatures_telling import random_signatures
+from prognos_core.analyses.rivals.scores import suggested
+from prognos_core.analyses.rivals.scores_telling import scores
 from prognos_core.data.outcome import Classes
 
 header(
@@ -23,9 +25,13 @@ if isinstance(cohort.outcome, Classes):
 signature = drafts.get((cohort.name, "ntp"), {}).get("signature")
 drafts.setdefault((cohort.name, random_signatures.name), {"signature": signature})
 
-task, tab = lazy_tabs(["Compare models", overfitting.title, random_signatures.title], "compare_task")
+task, tab = lazy_tabs(["Compare models", scores.title, overfitting.title, random_signatures.title], "compare_task")
 with tab:
-    if task == overfitting.title:
+    if task == scores.title:
+        if (cohort.name, scores.name) not in drafts:
+            drafts[cohort.name, scores.name] = {"scores": suggested(cohort)}
+        analysis_page(scores, cohort)
+    elif task == overfitting.title:
         analysis_page(overfitting, cohort, label="Check")
     elif task == random_signatures.title:
         analysis_page(random_signatures, cohort, label="Check")

@@ -184,6 +184,13 @@ def rank(
 ) -> Result:
     """Rank genes by NetRank or a rival, and draw the power graph of the top ones. Nothing is validated."""
 
+def scores(
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (),
+    scores: str | Sequence[str] = (), mine: Any = None, folds: int = 5, repeats: int = 2, jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Result:
+    """Compute published scores and your own, judge each alone and with the clinic, and adjust `mine` for the others."""
+
 def screen(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, adjust: str | Sequence[str] = (),
     fdr: float = 0.05, jobs: int | None = None, scheduler: str | None = None,

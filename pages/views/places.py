@@ -17,6 +17,7 @@ PLACES = {
     "trees": ("trees", "", ""),
     "added-value": ("clinical_genes", "", ""),
     "compare": ("compare", "compare_task", "Compare models"),
+    "scores": ("compare", "compare_task", "Published scores"),
     "overfitting": ("compare", "compare_task", "Is it overfitted?"),
     "random-signatures": ("compare", "compare_task", "Better than random genes?"),
     "line-up": ("across", "across", "Line up"),

@@ -36,6 +36,7 @@ ANALYSES = {
         "ask whether the genes add to the clinical variables",
     ),
     "compare": ("evaluation.compare_telling:compare", "compare models on shared splits, with a verdict"),
+    "scores": ("rivals.scores_telling:scores", "compute published scores, and adjust your own score for them"),
     "overfitting": (
         "evaluation.overfitting_telling:overfitting",
         "show a model on training, held-out and shuffled outcomes",

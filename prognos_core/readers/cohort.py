@@ -21,6 +21,7 @@ from prognos_core.readers.clinical.subgroups import exclude, filtered, moments_o
 from prognos_core.readers.display_names import with_example_names, with_proposed_names
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.files.cells import MISSING, name_key
+from prognos_core.readers.genes.published_scores import PUBLISHED
 from prognos_core.readers.inputs import read_files
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.simulation import simulate
@@ -61,10 +62,22 @@ def _one_per_patient(
     return {"Normal tissue": normal, "A further sample of the same patient": frame.index.isin(further)}
 
 
+def _refuse_scores(covariates: tuple[str, ...], clinical: pd.DataFrame) -> None:
+    columns = set(map(name_key, clinical))
+    for name in covariates:
+        if name.removeprefix("score:").lower() in PUBLISHED and name_key(name) not in columns:
+            raise PrognosError(
+                f"'{name}' is a published score and no clinical column. It compares a patient with the rest of the "
+                "cohort, so a frozen model could not compute it for one patient. Leave it out of `covariates`, and "
+                "adjust for it in cox, validate, compare or scores."
+            )
+
+
 def assemble(files: Files, settings: DataSettings, origin: Origin | None = None) -> Cohort:
     """Choose the outcome, the covariates and the patients. This is the quick half of loading."""
     reviewed = review(files, settings)
     files, reading = reviewed.files, read_outcome(reviewed, settings)
+    _refuse_scores(settings.covariates or (), files.clinical)
     covariates = tuple(dict.fromkeys(reviewed.use(name, "covariates") for name in settings.covariates or ()))
     total = len(files.expression)
     reasons = {}

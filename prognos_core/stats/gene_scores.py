@@ -59,7 +59,7 @@ def welch_t(values: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
 def recurrence(values: pd.DataFrame, table: pd.DataFrame) -> pd.Series:
     """Paik's unscaled score from z-scores. A group is the mean of its measured genes, or average if it has none."""
     single = ~table["group"].isin(_PAIK_GROUPS).to_numpy()
-    total = _PAIK_PER_SD * values.loc[:, single].fillna(0) @ table["coefficient"].to_numpy()[single]
+    total = (_PAIK_MIDDLE + _PAIK_PER_SD * values.loc[:, single].fillna(0)) @ table["coefficient"].to_numpy()[single]
     for group, (weight, floor) in _PAIK_GROUPS.items():
         own = (table["group"] == group).to_numpy()
         z = weighted_mean(values.loc[:, own], table.loc[own, ["coefficient"]].abs()).astype(float).fillna(0)

@@ -57,6 +57,7 @@ SETTINGS = {
     "compare": FEW_SPLITS,
     "overfitting": {"model": "voting", "permutations": 19, **FEW_SPLITS},
     "random-signatures": {"signature": SIGNATURE, "draws": 20},
+    "scores": {"mine": SIGNATURE, **FEW_SPLITS},
     "fit": {"model": "ridge", **FEW_SPLITS},
 }
 
@@ -67,12 +68,13 @@ def frozen_model():
 
 
 VALIDATING = "markers panel validate trees added-value compare overfitting fit"
-FROZEN, LISTS, CLASSIFIERS = "external predict", "ntp random-signatures", "cart voting svm knn"
+FROZEN, LISTS, CLASSIFIERS = "external predict", "ntp random-signatures scores", "cart voting svm knn"
 TWO_OF_EACH, NO_GENE = "needs two patients of each outcome", "No gene varies"
 # For each cohort, the analyses that refuse it, and why. All others must give a result.
 REFUSALS = {
     "8 patients": {
         "ntp": "too few to be scaled",
+        "scores": "Load at least 10 samples",
         "signature": "at least 3 samples",
         "overfitting": TWO_OF_EACH,
         "external": "needs 4 patients with death",
@@ -81,11 +83,12 @@ REFUSALS = {
         "rank": TWO_OF_EACH,
         VALIDATING: "at least 8 patients and 4 events",
         "random-signatures": "needs 3 events",
+        "scores": "at least 8 patients and 4 events",
         "external": "needs 4 patients with death",
     },
     "all times tied": {
         "rank": TWO_OF_EACH,
-        VALIDATING: "both earlier events and patients still followed",
+        f"scores {VALIDATING}": "both earlier events and patients still followed",
         "external": "needs 4 patients with death",
     },
     "some constant genes": {"survival cox": "no two different values", LISTS: "a: 0 of 4", FROZEN: "suits? th"},

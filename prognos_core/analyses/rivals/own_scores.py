@@ -110,8 +110,9 @@ class ModelScore(Score):
 
     def _features(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.DataFrame:
         reference = self.frozen.reference.genes
-        z = pd.DataFrame(scaler.z_scores(expression), expression.index, scaler.names).reindex(columns=reference.names)
-        return pd.concat([z * reference.sd + reference.mean, self.clinical.reindex(expression.index)], axis=1)
+        z = pd.DataFrame(scaler.z_scores(expression), columns=scaler.names).reindex(columns=reference.names)
+        genes = pd.DataFrame(z.to_numpy(float) * reference.sd + reference.mean, expression.index, reference.names)
+        return pd.concat([genes, self.clinical.reindex(expression.index)], axis=1)
 
     def values(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.Series:
         risk = pd.Series(self.frozen.model.predict_risk(self._features(expression, scaler)), expression.index)

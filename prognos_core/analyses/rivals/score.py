@@ -103,9 +103,10 @@ class GeneScore(Score):
     def values(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.Series:
         if not len(scaler.names):
             return pd.Series(np.nan, expression.index)
-        values = expression[scaler.names]
+        values = expression[scaler.names].to_numpy(float)
         if self.standardised or not gene_scores.are_log_ratios(scaler.mean, scaler.sd):
             values = (values - scaler.mean) / (scaler.sd if self.standardised else 1)
+        values = pd.DataFrame(values, expression.index, scaler.names)
         score = self.rule(values, self.table.loc[scaler.names])
         return score.where(np.isfinite(score) & (values.count(axis=1) >= len(self.genes) / 2))
 
