@@ -12,6 +12,7 @@ from prognos_core.analyses.identifiers import identifiers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.labels import class_words
+from prognos_core.figures.theme import row_label
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.methods.netrank.rankers import RANKER_TITLES
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
@@ -113,4 +114,6 @@ def with_model_titles(figure: go.Figure, models: Collection[str]) -> go.Figure:
             trace.name = titles[model] + bracket + part
         if isinstance(rows := getattr(trace, "y", None), tuple) and not titles.keys().isdisjoint(rows):
             trace.y = [titles.get(row, row) for row in rows]
+    if figure.layout.yaxis.type == "category":
+        figure.update_yaxes(labelalias={title: row_label(title) for title in titles.values()})
     return figure

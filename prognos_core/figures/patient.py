@@ -27,15 +27,14 @@ def icon_array_figure(probability: float, affected: str, spared: str) -> go.Figu
     for members, words, fill, line in groups:
         name, marker = (
             f"{len(members)} {plain(words)}",
-            {"size": 16, "color": fill, "line": {"color": line, "width": 1.5}},
+            {"size": 14, "color": fill, "line": {"color": line, "width": 1.5}},
         )
         traces.append(point_trace(members % 10, members // 10, name, marker, hoverinfo="name"))
     axis = {"visible": False, "fixedrange": True, "constrain": "domain"}
     return new_figure(traces, **_COMPACT).update_layout(
-        xaxis=axis | {"range": [-0.6, 9.6], "domain": [0, 0.52]},
+        xaxis=axis | {"range": [-0.6, 9.6]},
         yaxis=axis | {"range": [9.6, -0.6], "scaleanchor": "x"},
-        legend={"orientation": "v", "x": 0.54, "y": 0.5, "yanchor": "middle"},
-        margin={"t": 6},
+        legend={"x": 0.5, "xanchor": "center"},
         showlegend=True,
     )
 

@@ -95,7 +95,7 @@ def _add_gene_counts(result: Result, table: pd.DataFrame) -> None:
 
 def _add_boosting(result: Result, cohort: Cohort, boosting: Numbers, criterion: str) -> None:
     weights, genes, steps = boosting["weights"], boosting["genes"], boosting["steps"]
-    draw = partial(spread_figure, weights, "Weight in the weighted model", 0)
+    draw = partial(spread_figure, weights.rename(columns=str.capitalize), "Weight in the weighted model", 0)
     reading = "Each point is one training set. At 1 a score is taken at face value; at 0 it is ignored."
     result.add_figure("weights", draw, "Weights across splits", reading, "Weights")
     result.add_table("weights", weights.rename_axis("split").reset_index(), "Weights across splits")

@@ -10,6 +10,7 @@ from prognos_core.analyses.base import analysis
 from prognos_core.analyses.network.rank import NetRankSettings, RankSettings, compute
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.group_comparison_telling import median_split_figure
+from prognos_core.analyses.titles import distinct
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.outcome import Classes
@@ -78,6 +79,7 @@ def add_gene_sets(result: Result, numbers: Numbers) -> None:
         result.notes.append("No gene set has a gene in the network, so over-representation was not tested.")
         return
     best, section = table.head(15).set_index("gene_set"), "Gene sets"
+    best = best.rename(distinct(best.index, lambda name: name.replace("_", " ")))
     strength = -np.log10(best["fdr"].clip(lower=1e-300))
     result.add_figure(
         "gene_sets",

@@ -65,7 +65,7 @@ def _verdict(performance: Performance, cohort: Cohort) -> Verdict:
     verdict = Verdict(answer, [held_out.metric_key(performance, main, main.capitalize())])
     if np.isfinite((gain := performance.difference(rival).loc[main])["estimate"]):
         verdict.answer += f" They are {held_out.relation(gain)} {rival} regression."
-        verdict.keys.append(held_out.metric_key(performance, rival, f"{rival.capitalize()} regression"))
+        verdict.keys.append(held_out.metric_key(performance, rival, f"{rival[0].upper()}{rival[1:]} regression"))
         verdict.keys.append(gain_key("Paired difference", gain))
     return verdict
 

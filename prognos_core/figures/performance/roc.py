@@ -77,7 +77,10 @@ def _add_threshold(figure: go.Figure, points: pd.DataFrame, colours: Mapping[str
         "active": active,
         "len": 0.9,
         "x": 0.05,
-        "pad": {"t": 50},
+        # Above the plot and below the toolbar: under the plot, it would run into the legend.
+        "y": 1,
+        "yanchor": "bottom",
+        "pad": {"t": 24, "b": 14},
         "ticklen": 0,
         "minorticklen": 0,
     }

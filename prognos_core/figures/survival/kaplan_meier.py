@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from prognos_core.data.outcome import UNNAMED_EVENT, Survival
+from prognos_core.data.outcome import UNNAMED_EVENT, Survival, round_time
 from prognos_core.figures import theme
 from prognos_core.figures.theme import UNLISTED, band, guide, line_trace, new_figure, plain, point_trace
 from prognos_core.stats.survival.curves import Incidence, KaplanMeier
@@ -59,7 +59,7 @@ def kaplan_meier_figure(
         name, colour = plain(group), colours[group]
         time = np.r_[0, curve.time]
         median = curve.median()
-        label = f"{name}<br>median " + ("not reached" if np.isnan(median) else f"{median:.4g}")
+        label = f"{name}<br>median " + ("not reached" if np.isnan(median) else f"{round_time(median):g}")
         value, low, high = (np.r_[1, part] for part in (curve.survival, curve.low, curve.high))
         if rising:
             label, value, low, high = name, 1 - value, 1 - high, 1 - low
