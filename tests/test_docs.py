@@ -14,7 +14,15 @@ from tests.cohorts import make_cohort
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their examples need no file of the reader's own.
-RUNNABLE = ["command-line-and-python", "python", "subtypes", "validation", "clinical-and-genes", "compare"]
+RUNNABLE = [
+    "command-line-and-python",
+    "python",
+    "subtypes",
+    "validation",
+    "clinical-and-genes",
+    "compare",
+    "across-cohorts",
+]
 
 
 def blocks(name):

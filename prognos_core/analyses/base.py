@@ -18,7 +18,7 @@ from prognos_core.analyses.repeats import each_patient_once, with_patients_known
 from prognos_core.analyses.result import Key, Numbers, OnDemand, Provenance, Result, Verdict
 from prognos_core.analyses.titles import shown_flow, signature_title, with_display_names, with_model_titles
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.cohorts import Cohorts, members_of
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import Signature
@@ -122,8 +122,6 @@ class Analysis[S: AnalysisSettings]:
         settings = self.settings(**values) if settings is None else settings.replace(**values)
         settings.refuse_idle()
         cohort = self._given(cohort)
-        for each in members_of(cohort):
-            refuse_unhonoured(self.name, each)
         with one_thread, computing(jobs, scheduler), collecting_remarks() as remarks:
             numbers = self._numbers(cohort, settings)
         numbers["remarks"] = [*numbers.get("remarks", ()), *remarks]
@@ -141,6 +139,7 @@ class Analysis[S: AnalysisSettings]:
     def _given(self, cohort: Any) -> Any:
         if not isinstance(cohort, Cohort):
             raise PrognosError(f"This takes one cohort, from load_cohort, and was given a {type(cohort).__name__}.")
+        refuse_unhonoured(self.name, cohort)
         return cohort
 
     def _numbers(self, cohort: Any, settings: S) -> Numbers:

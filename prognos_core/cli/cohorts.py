@@ -3,6 +3,7 @@
 import argparse
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NoReturn
 
 from prognos_core.cli.flags import add_flags, read_flags
@@ -11,6 +12,7 @@ from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.cohort import load_cohort
+from prognos_core.readers.reopening import CHOICES, files_of, reassembled, with_values
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.several.settings import CohortSettings, SeveralSettings
 from prognos_core.store.cohort_file import load_cohorts, read_cohort
@@ -21,18 +23,27 @@ class _QuotedFlags(argparse.ArgumentParser):
         raise PrognosError(f"In the quotes after `cohort`: {message}. They may hold one cohort's data flags.")
 
 
-def _refuse_data(data: DataSettings, remedy: str) -> None:
-    if given := [name for name, value in data if value != data.options()[name].default]:
+def _refuse_data(data: DataSettings, remedy: str, but: Sequence[str] = ()) -> None:
+    if given := [name for name, value in data if name not in but and value != data.options()[name].default]:
         raise PrognosError(f"`{given[0]}` does not go with `cohort`, which is set up already. {remedy}")
 
 
 def one_cohort(named: CohortSettings, data: DataSettings) -> Cohort:
+    """One that is set up already can still be given a subgroup, or a whole new outcome with its covariates."""
     if not named.cohort:
         return load_cohort(data)
     if len(named.cohort) > 1:
         raise PrognosError("This command takes one cohort. Run it for each, or see 'prognos pool'.")
-    _refuse_data(data.replace(where=()), "Inspect the data again with it.")
+    chosen = CHOICES if data.time or data.label else ("event_name",)
+    _refuse_data(data, "Inspect the data again with it.", but=(*chosen, "where"))
     cohort = _named(str(named.cohort[0]))
+    if data.time or data.label:
+        data.refuse_idle()
+        anew = reassembled(cohort, files_of(cohort), data.replace(where=()))
+        cohort = replace(anew, name=cohort.name, labels=cohort.labels)
+    elif data.event_name:
+        origin = with_values(cohort.origin, {"event_name": data.event_name})
+        cohort = replace(cohort.renamed(event=data.event_name), origin=origin)
     return subgroup(cohort, data.where) if data.where else cohort
 
 

@@ -78,6 +78,16 @@ def test_the_command_repeats_folders_subgroups_and_names(tmp_path, monkeypatch, 
     assert "use --only" in capsys.readouterr().err
 
 
+def test_an_inspected_folder_takes_another_outcome_in_any_command(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_result(inspect(uploaded(A)), "A")
+    outcome = ["--time", "months", "--event", "dead", "--event-value", "0", "--covariates", "site"]
+    assert main(["inspect", "--cohort", "A", *outcome, "--where", "age>50", "--out", "again"]) == 0
+    again, older = read_cohort("again"), A.clinical["age"] > 50
+    assert (again.covariates, list(again.outcome.event)) == (("site",), list(~A.outcome.event[older]))
+    assert main(["inspect", "--cohort", "A", "--scale", "counts", "--out", "refused"]) == 2
+
+
 def test_a_study_repeats_cohorts_whose_files_have_one_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cohorts, analysis = load_cohorts([uploaded(A), uploaded(B)]), load_analysis("pool")

@@ -9,7 +9,6 @@ from typing import Any
 
 import streamlit as st
 
-from pages.inputs.cohort.reopening import CHOICES, OPTIONS, files_of, given_values
 from pages.state.session import current_tab
 from pages.views.text import md, page_words, show_error
 from prognos_core.data.cohort import Cohort
@@ -19,6 +18,7 @@ from prognos_core.readers.clinical.proposals import propose_covariates, propose_
 from prognos_core.readers.cohort import example_as_files
 from prognos_core.readers.inputs import read_files
 from prognos_core.readers.questions import Answer, Question
+from prognos_core.readers.reopening import CHOICES, OPTIONS, files_of, given_values
 from prognos_core.readers.settings import DataSettings
 
 # The settings that need the files read again.
@@ -52,7 +52,9 @@ class Draft:
         if source or values.get("example"):
             return cls(values, cohort.name, given=True)
         values = {name: value for name, value in values.items() if name in CHOICES}
-        return cls(values, cohort.name, given=bool(cohort.origin.arguments), base=cohort)
+        # The command of an inspected folder names no outcome, until it is given another.
+        given = bool(values.keys() & {"time", "label"} if cohort.origin.value("--cohort") else cohort.origin.arguments)
+        return cls(values, cohort.name, given=given, base=cohort)
 
     def files(self) -> Files | PrognosError:
         reading = DataSettings(**{name: value for name, value in self.values.items() if name in _READING})

@@ -6,13 +6,13 @@ from typing import Any, get_args
 import pandas as pd
 import streamlit as st
 
-from pages.inputs.cohort.reopening import with_values
 from pages.state.session import current_tab
 from pages.state.tab import Tab
 from pages.views.text import md
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import EventName, Survival
+from prognos_core.readers.reopening import with_values
 
 NAMING = "data/naming"
 _MOST_LEVELS = 12

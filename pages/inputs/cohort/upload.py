@@ -9,7 +9,6 @@ import streamlit as st
 from pages.inputs.cohort.draft import OPTIONS, Draft, ask_or_refuse, controlled, given_answers, setting_input
 from pages.inputs.cohort.files import first_steps, uploader, uploaders
 from pages.inputs.cohort.preview import preview
-from pages.inputs.cohort.reopening import CLASS, SURVIVAL, reassembled
 from pages.state.session import current_tab, remembered
 from pages.state.tab import Tab
 from pages.state.workspace import free_name
@@ -22,6 +21,7 @@ from prognos_core.readers.clinical.files import Files
 from prognos_core.readers.clinical.outcomes import understood
 from prognos_core.readers.clinical.proposals import propose_time_unit
 from prognos_core.readers.cohort import assemble, load_cohort
+from prognos_core.readers.reopening import CLASS, SURVIVAL, reassembled
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.vocabulary import Names, time_unit_of
 

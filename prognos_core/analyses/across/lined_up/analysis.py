@@ -7,9 +7,11 @@ from typing import Any
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings, choose_patients, lined_up
 from prognos_core.analyses.across.lined_up.lining_telling import tell_lining
 from prognos_core.analyses.base import Analysis
+from prognos_core.analyses.honouring import refuse_unhonoured
 from prognos_core.analyses.identifiers import identifiers, joined
 from prognos_core.analyses.result import Key, Numbers, Result
 from prognos_core.data.cohorts import Cohorts
+from prognos_core.data.errors import PrognosError
 from prognos_core.store.cohort_file import load_cohorts
 
 
@@ -20,7 +22,13 @@ class AcrossAnalysis[S: AcrossSettings](Analysis[S]):
     takes_several = True
 
     def _given(self, cohort: Any) -> Cohorts:
-        return load_cohorts(cohort)
+        cohorts = load_cohorts(cohort)
+        for each in cohorts:
+            try:
+                refuse_unhonoured(self.name, each)
+            except PrognosError as error:
+                raise PrognosError(f"Of '{each.name}': {error} Or leave that cohort out.") from None
+        return cohorts
 
     def _numbers(self, cohort: Cohorts, settings: S) -> Numbers:
         chosen = choose_patients(cohort, settings)
