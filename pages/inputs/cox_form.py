@@ -126,6 +126,15 @@ def _coding(form: FactorForm, factors: dict[str, Factor]) -> dict[str, list[str]
     return chosen
 
 
+def _scores(form: FactorForm) -> list[str]:
+    """The published and own scores to adjust for."""
+    form.own_scores()
+    names = form.score_names()
+    return form.ask(
+        st.multiselect, "Adjust for scores", "adjust_scores", [], options=list(names), format_func=names.get
+    )
+
+
 def _more(form: FactorForm, chosen: dict[str, Any], adjust: tuple[str, ...]) -> dict[str, Any]:
     finder = form.factors()
     factors = {text: finder.get(text, chosen.get("signature")) for text in (chosen["by"], *adjust)}
@@ -152,8 +161,9 @@ def cox_settings(form: FactorForm) -> CoxSettings:
     adjust = form.ask(st.multiselect, "Adjust for", f"adjust/{covariates}", first, options=factors, **labelled)
     genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], **list_or_typed(sorted(cohort.genes), cohort))
     subgroups = form.ask(st.multiselect, "Subgroups and interactions", "subgroups", [], options=columns, **labelled)
-    others = _named("clinical", adjust) + _named("gene", genes)
     with st.popover("More settings", type="tertiary"), st.container(width=560):
+        scores = _scores(form) if len(cohort.genes) else []
+        others = _named("clinical", adjust) + _named("gene", genes) + _named("score", scores)
         more = _more(form, chosen, others)
-    more |= {"adjust": None if adjust == covariates and not genes else others}
+    more |= {"adjust": None if adjust == covariates and not genes and not scores else others}
     return CoxSettings(**chosen, **form.common(), **more, subgroups=_named("clinical", subgroups)).without_idle()

@@ -40,6 +40,7 @@ def _as_fields(settings: dict[str, Any]) -> dict[str, Any]:
     values = {name: value for name, value in settings.items() if value is not None}
     values |= {f"{name}/few": values[name] for name in ("split", "then_split") if name in values}
     if "adjust" in values:
+        values["adjust_scores"] = of_kind("adjust", "score:")
         values |= {"adjust": of_kind("adjust", "clinical:"), "adjust_genes": of_kind("adjust", "gene:")}
     if "subgroups" in values:
         values["subgroups"] = of_kind("subgroups", "clinical:")
@@ -76,12 +77,10 @@ class FactorForm:
         return {name: name for name in FactorSettings(**self.common()).own_names()} | SCORE_TITLES
 
     def own_scores(self) -> None:
-        """A button that opens on the files of the user's own scores."""
-        self._offered_own = True
-        with st.popover("Your own scores", type="tertiary"):
-            self.values["own_scores"] = own_scores_input(
-                FactorSettings.options()["own_scores"], self.values, self.cohort, self._scope
-            )
+        """Asks for the files of the user's own scores, unless the page has already done so."""
+        if not self._offered_own:
+            option, self._offered_own = FactorSettings.options()["own_scores"], True
+            self.values[option.name] = own_scores_input(option, self.values, self.cohort, self._scope)
 
     def number(self, name: str, **arguments: Any) -> Any:
         """A number as its setting declares it."""
@@ -107,7 +106,8 @@ class FactorForm:
             return {}
         chosen: dict[str, Any] = {}
         if kind == "score" and not self._offered_own:
-            self.own_scores()
+            with st.popover("Your own scores", type="tertiary"):
+                self.own_scores()
         if kind in ("signature", "subtype"):
             option = SurvivalSettings.options()[f"{prefix}signature"]
             suited = current_tab().drafts.get((cohort.name, "ntp"), {}).get("signature")
