@@ -72,7 +72,7 @@ def mine_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str
         value = kept_upload(f"{option.title} file", "file", memory, scope, label_visibility="collapsed")
     elif way == _PASTE:
         text = ask(st.text_area, "Genes, each with its weight if it has one", "text", "", placeholder=option.paste)
-        value = Upload("my_genes.txt", text.encode()) if text.strip() else None
+        value = Upload("pasted_genes.txt", text.encode()) if text.strip() else None
     if isinstance(value, Upload) and not is_model(value):
         show_signature(value, cohort, memory)
     memory["value"] = value

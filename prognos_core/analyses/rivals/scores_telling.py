@@ -15,8 +15,7 @@ from prognos_core.analyses.rivals.scores import ScoresSettings, compute
 from prognos_core.analyses.titles import distinct
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
-from prognos_core.figures.estimates import interval_figure
-from prognos_core.figures.performance.scores import correlation_figure, paired_figure
+from prognos_core.figures.performance.scores import correlation_figure, paired_figure, ratio_figure
 from prognos_core.readers.genes.published_scores import PROLIFERATION, PUBLISHED
 from prognos_core.validation.scoring import METRIC_TITLES
 
@@ -119,7 +118,7 @@ def _add_adjusted(result: Result, numbers: Numbers, cohort: Cohort, titles: dict
     points = table.rename(columns={"ratio": "estimate"}).set_axis(words).dropna(subset="estimate")
     title = f"“{titles[numbers['mine']]}”, adjusted for theirs"
     reading = "Each row adjusts for what it names. A ratio that falls towards 1 was that rival's information."
-    result.add_figure("adjusted", partial(interval_figure, points, heading, 1), title, reading, _SECTION)
+    result.add_figure("adjusted", partial(ratio_figure, points, heading), title, reading, _SECTION)
     shown = pd.DataFrame({"Adjusted for": words, f"{heading} (95% CI)": _cell(table, ["ratio", "low", "high"])})
     shown = shown.join(table[["p", "patients", "events", *["note"] * bool(table["note"].any())]])
     result.add_table("adjusted", table, title, "On the patients who have every value in the row.", shown=shown)

@@ -6,6 +6,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.figures import theme
+from prognos_core.figures.estimates import interval_figure
+
+
+def ratio_figure(table: pd.DataFrame, title: str) -> go.Figure:
+    """On a log axis, where one wide interval does not crush the rest."""
+    return interval_figure(table, title, 1).update_xaxes(type="log", dtick="D2", minorloglabels="complete")
 
 
 def paired_figure(table: pd.DataFrame, title: str, references: Sequence[float]) -> go.Figure:

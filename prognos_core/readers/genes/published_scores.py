@@ -145,6 +145,7 @@ PUBLISHED = {
         "with breast cancer outcome. PLoS Computational Biology 7(10): e1002240.",
         "",
         terms="SigCheck, Artistic-2.0",
+        standardised=True,
         least=1 / 3,
     ),
 }
