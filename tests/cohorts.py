@@ -44,3 +44,12 @@ def twice(cohort):
     ids = pd.Index([name + "b" * again for name, again in zip(both.samples, second, strict=True)], name="sample")
     noise = np.random.default_rng(0).normal(0, 0.1, both.expression.shape) * second[:, None]
     return replace(both, expression=(both.expression + noise).set_axis(ids), clinical=both.clinical.set_axis(ids))
+
+
+def with_competing(cohort, seed=0):
+    """Older patients also die of something else, often before the event."""
+    outcome = cohort.outcome
+    other = np.random.default_rng(seed).exponential(45 * np.exp((60 - cohort.clinical["age"].to_numpy()) / 10))
+    causes = np.where(other < outcome.time, 2, outcome.event)
+    changes = {"time": np.minimum(other, outcome.time), "event": causes == 1, "causes": causes}
+    return replace(cohort, outcome=replace(outcome, name="relapse", competing_name="death", **changes))

@@ -31,7 +31,7 @@ _GROUPS = {
         "Interactions",
     ),
     "Genes": ("Signature", "Gene sets", "Stability"),
-    "Patients": ("Patients", "Kaplan-Meier", "Populations", "Case mix"),
+    "Patients": ("Patients", "Kaplan-Meier", "Cumulative incidence", "Populations", "Case mix"),
     "Assumptions": ("Proportional hazards", "Curved effects"),
     "Quality": ("PCA", "Distributions"),
 }

@@ -1,12 +1,22 @@
 """Which analyses allow for delayed entry and for a competing event. Every other analysis refuses them."""
 
+from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts, members_of
 from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Survival
 
+# These see the outcome only as `Cohort.target` gives it, through models and their validation.
+MODELLING = ("validate", "compare", "added-value", "overfitting", "random-signatures")
 # By subcommand. Add a part only when every number, figure and sentence of the analysis allows for it.
 HONOURS: dict[str, set[str]] = {
     "line-up": {"entry", "causes"},
     "inspect": {"entry", "causes"},
+    "survival": {"entry", "causes"},
+    "screen": {"entry", "causes"},
+    "ntp": {"entry", "causes"},
+    "signature": {"entry", "causes"},
+    **{name: {"causes"} for name in MODELLING},
     "predict": {"entry", "causes"},  # it reads no outcome
 }
 _REFUSALS = {
@@ -22,3 +32,17 @@ def refuse_unhonoured(analysis: str, cohort: Cohort) -> None:
     for part, refusal in _REFUSALS.items():
         if part in demands - HONOURS.get(analysis, set()):
             raise PrognosError(f"This analysis {refusal}.")
+
+
+def tell_competing(analysis: str, result: Result, cohort: Cohort | Cohorts) -> None:
+    outcome = members_of(cohort)[0].outcome
+    if analysis in MODELLING and isinstance(outcome, Survival) and outcome.causes is not None:
+        result.notes.append(
+            f"Risks allow for {outcome.competing_noun} coming before {outcome.noun}. Hazard ratios are Fine and "
+            "Gray's, of the subdistribution hazard."
+        )
+        result.methods += (
+            " Because of the competing event, risks were cumulative incidences, every regression on the outcome was "
+            "Fine and Gray's, and observed risks were Aalen-Johansen estimates. Patients with the competing event "
+            "counted as free of the event in C (Wolbers's form), the AUC, the Brier score and net benefit."
+        )

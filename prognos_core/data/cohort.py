@@ -236,10 +236,10 @@ class Cohort(Labelled):
         return self.outcome
 
     def target(self) -> Outcome:
-        """The outcome, with a horizon that every split of these patients shares."""
+        """The outcome as models predict it, with a horizon that every split of these patients shares."""
         if self.outcome is None:
             raise PrognosError("This needs an outcome. Choose `time` and `event`, or `label`.")
-        return self.outcome.pinned()
+        return self.outcome.pinned().for_risk()
 
     def predicted(self) -> str:
         if isinstance(classes := self.outcome, Classes):

@@ -1,7 +1,7 @@
 """What happened to the patients: survival or a class."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
 
@@ -59,14 +59,14 @@ def default_horizon(time: np.ndarray, event: np.ndarray, unit: str = "") -> floa
 
 def _event_and_time(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cast blindly, (time, event) or a status of 1 and 2 would make every patient an event."""
-    fields = [y[name] for name in y.dtype.names or ()]
-    if len(fields) != 2 or not (fields[0].dtype == bool or np.isin(fields[0], (0, 1)).all()):
+    parts = [y[name] for name in y.dtype.names or ()]
+    if len(parts) != 2 or not (parts[0].dtype == bool or np.isin(parts[0], (0, 1)).all()):
         raise PrognosError(
             f"y has the fields {some(y.dtype.names or ())}. It needs the event (True/False or 1/0), then the time."
         )
-    if fields[1].dtype.kind not in "fiu" or not (np.isfinite(fields[1]) & (fields[1] >= 0)).all():
+    if parts[1].dtype.kind not in "fiu" or not (np.isfinite(parts[1]) & (parts[1] >= 0)).all():
         raise PrognosError("Each time in y must be a number from 0 up. Leave out the patients who have none.")
-    return fields[0].astype(bool), fields[1].astype(float)
+    return parts[0].astype(bool), parts[1].astype(float)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,7 +95,7 @@ class Outcome:
     def of(y: object, horizon: float | None = None) -> Outcome:
         """From an outcome, a structured (event, time) array, or two class labels of which the later is the event."""
         if isinstance(y, Outcome):
-            return y.pinned(horizon)
+            return y.pinned(horizon).for_risk()
         values = np.asarray(y)
         if values.dtype.names:
             event, time = _event_and_time(values)
@@ -126,6 +126,10 @@ class Outcome:
 
     def pinned(self, horizon: float | None = None) -> Self:
         """With a horizon that stays as it is in a subset of the patients."""
+        return self
+
+    def for_risk(self) -> Outcome:
+        """As a model of absolute risk must see it: beside a competing event, that is Fine and Gray's way."""
         return self
 
     def until_horizon(self) -> Self:
@@ -251,6 +255,11 @@ class Survival(Outcome):
         causes = None if self.causes is None else np.where(self.event, self.poor, self.causes)
         return replace(self.pinned(), event=self.poor, causes=causes)
 
+    def for_risk(self) -> Survival:
+        if self.causes is None or isinstance(self, Subdistribution):
+            return self
+        return Subdistribution(**{each.name: getattr(self, each.name) for each in fields(self)})
+
     def as_columns(self) -> dict[str, np.ndarray]:
         """For a table of patients. In `event`, 0 is censoring, 1 the event and 2 a competing one."""
         columns = {"time": self.time, "event": self.event + 2 * self.competed}
@@ -282,6 +291,16 @@ class Survival(Outcome):
         if self.entry is not None:
             parts.append(f"{int((self.entry > 0).sum()):,} entered late")
         return ", ".join(parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Subdistribution(Survival):
+    """An outcome in which patients with a competing event stay in the risk sets. `for_risk` makes one."""
+
+    regression = "Fine-Gray"
+
+    def content(self) -> tuple[Any, ...]:
+        return *super().content(), "subdistribution"
 
 
 @dataclass(frozen=True, eq=False)

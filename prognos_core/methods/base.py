@@ -30,6 +30,7 @@ from prognos_core.validation.splits import Split, id_order, k_fold
 INNER_FOLDS = 5
 # These parameters come with the data. A user types the others, and a model card lists them.
 NOT_TYPED = ("clinical", "horizon", "loan", "network", "signature")
+_PARTS = {"causes": "a competing event (`competing_value`)", "entry": "delayed entry (`entry`)"}
 
 
 class Prediction(NamedTuple):
@@ -113,7 +114,7 @@ class RiskModel(BaseEstimator):
     random_state: int = 0
 
     # Of what an outcome `demands`.
-    supports: ClassVar[frozenset[str]] = frozenset({"survival", "classes"})
+    supports: ClassVar[frozenset[str]] = frozenset({"survival", "classes", "causes"})
     uses_clinical: ClassVar[bool] = True
     needs_genes: ClassVar[bool] = True
     # True if the model has a distribution of its own, and overrides `estimate_design`.
@@ -124,6 +125,9 @@ class RiskModel(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         dataclass(cls, kw_only=True, eq=False, repr=False)
+        # It is the shared calibration that allows for a competing event.
+        if vars(cls).get("self_calibrated") and "supports" not in vars(cls):
+            cls.supports -= {"causes"}
 
     def fit_design(self, design: Design, target: Outcome) -> None:
         raise NotImplementedError
@@ -233,7 +237,8 @@ class RiskModel(BaseEstimator):
         if absent := [name for name in self.clinical if name not in X.columns]:
             raise PrognosError(f"X lacks the clinical columns {some(absent)}.")
         if lacking := target.demands - self.supports:
-            raise PrognosError(f"The model {type(self).__name__} does not support {some(sorted(lacking))}.")
+            parts = some(_PARTS.get(part, part) for part in sorted(lacking))
+            raise PrognosError(f"This model does not support {parts}. Choose another, or change the outcome.")
         if not target.rarer[0]:
             raise PrognosError("The training patients all have the same outcome, and one class teaches nothing.")
         self.horizon_ = target.horizon

@@ -100,6 +100,9 @@ class ConsensusModel(RiskModel):
             member.set_params(network=self.network)
         if self.most_variable != "auto":
             member.set_params(most_variable=self.most_variable)
+        if "causes" in target.demands - member.supports:
+            self.notes_ += (f"The consensus left out {name}, which cannot allow for a competing event.",)
+            return
         try:
             self.members_[name] = member.set_params(horizon=target.horizon).fit(X, target)
             self.notes_ += member.notes_

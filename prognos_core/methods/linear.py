@@ -32,6 +32,7 @@ class ClinicalModel(RiskModel):
 
     needs_genes = False
     self_calibrated = True
+    supports = RiskModel.supports
 
     def idle_parameters(self) -> dict[str, str]:
         return super().idle_parameters() | {"most_variable": "this model uses no genes"}

@@ -1,15 +1,17 @@
 """How well scores and probabilities match outcomes.
 
 Scores have patients on the last axis, and any leading axes (such as models) are kept.
-A metric that is undefined for the patients given is NaN.
+A metric that is undefined for the patients given is NaN. A patient with a competing event never has the event,
+and so is a control at any horizon.
 """
 
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.stats.pairs import Pairs, Ranking
+from prognos_core.stats.regression.fine_gray import still_observed
 from prognos_core.stats.survival.curves import censoring_weights
 
 
@@ -45,59 +47,45 @@ def _share(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return values @ weight / (total if total > 0 else np.nan)
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
-    """The pairs (rows[i], j) in which the first patient should have the higher risk, each with a weight."""
+def harrell_pairs(target: Outcome, event_weight: np.ndarray | None = None) -> Pairs:
+    """An event against everyone still followed then; and, as by Wolbers, against earlier competing events.
 
-    rows: np.ndarray
-    weights: np.ndarray
+    Those pairs are seen however long follow-up lasts, so they weigh as much as in Fine and Gray's risk sets.
+    """
+    first, everyone = target.event * (1.0 if event_weight is None else event_weight), np.ones(len(target))
+    if not isinstance(target, Survival):
+        return Pairs(Ranking(target.event, first, everyone))
+    # An event ranks just above whatever else happened at its time.
+    time = target.time
+    level = target.event - 2 * np.searchsorted(np.sort(time), time)
+    followed = Ranking(level, first, everyone)
+    if target.causes is None:
+        return Pairs(followed)
+    observed = still_observed(target)
+    return Pairs(followed, Ranking(time, first * observed, target.competed / observed))
 
-    @classmethod
-    def harrell(cls, target: Outcome, event_weight: np.ndarray | None = None) -> Pairs:
-        rows = np.flatnonzero(target.event)
-        badness = target.badness
-        outlived = (badness < badness[rows, None]) | ((badness == badness[rows, None]) & ~target.event)
-        return cls(rows, outlived * (1.0 if event_weight is None else event_weight[rows, None]))
 
-    @classmethod
-    def uno(cls, truth: Truth) -> Pairs:
-        return cls.harrell(truth.target, truth.cases**2)
+def uno_pairs(truth: Truth) -> Pairs:
+    return harrell_pairs(truth.target, truth.cases**2)
 
-    @classmethod
-    def at_horizon(cls, truth: Truth) -> Pairs:
-        rows = np.flatnonzero(truth.cases)
-        return cls(rows, np.outer(truth.cases[rows], truth.controls))
 
-    def ordered(self, risk: np.ndarray) -> np.ndarray:
-        """The weighted share of pairs in the right order; ties count half."""
-        total = self.weights.sum()
-        flat = risk.reshape(-1, risk.shape[-1])
-        lead = np.array([np.vdot(np.sign(scores[self.rows, None] - scores), self.weights) for scores in flat])
-        return (0.5 + lead / (2 * total if total > 0 else np.nan)).reshape(risk.shape[:-1])
-
-    def by_patient(self, risks: np.ndarray) -> np.ndarray:
-        """(1 + models, patients): the share of all pairs that each patient is in, then of those in the right order."""
-        shares = np.empty((1 + len(risks), risks.shape[1]))
-        right = (self.weights * np.heaviside(risk[self.rows, None] - risk, 0.5) for risk in risks)
-        for share, pairs in zip(shares, chain([self.weights], right), strict=True):
-            share[:] = pairs.sum(axis=0)
-            share[self.rows] += pairs.sum(axis=1)
-        return shares / (self.weights.sum() or np.nan)
+def horizon_pairs(truth: Truth) -> Pairs:
+    return Pairs(Ranking(truth.target.poor, truth.cases, truth.controls))
 
 
 def c_index(risk: np.ndarray, target: Outcome) -> np.ndarray:
     """Harrell's C. For a class it equals the AUC."""
-    return Pairs.harrell(target).ordered(risk)
+    return harrell_pairs(target).ordered(risk)
 
 
 def uno_c(risk: np.ndarray, truth: Truth) -> np.ndarray:
     """Uno's C over the events up to the horizon."""
-    return Pairs.uno(truth).ordered(risk)
+    return uno_pairs(truth).ordered(risk)
 
 
 def auc(risk: np.ndarray, truth: Truth) -> np.ndarray:
-    """Area under the ROC curve; for survival, events by the horizon against survivors. Never flipped."""
-    return Pairs.at_horizon(truth).ordered(risk)
+    """Area under the ROC curve; for survival, events by the horizon against all others. Never flipped."""
+    return horizon_pairs(truth).ordered(risk)
 
 
 def brier(probability: np.ndarray, truth: Truth) -> np.ndarray:
@@ -147,5 +135,6 @@ def auc_error(risk: np.ndarray, label: np.ndarray) -> float:
     """DeLong's standard error of the AUC, for a score that was not fitted to these patients."""
     if min(label.sum(), (~label).sum()) < 2:
         return np.nan
-    wins = (np.sign(risk[label, None] - risk[~label]) + 1) / 2
-    return float(np.sqrt(sum(wins.mean(axis).var(ddof=1) / wins.shape[1 - axis] for axis in (0, 1))))
+    pairs, right = Pairs(Ranking(label, 1.0 * label, 1.0 * ~label)).by_patient(risk[None])
+    wins = right / pairs
+    return float(np.sqrt(sum(wins[side].var(ddof=1) / side.sum() for side in (label, ~label))))

@@ -53,6 +53,7 @@ PROJECT_PARTS = {
     "Project": "project:Project",
     "Provenance": "analyses.result:Provenance",
     "Result": "analyses.result:Result",
+    "Subdistribution": "data.outcome:Subdistribution",
     "Survival": "data.outcome:Survival",
     "Upload": "data.source:Upload",
     "Verdict": "analyses.result:Verdict",

@@ -8,7 +8,7 @@ import numpy as np
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.runtime.settings import setting
-from prognos_core.stats.survival.curves import kaplan_meier
+from prognos_core.stats.survival.curves import event_curve
 
 CLASS_CUT = 0.5
 # Sums differ in their last bits between one patient and a batch, which must not change a group.
@@ -54,7 +54,7 @@ class Cut:
             return self.chosen
         if not isinstance(training, Survival):
             return CLASS_CUT
-        return 1 - float(kaplan_meier(training).at(training.horizon))
+        return 1 - float(event_curve(training).at(training.horizon))
 
     def outputs(self, model: Any, training: Outcome, test: Any) -> np.ndarray:
         risk, probability, call = model.predict_all(test)

@@ -8,7 +8,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import stdtrit
 
-from prognos_core.stats.metrics import Pairs, Truth
+from prognos_core.stats.metrics import Truth
+from prognos_core.stats.pairs import Pairs
 from prognos_core.validation.held_out import HeldOut
 
 _FEWEST_RETESTS = 10

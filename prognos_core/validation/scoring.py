@@ -11,9 +11,10 @@ import pandas as pd
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.stats import metrics
 from prognos_core.stats.intervals import Z95, Estimate, wilson
-from prognos_core.stats.metrics import Pairs, Truth
+from prognos_core.stats.metrics import Truth
+from prognos_core.stats.pairs import Pairs
 from prognos_core.stats.regression.solver import regress
-from prognos_core.stats.survival.curves import kaplan_meier
+from prognos_core.stats.survival.curves import event_curve
 from prognos_core.validation.held_out import HeldOut, Part, Statistic
 from prognos_core.validation.rank_error import RankError
 
@@ -34,9 +35,9 @@ _SIGNED = ("net_benefit", "calibration_gap")
 AT_THE_CUT = ("accuracy", "balanced_accuracy", "sensitivity", "specificity", "net_benefit")
 _RATES = ("sensitivity", "specificity")
 _PAIRS: dict[str, Callable[[Truth], Pairs]] = {
-    "c_index": lambda truth: Pairs.harrell(truth.target),
-    "uno_c": Pairs.uno,
-    "auc": Pairs.at_horizon,
+    "c_index": lambda truth: metrics.harrell_pairs(truth.target),
+    "uno_c": metrics.uno_pairs,
+    "auc": metrics.horizon_pairs,
 }
 THRESHOLDS = np.arange(1, 50) / 50
 
@@ -187,7 +188,7 @@ class Scores(Metrics):
         return _long(self.models, "threshold", THRESHOLDS, estimate).dropna(subset="estimate")
 
     def calibration(self) -> pd.DataFrame:
-        """Predicted and observed risk in equal groups of patients; Kaplan-Meier under censoring."""
+        """Predicted and observed risk in equal groups of patients; Kaplan-Meier or Aalen-Johansen under censoring."""
         rows = []
         for model in self.models:
             probability, target = self._probabilities(model)
@@ -214,7 +215,7 @@ class Scores(Metrics):
 def observed_risk(target: Outcome) -> tuple[Any, ...]:
     """The share with the class or an event by the horizon, and its 95% interval."""
     if isinstance(target, Survival) and target.poor.any():
-        curve = kaplan_meier(target)
+        curve = event_curve(target)
         observed, low, high = (1 - float(curve.at(target.horizon, name)) for name in ("survival", "high", "low"))
         if observed < 1:
             return observed, low, high

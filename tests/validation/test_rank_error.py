@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from prognos_core.methods.catalogue import build_model
-from prognos_core.stats.metrics import Pairs, Truth, auc_error, c_index
+from prognos_core.stats.metrics import Truth, auc_error, c_index, harrell_pairs
 from prognos_core.validation.held_out import OUTPUTS, HeldOut, Part
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
@@ -31,7 +31,7 @@ def fixed_scores(cohort, risks):
 def test_the_patients_shares_add_up_to_c():
     cohort = make_cohort()
     risks = cohort.expression.to_numpy().T[:3].round()
-    shares = Pairs.harrell(cohort.target()).by_patient(risks)
+    shares = harrell_pairs(cohort.target()).by_patient(risks)
     assert shares.sum(axis=1) / 2 == pytest.approx([1, *c_index(risks, cohort.target())])
 
 

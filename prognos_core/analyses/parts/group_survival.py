@@ -9,6 +9,10 @@ from prognos_core.data.outcome import Survival
 from prognos_core.stats.survival.curves import curves_by_group, log_rank, median_table
 
 
+def name_of_test(outcome: Survival) -> str:
+    return "Log-rank" if outcome.causes is None else "Gray's test"
+
+
 @dataclass(frozen=True, eq=False)
 class GroupSurvival:
     """`p` is NaN where the groups were learned from these outcomes, which voids the log-rank test."""

@@ -3,19 +3,50 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.parts.group_survival import GroupSurvival
+from prognos_core.analyses.parts.group_survival import GroupSurvival, name_of_test
 from prognos_core.analyses.result import Key, Result
 from prognos_core.analyses.titles import classes_seen
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import VERBS, Survival
-from prognos_core.figures.survival.kaplan_meier import READING, kaplan_meier_figure
+from prognos_core.figures.survival.kaplan_meier import curve_reading, kaplan_meier_figure
 from prognos_core.figures.theme import group_colours
 from prognos_core.stats.intervals import p_text
-from prognos_core.stats.survival.curves import curves_by_group, log_rank
+from prognos_core.stats.survival.curves import KaplanMeier, curves_by_group, incidence_table, log_rank
 
 SECTION = "Kaplan-Meier"
+INCIDENCE = "Cumulative incidence"
+_FEW_AT_RISK = 10
+
+
+def _compared(outcome: Survival) -> str:
+    return f"{'Time to' if outcome.causes is None else 'The incidence of'} {outcome.noun}"
+
+
+def curve_methods(outcome: Survival) -> str:
+    text = "Curves are Kaplan-Meier estimates, with 95% intervals from Greenwood's variance on the log scale."
+    if outcome.causes is not None:
+        other = f", with {outcome.competing_name} as a competing event" if outcome.competing_name else ""
+        text = (
+            f"Curves are Aalen-Johansen estimates of cumulative incidence{other}, and have 95% intervals from the "
+            "delta method on the log scale."
+        )
+    return text + ("" if outcome.entry is None else " Patients were at risk only after their entry (left truncation).")
+
+
+def _thin_start(curves: dict[str, KaplanMeier]) -> list[str]:
+    """With delayed entry, an early event among very few pulls the whole curve down."""
+    cautions = []
+    for name, curve in curves.items():
+        thin = (curve.events > 0) & (curve.at_risk < _FEW_AT_RISK) & (curve.time <= curve.entries.max(initial=-1))
+        if (thin := thin & (curve.time < np.median(curve.time))).any():
+            cautions.append(
+                f"In “{name}”, only {curve.at_risk[thin].min()} had entered and were at risk at an early event, which "
+                "moves all of the curve after it. Hazard ratios and tests are hardly affected."
+            )
+    return cautions
 
 
 def who_fares_worse(
@@ -23,10 +54,12 @@ def who_fares_worse(
 ) -> str:
     """One sentence, with its direction if `p` is small: the worst group has the most events for those expected."""
     if not p < 0.05:
-        return f"Time to {outcome.noun} does not clearly differ by {by}."
+        return f"{_compared(outcome)} does not clearly differ by {by}."
     observed = pd.Series(outcome.event).groupby(groups, observed=True).sum()
     worst = (observed / (observed - log_rank(outcome, groups).excess)).idxmax()
     when = "sooner" if len(observed) == 2 else "soonest"
+    if outcome.causes is not None:
+        when = "more often" if len(observed) == 2 else "most often"
     return f"Patients {whom.format(worst)} {VERBS.get(outcome.noun, f'have {outcome.noun}')} {when}."
 
 
@@ -35,7 +68,8 @@ def add_class_survival(result: Result, survival: GroupSurvival, cohort: Cohort) 
     if pd.notna(survival.p):
         outcome = replace(survival.outcome, name=cohort.survival().name)
         result.verdict.answer += f" {who_fares_worse(outcome, classes_seen(survival.groups), survival.p, 'class')}"
-        result.verdict.keys.append(Key(f"Time to {outcome.noun} by class, log-rank test", p_text(survival.p)))
+        test = "log-rank test" if outcome.causes is None else name_of_test(outcome)
+        result.verdict.keys.append(Key(f"{_compared(outcome)} by class, {test}", p_text(survival.p)))
 
 
 def add_group_survival(
@@ -50,10 +84,20 @@ def add_group_survival(
     colours: dict[str, str] | None = None,
 ) -> None:
     """`test` is the line to show in place of the log-rank test."""
-    line = f"Log-rank {p_text(survival.p)}" if test is None else test
+    outcome = cohort.survival()
+    line = f"{name_of_test(outcome)} {p_text(survival.p)}" if test is None else test
     colours = colours or group_colours(survival.groups.categories)
     curves = curves_by_group(survival.outcome, survival.groups)
-    draw = partial(kaplan_meier_figure, curves, cohort.survival(), line, colours)
-    result.add_figure(name, draw, title, f"{READING} {reading}".strip(), SECTION)
-    shown = survival.medians.assign(group=list(curves))
-    result.add_table(name, survival.medians, f"{title}: median survival", "An empty median was not reached.", "", shown)
+    draw, competing = partial(kaplan_meier_figure, curves, outcome, line, colours), outcome.causes is not None
+    reading = f"{curve_reading(outcome)} {reading}".strip()
+    result.add_figure(name, draw, title, reading, INCIDENCE if competing else SECTION)
+    result.verdict.cautions += [caution for caution in _thin_start(curves) if caution not in result.verdict.cautions]
+    shown, medians = survival.medians.assign(group=list(curves)), f"{title}: {median_title(outcome).lower()}"
+    result.add_table(name, survival.medians, medians, "An empty median was not reached.", "", shown)
+    if competing and "incidence" not in result.tables:
+        text = f"With 95% intervals, at each event. The competing incidence is of {outcome.competing_noun}."
+        result.add_table("incidence", incidence_table(curves), f"{title}: cumulative incidence", text)
+
+
+def median_title(outcome: Survival) -> str:
+    return "Median survival" if outcome.causes is None else "Time to an incidence of one half"

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
+from prognos_core.analyses.parts.group_survival import name_of_test
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival
 from prognos_core.analyses.parts.modelling import SplitSettings
 from prognos_core.analyses.parts.performance import Performance
@@ -200,7 +201,7 @@ def add_risk_groups(result: Result, cohort: Cohort, performance: Performance) ->
         test = "For a p-value, run with shuffled outcomes"
         if performance.shuffles is not None:
             p = performance.shuffles.set_index(["model", "statistic"]).loc[(model, "log_rank"), "p"]
-            test = f"Log-rank, by permutation: {p_text(p)}"
+            test = f"{name_of_test(survival.outcome)}, by permutation: {p_text(p)}"
         cut = cut_text(performance.predictions[performance.predictions["model"] == model])
         reading = f"Each patient was grouped by models that had not seen them. {cut}"
         title = f"Cross-validated risk groups: {model_title(model)}"

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.parts.group_survival import name_of_test
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.factors import Factor
 from prognos_core.analyses.titles import classes_seen
@@ -173,22 +174,26 @@ def nested_groups(first: Division, inner: dict[str, Division]) -> pd.Categorical
 
 
 def _tests(division: Division, outcome: Survival) -> list[tuple[str, float, float, float]]:
+    name = name_of_test(outcome)
     if (performance := division.factor.performance) is not None:
         shuffled = [] if performance.shuffles is None else performance.shuffles.query("statistic == 'log_rank'")["p"]
-        return [("Log-rank, by permutation", np.nan, np.nan, p) for p in shuffled if not np.isnan(p)]
+        return [(f"{name}, by permutation", np.nan, np.nan, p) for p in shuffled if not np.isnan(p)]
     if (search := division.search) is not None:
-        return [("Log-rank, corrected for the search", search.statistic(division.cut), np.nan, search.p(division.cut))]
+        return [(f"{name}, corrected for the search", search.statistic(division.cut), np.nan, search.p(division.cut))]
     test = log_rank(outcome, division.groups)
-    tests: list[tuple[str, float, float, float]] = [("Log-rank", test.statistic, test.df, test.p)]
+    tests: list[tuple[str, float, float, float]] = [(name, test.statistic, test.df, test.p)]
     if division.levels.ordered and len(division.levels.categories) > 2:
         statistic, p = trend_test(test)
-        tests.append(("Log-rank for trend", statistic, 1, p))
+        tests.append((f"{name} for trend", statistic, 1, p))
     return tests
 
 
 def compare_groups(division: Division, outcome: Survival) -> Numbers:
-    """The factor's own ratios come first, and `drift_p` tests whether they change over time."""
-    factor = division.factor
+    """The factor's own ratios come first, and `drift_p` tests whether they change over time.
+
+    Beside a competing event they are Fine and Gray's, which go with the curves of incidence.
+    """
+    factor, outcome = division.factor, outcome.for_risk()
     columns = [factor.column()] if factor.performance is None else []
     if factor.numeric and division.search is None:
         columns.append(pd.Series(division.groups, factor.values.index, name="Group"))

@@ -11,6 +11,7 @@ from prognos_core.analyses.survival.division import EVERYONE, Division, Rule, di
 from prognos_core.analyses.survival.factors import Factor
 from prognos_core.analyses.titles import class_words
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.outcome import Survival
 from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
 from prognos_core.stats.intervals import p_text, ratio_interval
 from prognos_core.stats.survival.curves import curves_by_group
@@ -42,6 +43,10 @@ def in_sentence(factor: Factor) -> str:
     return factor.name[0].lower() + factor.name[1:] if heading else factor.name
 
 
+def hazard_name(outcome: Survival) -> str:
+    return "Hazard" if outcome.causes is None else "Subdistribution hazard"
+
+
 def ratio_key(row: pd.Series, kind: str = "Hazard") -> Key:
     return Key.of(f"{kind} ratio, {row['term']}", ratio_text(row))
 
@@ -56,13 +61,14 @@ def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _test_text(division: Division, tests: pd.DataFrame) -> str:
+def _test_text(division: Division, tests: pd.DataFrame, outcome: Survival) -> str:
     p, *trend = map(p_text, tests["p"])
+    name = "log-rank" if outcome.causes is None else "Gray's test"
     if division.factor.performance is not None:
-        return f"log-rank by permutation, {p}"
+        return f"{name} by permutation, {p}"
     if division.search is not None:
         return f"{p}, corrected for {len(division.search.cuts):,} possible cuts"
-    return "; trend ".join([f"log-rank {p}", *trend])
+    return "; trend ".join([f"{name} {p}", *trend])
 
 
 def _answer(division: Division, ratios: pd.DataFrame, p: float, cohort: Cohort) -> str:
@@ -90,29 +96,34 @@ def verdict(division: Division, ratios: pd.DataFrame, tests: pd.DataFrame, cohor
         said.answer = model_answer(performance, performance.models[0], cohort)
         said.keys, said.cautions = [metric_key(performance, performance.models[0])], reversal(performance)
     elif len(ratios) and (factor.numeric or len(ratios) == 1):
-        said.keys.append(ratio_key(ratios.iloc[0]))
+        said.keys.append(ratio_key(ratios.iloc[0], hazard_name(cohort.survival())))
     if tests.empty:
         said.cautions.append("Its groups get a p-value only from shuffled outcomes (`permutations`).")
         return said, "For a p-value, run with shuffled outcomes"
     p = tests["p"].iloc[0]
     said.answer = _answer(division, ratios, p, cohort)
     if not np.isnan(p):
-        test = _test_text(division, tests)
+        test = _test_text(division, tests, cohort.survival())
         groups = f"Split {division.how}, the groups" if factor.numeric else f"The groups of {in_sentence(factor)}"
         said.keys.append(Key(groups, "differ" if p < 0.05 else "do not clearly differ", test))
         line = _capital(test) if test.startswith("log") else test
     return said, line
 
 
-def methods(division: Division, among: str) -> str:
+def methods(division: Division, among: str, outcome: Survival) -> str:
     who = "Patients were" if among == EVERYONE else f"The group {among} was"
     how = f" {division.how}" if division.factor.numeric else ""
     text = f"{who} split by {division.factor.name}{how}. "
-    text += "Hazard ratios came from Cox models with Efron's method for ties. "
+    if outcome.causes is None:
+        text += "Hazard ratios came from Cox models with Efron's method for ties. "
+        test, statistic = "the log-rank test", "log-rank"
+    else:
+        text += "Subdistribution hazard ratios came from Fine-Gray models, with robust intervals. "
+        test, statistic = "Gray's test", "Fine-Gray score"
     if division.search is None:
-        return text + "Groups were compared by the log-rank test."
+        return f"{text}Groups were compared by {test}."
     return text + (
-        "The p-value of the cut was corrected for the search, by the maximally selected log-rank statistic in "
+        f"The p-value of the cut was corrected for the search, by the maximally selected {statistic} statistic in "
         f"{len(division.search.null):,} permutations."
     )
 

@@ -35,6 +35,14 @@ def screen(numbers: Numbers, cohort: Cohort, settings: ScreenSettings) -> Result
         "on the patients in whom it was measured. P-values came from likelihood-ratio tests, and false discovery "
         "rates from the method of Benjamini and Hochberg.",
     )
+    if (outcome := cohort.survival()).causes is not None:
+        verdict.cautions.append(
+            f"This tests the cause-specific hazard: the rate of {outcome.noun} among patients who have had neither it "
+            f"nor {outcome.competing_noun}. For a gene's bearing on the incidence, draw its curves."
+        )
+        result.methods += " Hazards were cause-specific: a competing event counted as censoring."
+    if outcome.entry is not None:
+        result.methods += " Patients were at risk only after their entry (left truncation)."
     if patients < len(cohort):
         verdict.cautions.append(f"{patients:,} of {len(cohort):,} patients have every covariate.")
     if events < _FEW_EVENTS:

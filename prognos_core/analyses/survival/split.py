@@ -1,5 +1,6 @@
 """Do patients fare differently when split by a gene, a score or a clinical factor?"""
 
+import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.parts.group_survival import GroupSurvival
@@ -16,7 +17,14 @@ from prognos_core.data.outcome import Survival
 from prognos_core.data.source import Source
 from prognos_core.readers.genes.network import NETWORKS
 from prognos_core.runtime.settings import setting
-from prognos_core.stats.survival.curves import curves_by_group, known_until, landmark_table, restricted_mean_table
+from prognos_core.stats.survival.curves import (
+    curves_by_group,
+    incidence_table,
+    known_until,
+    landmark_table,
+    restricted_mean_table,
+    time_lost,
+)
 
 UNSPLIT = "'{}' could not be split again. {}"
 
@@ -135,10 +143,12 @@ def _summaries(outcome: Survival, groups: pd.Categorical, landmark: float | None
     curves = curves_by_group(outcome, groups)
     until = min(time, *map(known_until, curves.values()))
     means = restricted_mean_table(curves, until)
+    if outcome.causes is not None:
+        means = time_lost(means)
     return {
         "time": time,
         "until": until,
-        "landmark": landmark_table(curves, time),
+        "landmark": landmark_table(curves, time) if outcome.causes is None else incidence_table(curves, np.r_[time]),
         "restricted_mean": means if tested else means.drop(columns=["difference_low", "difference_high", "p"]),
     }
 

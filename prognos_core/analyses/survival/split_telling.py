@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from prognos_core.analyses.base import analysis
-from prognos_core.analyses.parts.group_survival_telling import add_group_survival
+from prognos_core.analyses.parts.group_survival_telling import add_group_survival, curve_methods, median_title
 from prognos_core.analyses.parts.performance_telling import cut_text, validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival import group_comparison_telling as comparisons
@@ -64,19 +64,23 @@ def _add_cut_searches(result: Result, divisions: dict[str, Division]) -> None:
 
 
 def _add_numbers(result: Result, numbers: Numbers, outcome: Survival) -> None:
+    competing = outcome.causes is not None
+    source = f"From {outcome.for_risk().regression} models, with 95% intervals."
     for name, title, text in (
-        ("hazard_ratios", "Hazard ratios", "From Cox models, with 95% intervals."),
+        ("hazard_ratios", f"{comparisons.hazard_name(outcome)} ratios", source),
         ("tests", "Tests", "Chi-square statistics; for a searched cut, a z-score."),
     ):
         if tables := {among: each[name] for among, each in numbers["comparisons"].items() if len(each[name])}:
             result.add_table(name, pd.concat(tables, names=["among"]).reset_index("among"), title, text, NUMBERS)
     del result.tables["survival"], result.table_captions["survival"]
     text = "An empty median was not reached."
-    result.add_table("medians", numbers["survival"].medians, "Median survival", text, NUMBERS)
+    result.add_table("medians", numbers["survival"].medians, median_title(outcome), text, NUMBERS)
     time, until = numbers["time"], numbers["until"]
     text = "With 95% intervals. A group that was not followed that long has no value."
-    result.add_table("landmark", numbers["landmark"], f"Free of {outcome.noun} at {outcome.at(time)}", text, NUMBERS)
-    title = f"Restricted mean: time free of {outcome.noun} in the first {outcome.at(until)}"
+    title = f"{'Incidence' if competing else 'Free'} of {outcome.noun} at {outcome.at(time)}"
+    result.add_table("landmark", numbers["landmark"], title, text, NUMBERS)
+    spent = "lost to" if competing else "free of"
+    title = f"Restricted mean: time {spent} {outcome.noun} in the first {outcome.at(until)}"
     text = "Differences are from the first group. They need no proportional hazards."
     if until < time:
         text += " The limit is the shortest follow-up of a group."
@@ -85,7 +89,7 @@ def _add_numbers(result: Result, numbers: Numbers, outcome: Survival) -> None:
 
 def _add_patients(result: Result, cohort: Cohort, groups: pd.Categorical, factors: list[Factor]) -> None:
     outcome = cohort.survival()
-    patients = {"sample": cohort.samples, "time": outcome.time, "event": outcome.event.astype(int), "group": groups}
+    patients = {"sample": cohort.samples, **outcome.as_columns(), "group": groups}
     values = {column: factor.values.array for column, factor in zip(("value", "second_value"), factors, strict=False)}
     result.add_table("groups", pd.DataFrame(patients | values), "Each patient's group")
     for name, factor in zip(("genes", "second_genes"), factors, strict=False):
@@ -138,6 +142,7 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
     """Do patients fare differently when split by a gene, a score or a clinical factor? Draws Kaplan-Meier curves.
 
     Tables: `hazard_ratios`, `tests`, `medians`, `landmark`, `restricted_mean`, and `groups` with a row per patient.
+    With a competing event the curves are of cumulative incidence, which the table `incidence` holds.
     """
     labels, named = _labels(numbers, cohort), {EVERYONE: numbers["first"]} | numbers["inner"]
     divisions = {labels.get(among, among): division.labelled(cohort) for among, division in named.items()}
@@ -160,9 +165,9 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
         else:
             _add_second_split(result.verdict, among, said)
         if division.factor.performance is None:
-            methods.append(comparisons.methods(division, among))
+            methods.append(comparisons.methods(division, among, cohort.survival()))
             comparisons.add_cautions(result, division, among, comparison, cohort)
-    methods.append("Curves are Kaplan-Meier estimates, with 95% intervals from Greenwood's variance on the log scale.")
+    methods.append(curve_methods(cohort.survival()))
     result.methods = " ".join(dict.fromkeys(filter(None, methods)))
     _add_curves(result, numbers, cohort, divisions, lines)
     _add_cut_searches(result, divisions)

@@ -5,6 +5,7 @@ Coordinate descent needs compiled loops to be fast; an exact step on some tens o
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from scipy.special import expit
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.runtime.remarks import remark
 from prognos_core.stats.regression.likelihood import NOT_CONVERGED, WIDEST_SCORES
+from prognos_core.stats.regression.risk_sets import RiskSets
 
 _MOST_STEPS = 200
 _ENTERING_AT_ONCE = 10
@@ -34,6 +36,19 @@ def squared_loss(values: np.ndarray) -> Loss:
     return lambda score: Point(-((values - score) ** 2).sum() / 2, values - score, lambda x: x.T @ x)
 
 
+def _cox_point(sets: RiskSets, score: np.ndarray) -> Point:
+    score = np.maximum(score - score.max(), -WIDEST_SCORES)
+    weight = np.exp(score)
+    total = sets.at_risk(weight, efron=False)
+    expected = weight * sets.accumulated(1 / total, efron=False)
+
+    def information(x: np.ndarray) -> np.ndarray:
+        means = sets.at_risk(x * weight[:, None], efron=False) / total[:, None]
+        return (x.T * expected) @ x - means.T @ means
+
+    return Point(score @ sets.event - np.log(total).sum(), sets.event - expected, information)
+
+
 def outcome_loss(target: Outcome) -> Loss:
     """Logistic, or Cox with Breslow's ties as in glmnet."""
 
@@ -44,6 +59,8 @@ def outcome_loss(target: Outcome) -> Loss:
 
     if not isinstance(target, Survival):
         return logistic
+    if target.demands != {target.kind}:
+        return partial(_cox_point, RiskSets(target))
     # Running sums in time order. `RiskSets` would cost more in calls than the sums themselves do.
     order = np.argsort(-target.time, kind="stable")
     times, events = np.unique(target.time[target.event], return_counts=True)

@@ -1,19 +1,8 @@
 """Fine and Gray's model of the cumulative incidence: the outcome that asks for it, and its censoring weights."""
 
-from dataclasses import dataclass, fields
-from typing import Any
-
 import numpy as np
 
 from prognos_core.data.outcome import Outcome, Survival
-
-
-@dataclass(frozen=True, eq=False)
-class Subdistribution(Survival):
-    """An outcome in which patients with a competing event stay at risk. Make one with `subdistribution`."""
-
-    def content(self) -> tuple[Any, ...]:
-        return *super().content(), "subdistribution"
 
 
 def subdistribution(outcome: Outcome) -> Outcome:
@@ -23,9 +12,7 @@ def subdistribution(outcome: Outcome) -> Outcome:
     and `Regression.probability` is the cumulative incidence. The weights are learned from the rows being fitted.
     Without this call, a competing event counts as censoring, which gives cause-specific hazards.
     """
-    if not isinstance(outcome, Survival) or outcome.causes is None or isinstance(outcome, Subdistribution):
-        return outcome
-    return Subdistribution(**{field.name: getattr(outcome, field.name) for field in fields(outcome)})
+    return outcome.for_risk()
 
 
 def stratum_rows(outcome: Outcome) -> list[np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, ndtr, stdtr, stdtrit
 
-from prognos_core.data.outcome import Outcome
+from prognos_core.data.outcome import Outcome, Subdistribution
 from prognos_core.stats.intervals import Z95
 from prognos_core.stats.regression.imputation import rubin
 from prognos_core.stats.regression.shapes import PLAIN, Shapes
@@ -76,7 +76,12 @@ class RatioModel:
         return self.terms_for(*self.shapes.splines) & pd.Index(self.variables).duplicated()
 
     def test(self, *variables: str) -> ChiSquare:
-        """By likelihood ratio, against the model without these variables on the same patients."""
+        """By likelihood ratio, against the model without these variables on the same patients.
+
+        Fine and Gray's weighted likelihood has no such test, so theirs is Wald's with the robust variance.
+        """
+        if isinstance(self.outcome, Subdistribution):
+            return self.wald(self.terms_for(*variables))
         return self.against(regress(self.terms.to_numpy(float)[:, ~self.terms_for(*variables)], self.target))
 
     def against(self, smaller: Regression) -> ChiSquare:

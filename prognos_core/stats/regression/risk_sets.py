@@ -4,8 +4,8 @@ import copy
 
 import numpy as np
 
-from prognos_core.data.outcome import Survival
-from prognos_core.stats.regression.fine_gray import Subdistribution, competing, entry_times, still_observed
+from prognos_core.data.outcome import Subdistribution, Survival
+from prognos_core.stats.regression.fine_gray import competing, entry_times, still_observed
 from prognos_core.stats.regression.spans import Anywhere, FromStart, Spans, ToEnd, run_sums
 
 

@@ -9,9 +9,8 @@ import numpy as np
 from scipy.special import expit
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.data.outcome import Outcome, Subdistribution, Survival
 from prognos_core.stats.intervals import Z95, Estimate
-from prognos_core.stats.regression.fine_gray import Subdistribution
 from prognos_core.stats.regression.likelihood import (
     WIDEST_SCORES,
     cox_likelihood,

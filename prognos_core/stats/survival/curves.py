@@ -254,3 +254,12 @@ def restricted_mean_table(curves: dict[str, KaplanMeier], until: float) -> pd.Da
             "p": 2 * ndtr(-np.abs(difference / spread)),
         }
     )
+
+
+def time_lost(means: pd.DataFrame) -> pd.DataFrame:
+    """From `restricted_mean_table`, the areas under the incidence instead."""
+    lost = means.copy()
+    lost[["mean", "low", "high"]] = means[["until"]].to_numpy() - means[["mean", "high", "low"]].to_numpy()
+    differences = means[["difference", "difference_high", "difference_low"]].to_numpy()
+    lost[["difference", "difference_low", "difference_high"]] = -differences
+    return lost

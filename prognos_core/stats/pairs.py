@@ -1,0 +1,97 @@
+"""Weighted pairs of patients, and the share that a score puts in the right order. Time n log n, and memory n."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+# Up to this many pairs, one table of them all is quicker than sorting.
+_FEW_PAIRS = 60_000
+
+
+def _run_edges(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each position, where its run starts and stops. `changes` is True between runs."""
+    edges, run = np.flatnonzero(np.r_[True, changes, True]), np.r_[0, np.cumsum(changes)]
+    return edges[run], edges[run + 1]
+
+
+def _beaten(level: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """For each patient, the weight of those with a lower level and a lower risk; an equal risk counts half.
+
+    Two levels first differ in one bit. So for each bit from the top, patients who agree on the bits above it are kept
+    together in order of risk, and those who have the bit collect a running sum over those who lack it.
+    """
+    order = np.argsort(risk)
+    level, risk, weight, total = level[order], risk[order], weight[order], np.zeros(len(order))
+    for bit in reversed(range(int(level.max(initial=0)).bit_length())):
+        upper, apart = (level >> bit & 1).astype(bool), np.diff(level >> bit + 1) != 0
+        running = np.r_[0, np.cumsum(weight * ~upper)]
+        tie_start, tie_stop = _run_edges(apart | (risk[1:] != risk[:-1]))
+        total += upper * ((running[tie_start] + running[tie_stop]) / 2 - running[_run_edges(apart)[0]])
+        parted = np.r_[np.flatnonzero(~upper), np.flatnonzero(upper)]
+        order, level, risk, weight, total = (each[parted] for each in (order, level, risk, weight, total))
+    beaten = np.empty(len(order))
+    beaten[order] = total
+    return beaten
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Patient i should have a higher risk than j if level[i] > level[j]. That pair weighs first[i] x second[j]."""
+
+    level: np.ndarray
+    first: np.ndarray
+    second: np.ndarray
+
+    @cached_property
+    def _steps(self) -> np.ndarray:
+        return np.unique(self.level, return_inverse=True)[1]
+
+    def sides(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, int]]:
+        """As the first of a pair and as the second: the level, own weight, other's weight, and the risk's sign."""
+        yield self._steps, self.first, self.second, 1
+        yield self._steps.max() - self._steps, self.second, self.first, -1
+
+
+def _below(level: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return np.r_[0, np.cumsum(np.bincount(level, weight))][level]
+
+
+class Pairs:
+    """All the pairs of some rankings, in which the same patients come first. A score with any gap gets NaN."""
+
+    def __init__(self, *rankings: Ranking) -> None:
+        self._rankings, self._rows = rankings, np.flatnonzero(rankings[0].first)
+        self._table: np.ndarray | None = None
+        if len(self._rows) * len(rankings[0].level) <= _FEW_PAIRS:
+            for each in rankings:
+                table = each.first[self._rows, None] * each.second
+                table *= each.level < each.level[self._rows, None]
+                self._table = table if self._table is None else self._table + table
+
+    def ordered(self, risk: np.ndarray) -> np.ndarray:
+        """The weighted share of pairs in the right order; ties count half. Patients are on the last axis."""
+        flat = risk.reshape(-1, risk.shape[-1])
+        if (table := self._table) is not None:
+            total = table.sum()
+            lead = np.array([np.vdot(np.sign(scores[self._rows, None] - scores), table) for scores in flat])
+            return (0.5 + lead / (2 * total if total > 0 else np.nan)).reshape(risk.shape[:-1])
+        sides = [next(ranking.sides()) for ranking in self._rankings]
+        total = sum(own @ _below(level, other) for level, own, other, _ in sides)
+        right = [sum(own @ _beaten(level, scores, other) for level, own, other, _ in sides) for scores in flat]
+        return (np.where(np.isnan(flat).any(axis=1), np.nan, right) / (total or np.nan)).reshape(risk.shape[:-1])
+
+    def by_patient(self, risks: np.ndarray) -> np.ndarray:
+        """(1 + models, patients): the share of all pairs that each patient is in, then of those in the right order."""
+        shares = np.zeros((1 + len(risks), risks.shape[1]))
+        if (table := self._table) is not None:
+            for share, risk in zip(shares, [None, *risks], strict=True):
+                pairs = table if risk is None else table * np.heaviside(risk[self._rows, None] - risk, 0.5)
+                share[:] = pairs.sum(axis=0)
+                share[self._rows] += pairs.sum(axis=1)
+        else:
+            for level, own, other, sign in (side for ranking in self._rankings for side in ranking.sides()):
+                shares += own * np.array([_below(level, other), *(_beaten(level, sign * r, other) for r in risks)])
+            shares[1:][np.isnan(risks).any(axis=1)] = np.nan
+        return shares / (shares[0].sum() / 2 or np.nan)

@@ -1,0 +1,45 @@
+# Curves, tests and metrics with delayed entry and a competing event. Run from the project's folder.
+source("tests/reference/survival_cases.R")
+suppressMessages({library(cmprsk); library(riskRegression); library(data.table)})
+
+made_up <- function(n, seed, grid) {
+  set.seed(seed)
+  d <- data.frame(x = round(rnorm(n), 1), age = round(rnorm(n, 60, 10)), grade = sample(1:3, n, TRUE))
+  ends <- cbind(runif(n, 1, 90), rexp(n, exp(0.6 * d$x + 0.3 * d$grade) / 80), rexp(n, exp(0.05 * (d$age - 60)) / 60))
+  d$cause <- max.col(-ends, "first") - 1
+  d$time <- grid * ceiling(apply(ends, 1, min) / grid)
+  d$entry <- rbinom(n, 1, 0.5) * grid * floor(runif(n) * d$time / grid)
+  d$risk <- round(plogis(d$x - 1), 2)
+  d$gappy <- ifelse(runif(n) < 0.15, NA, d$x)
+  d$grade[sample(n, 6)] <- NA
+  d
+}
+
+incidence <- function(fit, until) {
+  list(time = fit$time, at_risk = fit$n.risk[, 1], event = fit$pstate[, 2], competing = fit$pstate[, 3],
+       error = fit$std.err[, 2], low = fit$lower[, 2], high = fit$upper[, 2],
+       lost = unname(summary(fit, rmean = until)$table[2, c("rmean", "se(rmean)")]))
+}
+
+reference <- function(d, horizon = 24) {
+  d$state <- factor(d$cause, 0:2)
+  late <- survfit(Surv(entry, time, cause == 1) ~ 1, d)
+  known <- d[!is.na(d$grade), ]
+  # With exact ties, Cox's score test is the log-rank test, and it takes entry times.
+  late_test <- coxph(Surv(entry, time, cause == 1) ~ factor(grade), known, ties = "exact", iter.max = 0)$score
+  score <- Score(list(d$risk), Hist(time, cause) ~ 1, copy(d), times = horizon, cause = 1, null.model = FALSE, se.fit = FALSE)
+  screen <- coxph(Surv(entry, time, cause == 1) ~ age + gappy, d)
+  weighted <- finegray(Surv(time, state) ~ ., d, etype = "1")
+  list(data = d[names(d) != "state"], horizon = horizon,
+       late = list(time = late$time, at_risk = late$n.risk, survival = late$surv, low = late$lower, high = late$upper),
+       late_test = late_test,
+       incidence = incidence(survfit(Surv(time, state) ~ 1, d), horizon),
+       late_incidence = incidence(survfit(Surv(entry, time, state) ~ 1, d, id = seq_len(nrow(d))), horizon),
+       gray = unname(cuminc(known$time, known$cause, known$grade)$Tests[1, ]),
+       auc = score$AUC$score$AUC, brier = score$Brier$score$Brier,
+       c_index = concordance(Surv(fgstart, fgstop, fgstatus) ~ risk, weighted, weights = fgwt, reverse = TRUE)$concordance,
+       screen = unname(c(coef(screen)[2], sqrt(vcov(screen)[2, 2]))))
+}
+
+store(list(untied = reference(made_up(90, 1, 1 / 4096)), tied = reference(made_up(120, 2, 4))),
+      "competing_risks.json", c("survival", "cmprsk", "riskRegression"))

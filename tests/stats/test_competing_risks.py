@@ -1,0 +1,108 @@
+"""Delayed entry and a competing event, against R's survival, cmprsk and riskRegression, and in simulation."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prognos_core.data.outcome import Survival
+from prognos_core.stats import metrics
+from prognos_core.stats.survival import curves
+from prognos_core.stats.survival.cox_screen import cox_screen
+from prognos_core.stats.survival.cut_points import candidate_cuts, search_cuts
+from tests.reference.survival_cases import agree
+
+STORED = json.loads((Path(__file__).parents[1] / "reference" / "competing_risks.json").read_text())
+
+
+@pytest.fixture(params=["untied", "tied"])
+def case(request):
+    """R's numbers, the data, and the outcome with both entry and causes."""
+    r = STORED[request.param]
+    data = pd.DataFrame(r["data"], dtype=float)
+    time, causes, entry = data[["time", "cause", "entry"]].to_numpy().T
+    return r, data, Survival(time, causes == 1, chosen_horizon=r["horizon"], entry=entry, causes=causes.astype(int))
+
+
+def test_kaplan_meier_and_log_rank_with_delayed_entry(case):
+    r, data, outcome = case
+    curve = curves.event_curve(outcome := replace(outcome, causes=None))
+    for name, values in r["late"].items():
+        agree(getattr(curve, name), values)
+    assert curve.patients == len(data)
+    times = np.linspace(0.5, 60, 18)[:, None]
+    agree(curve.still_at_risk(times[:, 0]), ((outcome.entry < times) & (times <= outcome.time)).sum(axis=1))
+    agree(curves.log_rank(outcome, data["grade"]).statistic, r["late_test"])
+
+
+def test_aalen_johansen_with_its_interval_and_time_lost(case):
+    r, _, outcome = case
+    curve, theirs = curves.event_curve(replace(outcome, entry=None)), r["incidence"]
+    table = curves.incidence_table({"all": curve}, curve.time)
+    agree(
+        table[["at_risk", "incidence", "competing_incidence"]].T, [theirs[n] for n in ("at_risk", "event", "competing")]
+    )
+    agree(curve.counts.error(), theirs["error"])
+    begun = table["incidence"].to_numpy() > 0
+    agree(table.loc[begun, ["low", "high"]], np.array([theirs["low"], theirs["high"]], float).T[begun])
+    mean, error = curves.restricted_mean(curve, r["horizon"])
+    agree([r["horizon"] - mean, error], theirs["lost"])
+
+
+def test_aalen_johansen_with_delayed_entry(case):
+    r, _, outcome = case
+    curve, theirs = curves.event_curve(outcome), r["late_incidence"]
+    agree([1 - curve.at(theirs["time"]), curve.competing_at(theirs["time"])], [theirs["event"], theirs["competing"]])
+
+
+def test_grays_test(case):
+    r, data, outcome = case
+    test = curves.log_rank(replace(outcome, entry=None), data["grade"])
+    agree([test.statistic, test.p, test.df], r["gray"])
+
+
+def test_auc_brier_and_c(case):
+    r, data, outcome = case
+    risk, truth = data["risk"].to_numpy(), metrics.Truth.of(replace(outcome, entry=None))
+    agree([metrics.auc(risk, truth), metrics.brier(risk, truth)], [r["auc"], r["brier"]])
+    agree(truth.rate, 1 - curves.event_curve(truth.target).at(r["horizon"]))
+    # Where censoring ties with an event, survival's weights differ a little from cmprsk's, which these follow.
+    agree(metrics.c_index(risk, truth.target), r["c_index"], 1e-8 if r is STORED["untied"] else 1e-3)
+
+
+def test_the_screen_is_cause_specific_and_honours_entry(case):
+    r, data, outcome = case
+    fits = cox_screen(data[["gappy"]].to_numpy(), outcome, data[["age"]].to_numpy())
+    agree([fits.coefficient[0], fits.error[0]], r["screen"], 1e-6)
+
+
+def simulated(rng, effect, competing):
+    """Patients with a high marker enter later, which looks like protection if entry is ignored."""
+    marker = rng.normal(size=400)
+    ends = np.array([rng.uniform(1, 4, 400), rng.exponential(2 / np.exp(effect * marker)), rng.exponential(3, 400)])
+    ends = ends if competing else ends[:2]
+    time, causes, entry = ends.min(axis=0), ends.argmin(axis=0), (rng.uniform(-0.7, 1, 400) + marker / 3).clip(0)
+    outcome = Survival(time, causes == 1, entry=entry, causes=causes if competing else None)
+    return marker[entry < time], outcome[entry < time]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("competing", [False, True])
+def test_size_and_power_when_entry_depends_on_the_marker(competing):
+    rng = np.random.default_rng(0)
+
+    def rejected(effect, runs):
+        p = []
+        for marker, outcome in (simulated(rng, effect, competing) for _ in range(runs)):
+            search = search_cuts(marker, outcome, candidate_cuts(marker), 199)
+            tests = (curves.log_rank(each, marker > 0).p for each in (outcome, replace(outcome, entry=None)))
+            p.append([search.p(search.best), *tests])
+        return (np.array(p) <= 0.05).mean(axis=0)
+
+    cut, test, ignoring = rejected(0, 300)
+    print(cut, test, ignoring)
+    assert max(cut, test) < 0.085 < 0.2 < ignoring
+    assert rejected(0.5, 30)[:2].min() > 0.8
