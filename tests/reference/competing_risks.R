@@ -16,25 +16,30 @@ made_up <- function(n, seed, grid) {
 }
 
 incidence <- function(fit, until) {
+  widths <- diff(pmin(c(fit$time, Inf), until))
+  pull <- fit$influence.pstate[, tail(seq_len(ncol(fit$influence.pstate)), length(widths)), 2] %*% widths
   list(time = fit$time, at_risk = fit$n.risk[, 1], event = fit$pstate[, 2], competing = fit$pstate[, 3],
        error = fit$std.err[, 2], low = fit$lower[, 2], high = fit$upper[, 2],
-       lost = unname(summary(fit, rmean = until)$table[2, c("rmean", "se(rmean)")]))
+       lost = c(sum(widths * fit$pstate[, 2]), sqrt(sum(pull^2))))
 }
 
 reference <- function(d, horizon = 24) {
   d$state <- factor(d$cause, 0:2)
   late <- survfit(Surv(entry, time, cause == 1) ~ 1, d)
   known <- d[!is.na(d$grade), ]
-  # With exact ties, Cox's score test is the log-rank test, and it takes entry times.
-  late_test <- coxph(Surv(entry, time, cause == 1) ~ factor(grade), known, ties = "exact", iter.max = 0)$score
+  # survdiff takes no entry times, but the log-rank test is Mantel and Haenszel's over the risk sets.
+  sets <- merge(known, data.frame(at = unique(known$time[known$cause == 1])))
+  sets <- sets[sets$entry < sets$at & sets$at <= sets$time, ]
+  sets <- sets[ave(sets$at, sets$at, FUN = length) > 1, ]
+  late_test <- unname(mantelhaen.test(table(sets$grade, sets$time == sets$at & sets$cause == 1, sets$at))$statistic)
   score <- Score(list(d$risk), Hist(time, cause) ~ 1, copy(d), times = horizon, cause = 1, null.model = FALSE, se.fit = FALSE)
   screen <- coxph(Surv(entry, time, cause == 1) ~ age + gappy, d)
   weighted <- finegray(Surv(time, state) ~ ., d, etype = "1")
   list(data = d[names(d) != "state"], horizon = horizon,
        late = list(time = late$time, at_risk = late$n.risk, survival = late$surv, low = late$lower, high = late$upper),
        late_test = late_test,
-       incidence = incidence(survfit(Surv(time, state) ~ 1, d), horizon),
-       late_incidence = incidence(survfit(Surv(entry, time, state) ~ 1, d, id = seq_len(nrow(d))), horizon),
+       incidence = incidence(survfit(Surv(time, state) ~ 1, d, influence = TRUE), horizon),
+       late_incidence = incidence(survfit(Surv(entry, time, state) ~ 1, d, id = seq_len(nrow(d)), influence = TRUE), horizon),
        gray = unname(cuminc(known$time, known$cause, known$grade)$Tests[1, ]),
        auc = score$AUC$score$AUC, brier = score$Brier$score$Brier,
        c_index = concordance(Surv(fgstart, fgstop, fgstatus) ~ risk, weighted, weights = fgwt, reverse = TRUE)$concordance,

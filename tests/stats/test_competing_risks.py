@@ -64,13 +64,24 @@ def test_grays_test(case):
     agree([test.statistic, test.p, test.df], r["gray"])
 
 
-def test_auc_brier_and_c(case):
+def test_auc_and_brier(case):
     r, data, outcome = case
     risk, truth = data["risk"].to_numpy(), metrics.Truth.of(replace(outcome, entry=None))
     agree([metrics.auc(risk, truth), metrics.brier(risk, truth)], [r["auc"], r["brier"]])
     agree(truth.rate, 1 - curves.event_curve(truth.target).at(r["horizon"]))
-    # Where censoring ties with an event, survival's weights differ a little from cmprsk's, which these follow.
-    agree(metrics.c_index(risk, truth.target), r["c_index"], 1e-8 if r is STORED["untied"] else 1e-3)
+
+
+def test_c_counts_earlier_competing_events_as_in_fine_and_grays_risk_sets(case):
+    r, data, outcome = case
+    risk, time, causes = data["risk"].to_numpy(), outcome.time, outcome.causes
+    followed = curves.kaplan_meier(Survival(time, causes == 0)).at(time - 1e-9)
+    first, later = (causes == 1)[:, None], (time > time[:, None]) | ((time == time[:, None]) & (causes != 1))
+    weights = first * np.where(later, 1, (causes == 2) * followed[:, None] / followed)
+    found = metrics.c_index(risk, replace(outcome, entry=None))
+    agree(found, np.average(np.heaviside(risk[:, None] - risk, 0.5), weights=weights))
+    # Where censoring ties with an event, survival's weights differ from cmprsk's, which these follow.
+    if r is STORED["untied"]:
+        agree(found, r["c_index"])
 
 
 def test_the_screen_is_cause_specific_and_honours_entry(case):
