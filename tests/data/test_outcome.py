@@ -33,5 +33,5 @@ def test_a_subset_keeps_every_part_and_a_model_refuses_what_it_cannot_honour():
     part = outcome.pinned()[rows[:4]]
     assert [part.entry[3], part.causes[2], part.patients[3], part.strata[1]] == [3, 2, 1, 1]
     assert part.horizon == outcome.horizon
-    with pytest.raises(PrognosError, match="does not support causes, entry, strata"):
+    with pytest.raises(PrognosError, match=r"does not support delayed entry.*, strata"):
         build_model("clinical").fit(pd.DataFrame(index=rows), outcome)

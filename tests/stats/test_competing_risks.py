@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
 from prognos_core.stats import metrics
 from prognos_core.stats.survival import curves
@@ -90,30 +91,40 @@ def test_the_screen_is_cause_specific_and_honours_entry(case):
     agree([fits.coefficient[0], fits.error[0]], r["screen"], 1e-6)
 
 
-def simulated(rng, effect, competing):
+def simulated(rng, effect, late, competing):
     """Patients with a high marker enter later, which looks like protection if entry is ignored."""
     marker = rng.normal(size=400)
     ends = np.array([rng.uniform(1, 4, 400), rng.exponential(2 / np.exp(effect * marker)), rng.exponential(3, 400)])
     ends = ends if competing else ends[:2]
     time, causes, entry = ends.min(axis=0), ends.argmin(axis=0), (rng.uniform(-0.7, 1, 400) + marker / 3).clip(0)
-    outcome = Survival(time, causes == 1, entry=entry, causes=causes if competing else None)
-    return marker[entry < time], outcome[entry < time]
+    outcome = Survival(time, causes == 1, entry=entry if late else None, causes=causes if competing else None)
+    return (marker[entry < time], outcome[entry < time]) if late else (marker, outcome)
+
+
+def by_median(marker, outcome):
+    return curves.log_rank(outcome, marker > 0).p
+
+
+def by_best_cut(marker, outcome):
+    search = search_cuts(marker, outcome, candidate_cuts(marker), 99)
+    return search.p(search.best)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("competing", [False, True])
-def test_size_and_power_when_entry_depends_on_the_marker(competing):
+@pytest.mark.parametrize(
+    ("test", "late", "competing"),
+    [(by_median, True, False), (by_median, True, True), (by_best_cut, True, False), (by_best_cut, False, True)],
+)
+def test_size_and_power(test, late, competing):
     rng = np.random.default_rng(0)
+    size, power = (
+        np.mean([test(*simulated(rng, effect, late, competing)) <= 0.05 for _ in range(runs)])
+        for effect, runs in ((0, 400), (0.5, 30))
+    )
+    assert size < 0.05 + 2.5 * np.sqrt(0.05 * 0.95 / 400)
+    assert power > 0.8
 
-    def rejected(effect, runs):
-        p = []
-        for marker, outcome in (simulated(rng, effect, competing) for _ in range(runs)):
-            search = search_cuts(marker, outcome, candidate_cuts(marker), 199)
-            tests = (curves.log_rank(each, marker > 0).p for each in (outcome, replace(outcome, entry=None)))
-            p.append([search.p(search.best), *tests])
-        return (np.array(p) <= 0.05).mean(axis=0)
 
-    cut, test, ignoring = rejected(0, 300)
-    print(cut, test, ignoring)
-    assert max(cut, test) < 0.085 < 0.2 < ignoring
-    assert rejected(0.5, 30)[:2].min() > 0.8
+def test_no_cut_is_searched_for_with_both():
+    with pytest.raises(PrognosError, match="Split at the median"):
+        by_best_cut(*simulated(np.random.default_rng(0), 0, True, True))

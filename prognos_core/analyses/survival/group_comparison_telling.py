@@ -122,9 +122,11 @@ def methods(division: Division, among: str, outcome: Survival) -> str:
         test, statistic = "Gray's test", "Fine-Gray score"
     if division.search is None:
         return f"{text}Groups were compared by {test}."
+    plain = outcome.entry is None and outcome.causes is None
+    draws = "permutations" if plain else "random allocations of the events by each patient's expected number"
     return text + (
         f"The p-value of the cut was corrected for the search, by the maximally selected {statistic} statistic in "
-        f"{len(division.search.null):,} permutations."
+        f"{len(division.search.null):,} {draws}."
     )
 
 
@@ -138,6 +140,11 @@ def add_cautions(result: Result, division: Division, among: str, comparison: Num
         result.verdict.cautions.append(
             "A cut chosen while looking at the outcomes exaggerates the gap between its groups, so they get no hazard "
             "ratio and no ordinary p-value. Quote the continuous hazard ratio."
+        )
+    if cohort.survival().demands >= {"entry", "causes"}:
+        result.verdict.cautions.append(
+            "A subdistribution hazard ratio holds only if the time of entry is unrelated to the factor. The curves "
+            "and Gray's test do not need that."
         )
     if (events := int(cohort.survival().event[division.rows].sum())) < _FEW_EVENTS:
         result.verdict.cautions.append(f"Events in {among}: only {events}. Intervals and p-values are rough.")
