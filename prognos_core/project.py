@@ -13,7 +13,7 @@ from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import OnDemand, Provenance, Result, Verdict
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.source import Source, Upload
+from prognos_core.data.source import Source, Upload, names_column
 from prognos_core.readers.settings import DataSettings
 from prognos_core.runtime.settings import Settings
 from prognos_core.store.archive import Format, refusing
@@ -112,7 +112,8 @@ def _without_paths(settings: type[Settings], values: Mapping[str, Any]) -> dict[
         library = options[name].library  # A name that no migration brought up to date must not pass for a default.
         files = value if isinstance(value, tuple) else (value,)
         bundled = list(library() if library else ())
-        return options[name].kind is not Upload or all(isinstance(f, Upload | None) or f in bundled for f in files)
+        named = (f for f in files if not isinstance(f, Upload | None) and not names_column(f))
+        return options[name].kind is not Upload or all(f in bundled for f in named)
 
     return {name: value for name, value in values.items() if travels(name, value)}
 

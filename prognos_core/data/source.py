@@ -24,6 +24,11 @@ class Upload:
 Source = Upload | Path | str
 
 
+def names_column(source: object) -> bool:
+    """Where a clinical column may stand for a file, it is written clinical:NAME. That never leads into a folder."""
+    return isinstance(source, str) and source.startswith("clinical:") and ".." not in source
+
+
 def source_name(source: Source) -> str:
     """The source as one would type it on the command line."""
     return source.name if isinstance(source, Upload) else str(source)

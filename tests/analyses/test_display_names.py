@@ -114,7 +114,7 @@ RUNS = [
     ("added-value", QUICK),
     ("compare", {"models": ["prevalidated"], **QUICK}),
     ("overfitting", {"model": "clinical", "permutations": 19, **QUICK}),
-    ("scores", {"scores": ["ggi", "gene70"], "mine": "sotiriou_grade", **QUICK}),
+    ("scores", {"scores": ["grade"], "mine": "sotiriou_grade", **QUICK}),
     ("random-signatures", {"draws": 20, **GRADE}),
     ("fit", {"model": "prevalidated", **QUICK}),
     ("external", {"model": frozen, "harmonise": "standardise"}),

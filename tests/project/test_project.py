@@ -41,7 +41,7 @@ OWN = {
     "overfitting": {"model": "clinical", "permutations": 19},
     "predict": {"model": Upload("m.prognos", (FIXTURES / "ridge.prognos").read_bytes())},
 }
-OWN |= {"external": OWN["predict"], "random-signatures": OWN["ntp"], "scores": {"mine": "age"}}
+OWN |= {"external": OWN["predict"], "random-signatures": OWN["ntp"], "scores": {"mine": "clinical:age"}}
 
 
 def quick_settings(analysis):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.rivals.score import GeneScore, Score, file_scaler, gene_list
-from prognos_core.analyses.titles import signature_title
+from prognos_core.analyses.titles import class_words, signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.signature import Signature
@@ -69,7 +69,9 @@ class ListScore(GeneScore):
         weights = signed_weights(signature, high, file_scaler(cohort, cohort.genes).names)
         table = weights.groupby("gene")["weight"].sum().to_frame("coefficient")
         words = f"the {'weighted ' * ('weight' in signature.table)}mean"
-        words += f", with the class {high} counted positive and the other negative," * (len(signature.classes) == 2)
+        words += f", with the class {class_words(high)} counted positive and the other negative," * (
+            len(signature.classes) == 2
+        )
         listed = replace(self, table=table, listed=signature.measured(cohort.genes)[1], words=f"{words} of")
         return GeneScore.on(listed, cohort)
 
