@@ -58,7 +58,8 @@ def derive_signature(
 def external(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
     harmonise: Literal['none', 'standardise'] = 'none', training: Any = None, least_coverage: float = 0.5,
-    truth: str | None = None, match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
+    adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (), truth: str | None = None,
+    match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out."""
 

@@ -21,7 +21,7 @@ from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.notebook import notebook_html
 from prognos_core.data.source import Upload
-from prognos_core.frozen.file import MODEL_FILE, FrozenModel, load_model
+from prognos_core.frozen.file import MODEL_FILE, RECALIBRATED_FILE, FrozenModel, load_model
 
 # What an analysis computed, by name: tables, arrays, plain values, and the classes in `store.names`.
 Numbers = dict[str, Any]
@@ -193,10 +193,18 @@ class Result:
 
     @property
     def model(self) -> FrozenModel:
-        """The model that `fit` froze."""
-        if MODEL_FILE not in self.files:
-            raise PrognosError("This result has no model. Only a result of fit has one.")
-        return load_model(Upload(MODEL_FILE, self.files[MODEL_FILE]))
+        """The model that `fit` froze; or the one that `external` judged, with the results on its card."""
+        return self._model(MODEL_FILE, "Only a result of fit, or of external for a risk model, has one.")
+
+    @property
+    def recalibrated(self) -> FrozenModel:
+        """The new model that `external` made, with the probabilities of its cohort."""
+        return self._model(RECALIBRATED_FILE, "It takes external in one cohort, whose verdict says why there is none.")
+
+    def _model(self, file: str, why: str) -> FrozenModel:
+        if file not in self.files:
+            raise PrognosError(f"This result has no model. {why}")
+        return load_model(Upload(file, self.files[file]))
 
     def renamed(
         self,

@@ -15,6 +15,7 @@ from prognos_core.validation.scoring import METRIC_TITLES
 
 NEAR_CHANCE = "The model was not clearly better than chance."
 REVERSED = "The model ranked held-out patients clearly the wrong way round."
+NOT_YET_VALIDATED = "Its probabilities were refitted to a second cohort, and that refit is no validation of them."
 DISCLAIMER = (
     "This is a research tool, not a medical device. It describes patients like those it was trained on, as they "
     "were treated then, and is no estimate of the benefit of any treatment."
@@ -49,6 +50,8 @@ class Card(Labelled):
         retains: What the file keeps of single patients, in words.
         labels: What readers see of clinical columns' names, levels and units.
         disease, event: In the words of the model's maker, if any were given.
+        validations: How it fared in other cohorts. They are no part of its identity.
+        source: The card of the model that was recalibrated to give this one. All else is then of the recalibration.
     """
 
     model: str
@@ -75,6 +78,35 @@ class Card(Labelled):
     labels: dict[str, str] = field(default_factory=dict)
     disease: str = ""
     event: str = ""
+    validations: tuple[Validation, ...] = ()
+    source: Card | None = None
+
+    def lineage(self) -> list[Card]:
+        """This card, and each that it came from. The last describes the patients that the score was learned from."""
+        return [self, *(self.source.lineage() if self.source else ())]
+
+    def with_validations(self, new: list[Validation]) -> Card:
+        """A cohort's new result replaces its earlier one, and any pooled one that it was part of."""
+        replaced = {key for each in new for key in each.keys}
+        return replace(self, validations=(*(old for old in self.validations if replaced.isdisjoint(old.keys)), *new))
+
+    def elsewhere(self, briefly: bool = False) -> str:
+        """The validations in sentences; empty if there are none. Briefly, a pooled one stands for its cohorts."""
+        groups = [set(each.keys) for each in self.validations if briefly]
+        shown = (each for each in self.validations if not any(set(each.keys) < keys for keys in groups))
+        return " ".join(each.text(self) for each in shown)
+
+    def warnings(self) -> list[str]:
+        """What other cohorts found that someone who relies on a prediction must know."""
+        faults: dict[str, list[str]] = {}
+        for each in self.validations:
+            if len(each.keys) == 1 and (fault := each.fault(self)):
+                faults.setdefault(fault, []).append(each.cohort)
+        return [f"{fault} in: {'; '.join(cohorts)}." for fault, cohorts in faults.items()]
+
+    @property
+    def metric(self) -> str:
+        return "auc" if self.horizon is None else "c_index"
 
     def described(self, disease: str = "", predicts: str = "", population: str = "") -> Card:
         """With these words for a patient's sheet. An empty text changes nothing."""
@@ -129,6 +161,10 @@ class Card(Labelled):
         return self.event or f"{self.label(self.endpoint)} = {self.level(self.endpoint, self.classes[-1])}"
 
     def trained_on(self) -> str:
+        first = f"{self.source.trained_on()}, and recalibrated on " if self.source else ""
+        return first + self._patients()
+
+    def _patients(self) -> str:
         rules = [
             words for rule in self.subgroup if rule not in self.cohort and (words := self.rule(rule)) not in self.cohort
         ]
@@ -140,12 +176,49 @@ class Card(Labelled):
 
     def held_out(self) -> str:
         """The main metric, beside that of the clinical variables alone."""
-        metric = "auc" if self.horizon is None else "c_index"
-        texts = {row[0]: interval_text(*row[2:]) for row in self.performance if row[1] == metric}
+        texts = {row[0]: interval_text(*row[2:]) for row in self.performance if row[1] == self.metric}
         if self.model not in texts:
             return "not estimated"
         beside = f"; clinical only {texts['clinical']}" if "clinical" in texts and self.model != "clinical" else ""
-        return f"{METRIC_TITLES[metric]} {texts[self.model]}{beside}"
+        return f"{METRIC_TITLES[self.metric]} {texts[self.model]}{beside}"
 
     def performance_table(self) -> pd.DataFrame:
         return pd.DataFrame(list(self.performance), columns=["model", "metric", "estimate", "low", "high"])
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How a model fared in another cohort, or pooled over several.
+
+    Attributes:
+        keys: Tell its cohorts from others, whatever they are called.
+        observed: What the cohort recorded, in words, if that was not the model's endpoint.
+        measures: Estimate, low and high, by metric.
+        caveats: Clauses that change the reading.
+    """
+
+    cohort: str
+    keys: tuple[str, ...]
+    patients: int
+    events: int
+    measures: dict[str, tuple[float, float, float]]
+    time: float | None = None
+    observed: str = ""
+    caveats: tuple[str, ...] = ()
+
+    def text(self, card: Card) -> str:
+        of = self.measures
+        parts = [f"{METRIC_TITLES[card.metric]} {interval_text(*of[card.metric])}"] if card.metric in of else []
+        if "observed" in of:
+            words, rate = self.observed or card.predicted(self.time), interval_text(*of["observed"], ".0%")
+            parts.append(f"{words} in {rate}" + ("" if self.observed else f", with {of['expected'][0]:.0%} predicted"))
+        counts = f"{self.patients:,} patients, {self.events:,} {'cases' if card.horizon is None else 'events'}"
+        return f"{self.cohort} ({'; '.join([counts, *self.caveats])}): {'; '.join(parts)}."
+
+    def fault(self, card: Card) -> str:
+        """The start of a sentence. Risks are judged only against the model's own endpoint."""
+        if self.measures.get(card.metric, (1, 1, 1))[2] < 0.5:
+            return "The model ranked patients clearly the wrong way round"
+        _, low, high = self.measures.get("observed_expected", (1, 1, 1))
+        level = "" if self.observed else "high" if high < 1 else "low" if low > 1 else ""
+        return level and f"The model's risks were clearly too {level}"

@@ -13,8 +13,8 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.paths import ASSETS
 from prognos_core.data.source import Source, Upload
 from prognos_core.frozen import applying
-from prognos_core.frozen.card import Card
-from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, with_cut
+from prognos_core.frozen.card import Card, Validation
+from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, all_prints, with_cut
 from prognos_core.frozen.pattern import Pattern
 from prognos_core.frozen.reference import Reference
 from prognos_core.readers.files.text import check_source, file_name, open_bytes
@@ -26,12 +26,12 @@ from prognos_core.store.disk import swap, try_writing, writing
 from prognos_core.store.names import MODEL_PARTS
 from prognos_core.version import __version__
 
-MODEL_FILE = f"model{SUFFIX}"
+MODEL_FILE, RECALIBRATED_FILE = f"model{SUFFIX}", f"recalibrated{SUFFIX}"
 EXAMPLE = ASSETS / "models"
 MODEL_FILES = {"example": "Example: breast cancer, Norway"}
 FORMAT = Format("Prognos model", "Data only. It names no patient.", 200_000_000, 30_000_000)
 
-_OWN = (FrozenRisk, FrozenSignature, Card, Reference, Pattern, Course, Preparation, Fingerprints)
+_OWN = (FrozenRisk, FrozenSignature, Card, Validation, Reference, Pattern, Course, Preparation, Fingerprints)
 CODEC = Codec(FORMAT, MODEL_PARTS, KINDS)
 _TRIAL_PATIENTS = 6
 
@@ -77,7 +77,7 @@ def load_model(source: Source) -> FrozenModel:
         if not isinstance(frozen, Frozen):
             raise ValueError("not a model")
         check_types(frozen, _OWN)
-        if prints := frozen.fingerprints:
+        for prints in filter(None, all_prints(frozen)):
             prints.find(pd.DataFrame([prints.cuts], columns=list(prints.genes)))
         card_table(frozen)
         trial = _trial(frozen)
@@ -172,6 +172,8 @@ def card_table(frozen: Frozen, at: float | None = None) -> pd.DataFrame:
         "Clinical variables": ", ".join(variables) or "none",
         "Held-out performance": card.held_out(),
         "Validation": card.validation,
+        "In other cohorts": card.elsewhere(),
+        "Recalibrated from": f"the model {card.source.identity}" if card.source else "",
     }
     if isinstance(frozen, FrozenRisk):
         items["Risk groups"] = frozen.at_any_time().cut_text(at)

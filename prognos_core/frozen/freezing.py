@@ -35,18 +35,18 @@ from prognos_core.stats.fingerprints import FINGERPRINT_GENES, Fingerprints
 from prognos_core.stats.survival.curves import kaplan_meier
 from prognos_core.store.archive import checksum
 from prognos_core.validation.cuts import CLASS_CUT, Cut
-from prognos_core.validation.scoring import Scores
+from prognos_core.validation.scoring import Metrics, Scores
 from prognos_core.validation.splits import Plan
 
 _FEWEST_FOLLOWED = 10
-_QUANTILES = np.linspace(0, 1, 21)
+QUANTILES = np.linspace(0, 1, 21)
 
 
 def is_id(values: pd.Series) -> bool:
     return values.dtype == "category" and values.nunique() > max(values.count() * 0.8, 5)
 
 
-def _public_origin(cohort: Cohort) -> tuple[str, tuple[str, ...]]:
+def public_origin(cohort: Cohort) -> tuple[str, tuple[str, ...]]:
     """The cohort's name and filters, unless they name a patient, as the name of one sample's file does."""
     id_columns = tuple(f"{name_key(name)}_" for name, values in cohort.clinical.items() if is_id(values))
     rules = split_list(cohort.origin.value("--where"))
@@ -61,33 +61,33 @@ def named(frozen: Frozen, cohort: Cohort) -> Frozen:
     endpoint = cohort.target().name if isinstance(frozen, FrozenRisk) else card.endpoint
     return with_card(
         frozen,
-        cohort=_public_origin(cohort)[0],
+        cohort=public_origin(cohort)[0],
         endpoint=endpoint,
         population=with_event_name(card.population, endpoint),
         labels=cohort.labels_of(*cohort.covariates, endpoint, *(rule_column(rule) for rule in card.subgroup)),
     )
 
 
-def _with_identity(frozen: Frozen) -> Frozen:
+def with_identity(frozen: Frozen) -> Frozen:
     """Twelve digits that change with any of its content, but not with its date or with what `named` adds."""
     return with_card(frozen, identity=checksum(CODEC.encode(with_card(frozen, created="", versions={})))[:12])
 
 
-def _card(cohort: Cohort, model: str, **values: Any) -> Card:
+def new_card(cohort: Cohort, model: str, **values: Any) -> Card:
     return Card(
         model=model,
         title=FREEZABLE[model].title,
         cohort="",
         credit=cohort.origin.credit,
         example=cohort.origin.value("--example"),
-        subgroup=_public_origin(cohort)[1],
+        subgroup=public_origin(cohort)[1],
         patients=len(cohort),
         created=datetime.now(UTC).strftime("%Y-%m-%d"),
         **values,
     )
 
 
-def _course(outcome: Survival) -> tuple[Course, list[str]]:
+def course_of(outcome: Survival) -> tuple[Course, list[str]]:
     """It ends where fewer than ten patients are still followed, or a quarter of a small cohort."""
     fewest = min(_FEWEST_FOLLOWED, max(len(outcome.time) // 4, 1))
     thin = float(np.sort(outcome.time)[-fewest])
@@ -106,7 +106,7 @@ def _fingerprints(cohort: Cohort) -> Fingerprints | None:
     return Fingerprints.of(cohort.expression) if len(cohort.genes) else None
 
 
-def _retains(cohort: Cohort, model: RiskModel | None = None, derived: bool = False) -> str:
+def retains(cohort: Cohort, model: RiskModel | None = None, derived: bool = False) -> str:
     kept = []
     if model and any(each.retains_patients for each in (model, *members(model).values())):
         kept.append("the standardised values and outcomes of some or all training patients")
@@ -138,7 +138,7 @@ def _frozen_cut(cut: Cut, model: RiskModel) -> float | str:
     return cut.chosen or (CLASS_CUT if model.horizon_ is None else EVENT_RATE)
 
 
-def _doubts(name: str, scores: Scores) -> list[str]:
+def doubts(name: str, scores: Metrics) -> list[str]:
     if name in scores.reversed():
         return [REVERSED]
     if not scores.metric().loc[name, "low"] > 0.5:
@@ -163,18 +163,18 @@ def freeze_risk(
     held_out = scores.held_out.per_patient(name)["probability"].dropna()
     if held_out.empty:
         raise PrognosError(f"The model could not be validated, so it is not frozen. {scores.held_out.failures[-1][2]}")
-    course, notes = _course(target) if isinstance(target, Survival) else (None, [])
+    course, notes = course_of(target) if isinstance(target, Survival) else (None, [])
     on_card |= {"unit": target.unit, "horizon": float(target.horizon)} if course else {"classes": target.sides}
-    card = _card(
+    card = new_card(
         cohort,
         name,
         endpoint="",
         events=int(target.event.sum()),
-        retains=_retains(cohort, model),
+        retains=retains(cohort, model),
         parameters={key: str(value) for key, value in model.get_params(deep=False).items() if key not in NOT_TYPED},
         validation=f"{plan.describe()}, within the training cohort",
         performance=tuple(scores.table.round(10).itertuples(index=False, name=None)),
-        notes=(*notes, *_doubts(name, scores), *added, *model.notes_),
+        notes=(*notes, *doubts(name, scores), *added, *model.notes_),
         **on_card,
     )
     genes, clinical = gene_table(features, cohort.covariates), cohort.clinical[list(cohort.covariates)]
@@ -185,12 +185,12 @@ def freeze_risk(
         model,
         fitted["clinical"],
         course,
-        np.quantile(_own_held_out(model, held_out.to_numpy()), _QUANTILES),
+        np.quantile(_own_held_out(model, held_out.to_numpy()), QUANTILES),
         (float(risk.min()), float(risk.max())),
         _frozen_cut(plan.cut, model),
         _fingerprints(cohort),
     )
-    return _with_identity(frozen)
+    return with_identity(frozen)
 
 
 def freeze_signature(
@@ -199,16 +199,16 @@ def freeze_signature(
     """The cohort is its reference, and needs no outcome."""
     genes = GeneScaler.learn(cohort.expression).names
     templates = Templates.of(signature.on(genes), genes, distance)
-    card = _card(
+    card = new_card(
         cohort,
         "ntp",
         endpoint=signature.name,
         classes=templates.classes,
-        retains=_retains(cohort, derived=bool(signature.fingerprints)),
+        retains=retains(cohort, derived=bool(signature.fingerprints)),
         parameters={"distance": distance, "draws": str(DRAWS), "seed": str(seed)},
         **on_card,
     )
     patients = cohort.outcome.patients if cohort.outcome else None
     reference = Reference.learn(cohort.preparation, cohort.expression, genes, cohort.clinical[[]], patients)
     frozen = FrozenSignature(card, reference, templates, level, seed, _fingerprints(cohort), signature.fingerprints)
-    return _with_identity(frozen)
+    return with_identity(frozen)

@@ -69,6 +69,7 @@ class FrozenRisk:
         scores: The least and the greatest score of a training patient.
         cut: The predicted risk above which a patient is high risk, or one of the named cuts.
         sound_until: Later times are refused. Finite only for trees that version 0.1.0 saved with a fault.
+        earlier_prints: After a recalibration, the fingerprints of the model that it began from, and of any before.
     """
 
     card: Card
@@ -81,10 +82,13 @@ class FrozenRisk:
     cut: float | str = MEDIAN
     fingerprints: Fingerprints | None = None
     sound_until: float = math.inf
+    earlier_prints: tuple[Fingerprints | None, ...] = ()
 
     @property
     def genes(self) -> pd.Index:
-        return self.model.genes_used()
+        """A model that was recalibrated on another platform does without the genes that this lacks."""
+        used = self.model.genes_used()
+        return used[used.isin(self.reference.genes.names)] if self.earlier_prints else used
 
     @property
     def variables(self) -> tuple[Variable, ...]:
@@ -268,9 +272,15 @@ class FrozenSignature:
 Frozen = FrozenRisk | FrozenSignature
 
 
+def all_prints(frozen: Frozen) -> tuple[Fingerprints | None, ...]:
+    """One for each card of its `lineage`."""
+    return frozen.fingerprints, *(frozen.earlier_prints if isinstance(frozen, FrozenRisk) else ())
+
+
 def recognised_in(frozen: Frozen, expression: pd.DataFrame) -> np.ndarray | None:
-    """A mask of the samples that are training patients; None if the file cannot tell."""
-    return frozen.fingerprints.find(expression) if frozen.fingerprints else None
+    """A mask of the samples that it was trained or recalibrated on; None if the file cannot tell of any."""
+    masks = [mask for prints in all_prints(frozen) if prints and (mask := prints.find(expression)) is not None]
+    return np.logical_or.reduce(masks) if masks else None
 
 
 def with_cut(frozen: Frozen, cut: float | None) -> Frozen:

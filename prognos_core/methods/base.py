@@ -221,6 +221,17 @@ class RiskModel(BaseEstimator):
         self.cutoff_ = float(np.median(scores))
         return self
 
+    def recalibrated(self, X: pd.DataFrame, target: Outcome, events: int) -> Self:
+        """A copy with the same score, which was learned from so many events, and these patients' probabilities."""
+        model, design = copy.copy(self), self.encode(X)
+        fit = calibrated(scores := self.score_design(design), target)
+        links = fit.score(scores[:, None]) + fit.intercept
+        variance = score_variance(links, target, design.genes, design.clinical.shape[1])
+        # A larger cohort sharpens the level and the slope, but not the score.
+        model.calibration_ = widened(fit, variance * max(np.sqrt(target.event.sum() / events), 1))
+        model.horizon_, model.cutoff_ = target.horizon, float(np.median(scores))
+        return model
+
     def begin_fit(self, X: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, Outcome]:
         """Check the input, note the kind of outcome, and put the patients in id order, each outcome of theirs once."""
         for name in sorted(self.get_params(deep=False).keys() - {"clinical"}):
@@ -271,12 +282,17 @@ class RiskModel(BaseEstimator):
     def predict_event(self, X: pd.DataFrame, times: Any = None, interval: bool = True) -> Estimate:
         """Probability with a 95% interval, (patients, times): of the class, or of an event by each time."""
         at = np.atleast_1d(np.asarray((self.horizon_ or 0) if times is None else times, float))
-        return self.estimate_design(self.encode(X), at, interval)
+        return self._estimate(self.encode(X), at, interval)
+
+    def _estimate(self, design: Design, times: np.ndarray, interval: bool) -> Estimate:
+        """A recalibration takes the place of a model's own distribution."""
+        kind = RiskModel if self.calibration_ is not None else type(self)
+        return kind.estimate_design(self, design, times, interval)
 
     def predict_all(self, X: pd.DataFrame) -> Prediction:
         design = self.encode(X)
         risk = self.score_design(design)
-        probability = self.estimate_design(design, np.array([self.horizon_ or 0.0]), False).value[:, 0]
+        probability = self._estimate(design, np.array([self.horizon_ or 0.0]), False).value[:, 0]
         return Prediction(risk, probability, self.call_design(risk, probability))
 
     def decision_function(self, X: pd.DataFrame) -> np.ndarray:

@@ -31,6 +31,7 @@ MODEL_PARTS = {
     "Regression": "stats.regression.solver:Regression",
     "Splits": "methods.trees.splits:Splits",
     "Templates": "methods.templates.nearest:Templates",
+    "Validation": "frozen.card:Validation",
     "Variable": "stats.regression.variables:Variable",
     "WeibullLeaves": "methods.trees.leaves:WeibullLeaves",
 }

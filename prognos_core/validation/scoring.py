@@ -132,7 +132,7 @@ class Scores(Metrics):
     def table(self) -> pd.DataFrame:
         """Model, metric, estimate, low, high. Metrics that a model cannot have are left out."""
         tables = {name: self.metric(name) for name in self._statistics}
-        slopes = [self._calibration_slope(model) for model in self.models]
+        slopes = [self.calibration_slope(model) for model in self.models]
         tables["calibration_slope"] = self.metric().assign(**pd.DataFrame(slopes, self.models))
         table = pd.concat(tables, names=["metric"]).swaplevel().loc[self.models]
         return table.dropna(subset="estimate").reset_index()
@@ -202,7 +202,7 @@ class Scores(Metrics):
         known = ~np.isnan(probability)
         return probability[known], self.held_out.truth.target[known]
 
-    def _calibration_slope(self, model: str) -> dict[str, float]:
+    def calibration_slope(self, model: str) -> dict[str, float]:
         probability, target = self._probabilities(model)
         slope = error = np.nan
         if len(target) and target.poor.any() and not target.poor.all():

@@ -1,20 +1,23 @@
 """How well does a frozen model do in another cohort?"""
 
+import hashlib
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.across.external_measures import MOST_SUBGROUPS, Scored, measure_score
 from prognos_core.analyses.across.external_performance import judge_risks, judge_signature
 from prognos_core.analyses.across.training_patients import find_overlap
-from prognos_core.analyses.base import grouping_columns
+from prognos_core.analyses.base import grouping_columns, versions
 from prognos_core.analyses.circularity import without_own_patients
 from prognos_core.analyses.cohort.description import flow_table
 from prognos_core.analyses.patient.fit import in_id_order, population
 from prognos_core.analyses.patient.predict import ModelFileSettings
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.subtypes.ntp import FEWEST_TO_SCALE
+from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Classes
@@ -23,7 +26,9 @@ from prognos_core.data.source import Source
 from prognos_core.frozen import suitability
 from prognos_core.frozen.applying import in_model_unit
 from prognos_core.frozen.card import Population
+from prognos_core.frozen.file import model_bytes
 from prognos_core.frozen.model import Frozen, FrozenRisk, with_cut
+from prognos_core.frozen.recalibrating import recalibrate
 from prognos_core.frozen.resemblance import ASK, OTHER_SIGN
 from prognos_core.frozen.suitability import Aligned
 from prognos_core.readers.clinical.events import find_level
@@ -35,6 +40,10 @@ from prognos_core.runtime.settings import setting
 # With more unsuitable samples than this, the cohort is of another kind, and the rest would be a biased part of it.
 _MOST_UNSUITABLE = 0.2
 _FEWEST_PATIENTS = 8
+
+
+def subgroup_columns(cohort: Cohort) -> list[str]:
+    return [name for name in clinical_factors(cohort) if cohort.clinical[name].nunique() <= MOST_SUBGROUPS]
 
 
 class ExternalSettings(ModelFileSettings):
@@ -62,6 +71,16 @@ class ExternalSettings(ModelFileSettings):
         low=suitability.FLOOR_COVERAGE,
         high=1,
     )
+    adjust: tuple[str, ...] | None = setting(
+        None, "Adjust for", "The clinical columns beside which the score is judged; by default the covariates."
+    )
+    subgroups: tuple[str, ...] = setting(
+        (),
+        "Subgroups",
+        "Judge the model within the groups of each of these columns too.",
+        main=True,
+        options=subgroup_columns,
+    )
     truth: str | None = setting(
         None,
         "Known classes",
@@ -74,7 +93,7 @@ class ExternalSettings(ModelFileSettings):
 def _without(cohort: Cohort, shared: np.ndarray) -> Cohort:
     if shared.any() and (~shared).sum() < _FEWEST_PATIENTS:
         raise PrognosError(
-            f"{shared.sum():,} of these {len(cohort):,} patients are in the cohort that the model was trained on, so "
+            f"{shared.sum():,} of these {len(cohort):,} patients are in the cohort that the model learned from, so "
             "they cannot validate it. Choose another cohort."
         )
     return exclude(cohort, {"Also in the training cohort": shared})
@@ -155,6 +174,23 @@ def _population(frozen: Frozen, cohort: Cohort, aligned: Aligned) -> Population:
     return population(replace(cohort, clinical=clinical), tuple(names))
 
 
+def _key(cohort: Cohort) -> str:
+    """The same for these patients with this outcome, whatever else is set."""
+    content = repr([list(cohort.samples), cohort.target().event.tolist()])
+    return hashlib.sha256(content.encode()).hexdigest()[:12]
+
+
+def _recalibrated(frozen: FrozenRisk, cohort: Cohort, aligned: Aligned, numbers: Numbers) -> Numbers:
+    """The new model's file, with a card that has no names yet; or why there is none."""
+    moments, performance = whole_moments(cohort) if aligned.harmonised else None, numbers["performance"]
+    on_card = {"population": _population(frozen, cohort, aligned), "versions": versions()}
+    try:
+        model = recalibrate(frozen, cohort, aligned, moments, performance, performance.metrics, **on_card)
+    except PrognosError as error:
+        return {"not_recalibrated": str(error)}
+    return {"recalibrated_model": model_bytes(model)}
+
+
 def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
     """`kept` marks the patients who were judged."""
     model, cohort = settings.opened(), in_id_order(whole)
@@ -165,6 +201,8 @@ def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
         if settings.truth or settings.match:
             raise PrognosError("`truth` and `match` are for a frozen signature, and this model gives a risk.")
         cohort = with_model_outcome(frozen, cohort)
+    elif settings.adjust or settings.subgroups:
+        raise PrognosError("`adjust` and `subgroups` are for a model that gives a risk, and this one gives a class.")
     aligned = suitability.align(frozen, cohort)
     if (absent := aligned.lacks(frozen)) and len(absent) == len(frozen.needed) and not len(frozen.genes):
         raise PrognosError(f"The cohort has none of the model's variables ({some(absent, 20)}). Name its columns so.")
@@ -177,6 +215,9 @@ def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
     predictions = suitability.predict_checked(frozen, aligned, checks, at, keep_outside=True)
     if isinstance(frozen, FrozenRisk):
         numbers = judge_risks(frozen, cohort, aligned.features, predictions)
+        patients = Scored.of(cohort, predictions, cohort.covariates if settings.adjust is None else settings.adjust)
+        numbers |= measure_score(frozen, cohort, patients, settings.subgroups, settings.seed)
+        numbers |= _recalibrated(frozen, cohort, aligned, numbers) | {"key": _key(cohort)}
     else:
         numbers = judge_signature(cohort, predictions, frozen.templates.classes, settings.truth, settings.match)
     return numbers | {

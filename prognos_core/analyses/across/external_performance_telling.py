@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from prognos_core.analyses.across.external_measures_telling import add_measures, attach, same_endpoint, validation_entry
 from prognos_core.analyses.parts.group_survival_telling import add_class_survival, add_group_survival
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.parts.performance_telling import (
@@ -21,11 +22,14 @@ from prognos_core.analyses.subtypes.known_labels_telling import add_known_labels
 from prognos_core.analyses.titles import class_counts, classes_seen, models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted
-from prognos_core.data.outcome import Classes, Outcome, Survival, event_words
+from prognos_core.data.outcome import Classes, Outcome, Survival
+from prognos_core.data.source import Upload
 from prognos_core.figures.performance import roc
 from prognos_core.figures.performance.calibration import calibration_figure
 from prognos_core.frozen.card import Card
-from prognos_core.frozen.model import FrozenRisk
+from prognos_core.frozen.file import RECALIBRATED_FILE, load_model, model_bytes
+from prognos_core.frozen.freezing import named
+from prognos_core.frozen.model import FrozenRisk, with_card
 from prognos_core.methods.catalogue import HOSHIDA, citations
 from prognos_core.validation.scoring import AT_THE_CUT
 
@@ -34,17 +38,13 @@ RECALIBRATION = "Recalibration"
 _ADVISED_EVENTS = 100
 
 
-def _same_endpoint(card: Card, outcome: Outcome) -> bool:
-    return event_words(outcome.name).casefold() == event_words(card.endpoint).casefold()
-
-
 def _assumptions(card: Card, outcome: Outcome) -> list[str]:
     notes = []
     if isinstance(outcome, Survival) and not card.unit:
         notes.append("The model's unit of time is not known; it is taken to be this cohort's.")
     if isinstance(outcome, Classes) and outcome.positive != card.classes[1]:
         notes.append(f"The model's class {card.classes[1]} was taken to be {outcome.positive}.")
-    if not _same_endpoint(card, outcome):
+    if not same_endpoint(card, outcome):
         notes.append(f"The model is for '{card.endpoint}' and this outcome is '{outcome.name}'. Are they the same?")
     return notes
 
@@ -74,7 +74,7 @@ def _verdict(card: Card, cohort: Cohort, numbers: Numbers) -> Verdict:
     verdict.keys.append(Key(f"Predicted {card.predicted(target.horizon)}", f"{mean:.0%}"))
     verdict.keys.append(Key(f"Observed {cohort.predicted()}", f"{rate:.0%}", basis))
     gap = performance.metric("calibration_gap").iloc[0]
-    if not _same_endpoint(card, target):
+    if not same_endpoint(card, target):
         verdict.cautions.append("The predicted and the observed share compare only if they are one endpoint.")
     elif level := "high" if mean > high and gap["low"] > 0 else "low" if mean < low and gap["high"] < 0 else "":
         verdict.answer += f" Its probabilities are too {level} for these patients."
@@ -110,12 +110,26 @@ def _add_case_mix(result: Result, frozen: FrozenRisk, cohort: Cohort, numbers: N
     result.add_table("case_mix", table[columns], title, reading, "Case mix")
 
 
-def _add_recalibration(result: Result, numbers: Numbers) -> None:
+def _recalibrated_file(content: bytes, cohort: Cohort) -> bytes:
+    """It predicts this cohort's endpoint, and keeps the old words for it only if that is the same."""
+    frozen = named(load_model(Upload(RECALIBRATED_FILE, content)).parts, cohort)
+    new, old, *_ = frozen.card.lineage()
+    event = old.event if same_endpoint(old, cohort.target()) else ""
+    return model_bytes(with_card(frozen, labels=new.labels | old.display_names, event=event))
+
+
+def _add_recalibration(result: Result, cohort: Cohort, numbers: Numbers) -> None:
     draw = partial(calibration_figure, numbers["recalibrated"])
     reading = "The refit used these patients' outcomes, so it looks good here by construction and is no validation."
     result.add_figure("recalibration", draw, "Calibration after refitting the level and slope", reading, RECALIBRATION)
     title = "Recalibration, apart from the validation"
-    text = "No other table or figure uses the recalibrated probabilities, and the model file is not changed."
+    text = "No other table or figure uses the recalibrated probabilities. "
+    if "recalibrated_model" in numbers:
+        text += f"{RECALIBRATED_FILE} is a new model with them, for this cohort's platform and endpoint."
+        result.files[RECALIBRATED_FILE] = partial(_recalibrated_file, numbers["recalibrated_model"], cohort)
+    else:
+        text += (none := f"There is no recalibrated model to save: {numbers['not_recalibrated']}.")
+        result.verdict.details.append(none)
     result.add_table("recalibration", numbers["recalibration"], title, text, RECALIBRATION)
 
 
@@ -134,6 +148,7 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
         result.notes.append(f"With {events} events the intervals are wide; about {_ADVISED_EVENTS} are advised.")
     if numbers["predictions"]["group"].nunique() == 1:
         result.notes.append(f"All patients are on one side of the cut. {cut} Another (`cut`) would divide them.")
+    add_measures(result, cohort, numbers)
     inside = card.performance_table().rename(columns={"estimate": "training_held_out"}).iloc[:, :3]
     metrics = performance.metrics.round(12).merge(inside[~inside["metric"].isin(AT_THE_CUT)], how="left")
     reading = f"For {cohort.predicted()}. {cut} {CUT_SERVES}"
@@ -150,7 +165,8 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
     result.add_table("calibration", performance.calibration, "Calibration")
     if numbers["within"] < len(cohort):
         _add_case_mix(result, frozen, cohort, numbers, reading)
-    _add_recalibration(result, numbers)
+    attach(result, numbers["model"], [validation_entry(card, cohort, numbers)])
+    _add_recalibration(result, cohort, numbers)
     return result
 
 

@@ -69,7 +69,8 @@ def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Re
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out.
 
     `model` is a model file, or what `fit(...).model` or `load_model` gives. Tables: `predictions`, `populations`,
-    and for a risk model `metrics` and `calibration`.
+    and for a risk model `measures`, `metrics`, `auc_over_time` and `calibration`. `result.model` is that model with
+    these results on its card, and `result.recalibrated` a new one with this cohort's probabilities.
     """
     frozen, overlap = model_as_used(numbers, cohort, settings), Overlap(**numbers["overlap"])
     card, at, cohort = frozen.card, numbers["at"], cohort.take(numbers["kept"])

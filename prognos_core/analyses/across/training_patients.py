@@ -1,6 +1,6 @@
 """Which of these patients did a frozen model learn from, and can that be told?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,11 @@ from prognos_core.analyses.across.overlap import shared_patients
 from prognos_core.analyses.patient.fit import population
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.moments import gene_moments
+from prognos_core.data.outcome import Survival
 from prognos_core.data.source import Source
-from prognos_core.frozen.card import with_event_name
-from prognos_core.frozen.model import Frozen, recognised_in
+from prognos_core.frozen.applying import in_model_unit
+from prognos_core.frozen.card import Card, with_event_name
+from prognos_core.frozen.model import Frozen, all_prints
 from prognos_core.readers.cohort import load_cohort, load_expression
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.stats.fingerprints import ENOUGH_GENES
@@ -35,37 +37,50 @@ def _mean_gaps(frozen: Frozen, cohort: Cohort) -> np.ndarray:
     return np.abs(gene_moments(cohort.expression[shared].to_numpy())[0] - own.mean) / own.sd
 
 
-def is_training_cohort(frozen: Frozen, cohort: Cohort) -> bool:
-    """Whether these are the very patients, which shows in the means that the model keeps."""
-    if len(cohort) != frozen.card.patients:
+def _fits_card(card: Card, cohort: Cohort) -> bool:
+    """Whether the card describes exactly these patients, in as many of its variables as they have."""
+    if len(cohort) != card.patients:
         return False
+    if isinstance(outcome := cohort.outcome, Survival) and outcome.unit:
+        cohort = replace(cohort, outcome=in_model_unit(outcome, card))
+    names = tuple(name for name in dict.fromkeys(row[0] for row in card.population) if name in cohort.clinical)
+    own = with_event_name(population(cohort, names), card.endpoint)
+    return len(own) > 2 and set(own) <= set(card.population)
+
+
+def is_training_cohort(frozen: Frozen, cohort: Cohort) -> bool:
+    """Whether these are the very patients of its training or a recalibration, by the summaries that it keeps."""
+    if frozen.card.source and any(_fits_card(card, cohort) for card in frozen.card.lineage()):
+        return True
     if len(gaps := _mean_gaps(frozen, cohort)):
-        return bool(gaps.max() < 1e-5)
-    own = with_event_name(population(cohort, cohort.covariates), frozen.card.endpoint)
-    return not len(frozen.reference.genes.names) and own == frozen.card.population
+        return any(len(cohort) == card.patients for card in frozen.card.lineage()) and bool(gaps.max() < 1e-5)
+    return not len(frozen.reference.genes.names) and _fits_card(frozen.card, cohort)
 
 
-def _training(frozen: Frozen, source: Source | None) -> tuple[Cohort | None, bool]:
-    """The training cohort if it is at hand, and whether it is the right one. An example needs no one to name it."""
-    if frozen.card.example in EXAMPLES and source in (None, frozen.card.example):
-        return load_cohort(example=frozen.card.example, where=frozen.card.subgroup), True
+def _training(frozen: Frozen, card: Card, source: Source | None) -> tuple[Cohort | None, bool]:
+    """The card's cohort if it is at hand, and whether it is the right one. An example needs no one to name it."""
+    if card.example in EXAMPLES and source in (None, card.example):
+        return load_cohort(example=card.example, where=card.subgroup), True
     if source is None:
         return None, False
     named = load_cohort(example=source) if isinstance(source, str) and source in EXAMPLES else load_expression(source)
-    gaps, count = _mean_gaps(frozen, named), frozen.card.patients
+    gaps, count = _mean_gaps(frozen, named), card.patients
     return named, len(named) >= count and len(gaps) > 0 and bool(np.median(gaps) < _SAME_MEANS / count**0.5)
 
 
 def find_overlap(frozen: Frozen, cohort: Cohort, source: Source | None) -> Overlap:
-    """By the file's fingerprints, and by ids and expression where the training cohort is at hand."""
-    recognised = recognised_in(frozen, cohort.expression)
-    found = np.full(len(cohort), is_training_cohort(frozen, cohort))
-    if recognised is not None:
-        found |= recognised
-    training, genuine = _training(frozen, source)
-    if training is None:
-        return Overlap(found, recognised is not None, None)
-    pairs = shared_patients(cohort, training)
-    comparable = len(cohort.genes.intersection(training.genes)) >= ENOUGH_GENES
-    checked = recognised is not None or (genuine and comparable)
-    return Overlap(found | cohort.samples.isin(pairs["first"]), checked, pairs)
+    """By the file's fingerprints, and by ids and expression where a cohort that it learned from is at hand.
+
+    A recalibrated model has learned from several. `source` names the first, on which it was trained.
+    """
+    found, checked, pairs = np.full(len(cohort), is_training_cohort(frozen, cohort)), True, []
+    for card, prints in zip(frozen.card.lineage(), all_prints(frozen), strict=True):
+        if (recognised := prints.find(cohort.expression) if prints else None) is not None:
+            found |= recognised
+        training, genuine = _training(frozen, card, None if card.source else source)
+        if training is not None:
+            pairs.append(shared_patients(cohort, training))
+            found |= cohort.samples.isin(pairs[-1]["first"])
+            genuine &= len(cohort.genes.intersection(training.genes)) >= ENOUGH_GENES
+        checked &= recognised is not None or genuine
+    return Overlap(found, checked, pd.concat(pairs, ignore_index=True) if pairs else None)

@@ -45,7 +45,7 @@ def _many(frozen: Frozen, predictions: pd.DataFrame, checks: pd.DataFrame, at: f
     else:
         least, most = predictions["probability"].agg(["min", "max"])
         verdict.keys.append(Key("Predicted risks", f"{least:.0%} to {most:.0%}"))
-    result = Result(verdict, notes=[*frozen.card.notes, DISCLAIMER])
+    result = Result(verdict, notes=[*frozen.card.notes, *frozen.card.warnings(), DISCLAIMER])
     reading = "risk is the model's score. probability has the 95% interval low to high."
     if isinstance(frozen, FrozenRisk):
         high = (predictions["group"] == RISK_GROUPS[1]).sum()

@@ -154,6 +154,7 @@ def _facts(frozen: Frozen, numbers: Numbers, group: str) -> pd.DataFrame:
         "Risk group": group,
         "Model": f"{model_title(card.model)}, identity {card.identity}, made on {card.created}.",
         "How well it does": merit if card.performance else "",
+        "In other cohorts": card.elsewhere(briefly=True),
         "Date": numbers["date"],
         "Please note": DISCLAIMER,
     }
@@ -169,7 +170,7 @@ def patient_sheet(frozen: Frozen, numbers: Numbers) -> Result:
         result, group = _class_sheet(frozen, row), ""
     result.title = f"Patient {row['sample']}"
     doubts = [f"{note} Do not rely on this result." for note in frozen.card.notes if note in (NEAR_CHANCE, REVERSED)]
-    result.notes = [*doubts, *checks.loc[checks["status"] == CAUTION, "finding"]]
+    result.notes = [*doubts, *frozen.card.warnings(), *checks.loc[checks["status"] == CAUTION, "finding"]]
     result.add_table(FACTS, _facts(frozen, numbers, group), "About this result")
     predictions = numbers["predictions"]
     result.add_table("predictions", predictions, "Prediction", shown=shown_predictions(frozen.card, predictions))

@@ -1,0 +1,177 @@
+"""A frozen score's ratios, gain and subgroups in words, and its results as an entry on the model's card."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from prognos_core.analyses.across.external_measures import ESTIMATE
+from prognos_core.analyses.result import Key, Numbers, Result
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import some
+from prognos_core.data.labels import Labelled
+from prognos_core.data.outcome import Outcome, event_words
+from prognos_core.data.source import Upload
+from prognos_core.figures.estimates import lines_figure
+from prognos_core.frozen.card import Card, Validation
+from prognos_core.frozen.file import MODEL_FILE, load_model, model_bytes
+from prognos_core.frozen.freezing import public_origin
+from prognos_core.frozen.model import with_card
+from prognos_core.stats.intervals import interval_text, p_text
+from prognos_core.validation.scoring import METRIC_TITLES
+
+SUMMARY, SUBGROUPS, OVER_TIME = "Summary", "Subgroups", "AUC over time"
+EVERYONE = "All patients"
+MEASURES_READING = (
+    "With 95% intervals. Ratios are per SD of the score in the whole cohort. Observed over expected and the slope are "
+    "1 for perfect probabilities: below 1, the risks are too high, or too far apart. The clinical variables are "
+    "weighted in the cohort itself, so the rows with them, and the gain, are cross-validated there."
+)
+MEASURES_METHODS = (
+    "The score's {ratio} ratio per SD was estimated alone and beside the clinical variables, in patients without "
+    "gaps. Its gain over those variables came from 2 repeats of 5-fold cross-validation within the cohort, which "
+    "refitted only the weights of the variables and of the whole score."
+)
+_FORMS = {"expected": ".0%", "observed": ".0%", "gain": "+.3f"}
+
+
+def same_endpoint(card: Card, outcome: Outcome) -> bool:
+    return event_words(outcome.name).casefold() == event_words(card.endpoint).casefold()
+
+
+def measure_titles(target: Outcome) -> dict[str, str]:
+    """In the order of a table."""
+    main, by = METRIC_TITLES[target.metric], f" at {target.at()}" if target.horizon else ""
+    return {
+        "ratio": f"{target.ratio.capitalize()} ratio per SD",
+        "adjusted_ratio": f"Adjusted {target.ratio} ratio per SD",
+        target.metric: main,
+        "clinical_c": f"{main}, clinical variables",
+        "combined_c": f"{main}, clinical and score",
+        "gain": f"Gain in {main}",
+        "auc": f"AUC{by}",
+        "expected": f"Predicted risk{by}",
+        "observed": f"Observed risk{by}",
+        "observed_expected": "Observed over expected",
+        "calibration_slope": "Calibration slope",
+    }
+
+
+def measure_text(metric: str, estimate: float, low: float, high: float) -> str:
+    return "not estimable" if np.isnan(estimate) else interval_text(estimate, low, high, _FORMS.get(metric, ".2f"))
+
+
+def side_by_side(table: pd.DataFrame, columns: pd.Series, target: Outcome) -> pd.DataFrame:
+    """As a paper prints it: a row for each measure, and a column for each value of `columns`."""
+    titles, shown = measure_titles(target), {}
+    for name, rows in table.groupby(columns, sort=False):
+        counts = {"Patients (events)": f"{rows['patients'].max():,} ({rows['events'].max():,})"}
+        cells = rows[["metric", *ESTIMATE]].itertuples(index=False)
+        shown[name] = counts | {titles[row[0]]: measure_text(*row).replace("95% CI ", "") for row in cells}
+    order = ["Patients (events)", *(title for metric, title in titles.items() if metric in set(table["metric"]))]
+    return pd.DataFrame(shown).reindex(order).fillna("").reset_index(names="Measure", allow_duplicates=True)
+
+
+def subgroup_names(table: pd.DataFrame, names: Labelled) -> pd.Series:
+    pairs = zip(table["variable"], table["subgroup"], strict=True)
+    return pd.Series(
+        [f"{names.label(v)} {names.level(v, level)}" if v else EVERYONE for v, level in pairs], table.index
+    )
+
+
+def overall(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows of all patients, by metric."""
+    return table[table["variable"] == ""].set_index("metric")
+
+
+def measure_key(rows: pd.DataFrame, metric: str, target: Outcome) -> Key:
+    return Key.of(measure_titles(target)[metric], measure_text(metric, *rows.loc[metric, ESTIMATE]))
+
+
+def adds_text(ratio: pd.Series) -> str:
+    """What an adjusted ratio says of a score."""
+    if ratio["high"] < 1:
+        return "points the wrong way beside the clinical variables"
+    return f"{'adds' if ratio['low'] > 1 else 'does not clearly add'} to the clinical variables"
+
+
+def _tell_ratio(result: Result, cohort: Cohort, rows: pd.DataFrame, adjusted_for: list[str]) -> None:
+    verdict, target = result.verdict, cohort.target()
+    adjusted = "adjusted_ratio" in rows.index and pd.notna(rows.loc["adjusted_ratio", "estimate"])
+    if (metric := "adjusted_ratio" if adjusted else "ratio") not in rows.index:
+        return
+    # After the model's own figures, unless that would push the observed risk out of view.
+    verdict.keys.insert(1 if len(verdict.keys) < 4 else 4, measure_key(rows, metric, target))
+    if adjusted:
+        ratio = rows.loc[metric]
+        verdict.answer += f" Its score {adds_text(ratio)}."
+        verdict.details.append(
+            f"The ratio is adjusted for {some(map(cohort.label, adjusted_for), 20)}, in the {ratio['patients']:,} "
+            "patients without gaps."
+        )
+    elif adjusted_for:
+        verdict.details.append("The score has no adjusted ratio: it repeats the clinical variables, or events are few.")
+    if "gain" in rows.index:
+        verdict.details.append(measure_key(rows, "gain", target).text)
+
+
+def add_measures(result: Result, cohort: Cohort, numbers: Numbers) -> None:
+    """`cohort` has the patients who were judged, with their outcome in the model's terms."""
+    table, target = numbers["measures"], cohort.target()
+    _tell_ratio(result, cohort, overall(table), numbers["adjusted_for"])
+    if numbers["adjusted_for"]:
+        result.methods += f" {MEASURES_METHODS.format(ratio=target.ratio)}"
+    shown = side_by_side(table, subgroup_names(table, cohort), target)
+    result.add_table("measures", table, "The model in this cohort", MEASURES_READING, SUMMARY, shown)
+    for variable, rows in table[table["variable"] != ""].groupby("variable", sort=False):
+        p = rows["interaction_p"].iloc[0]
+        differs = "differs" if p < 0.05 else "does not clearly differ"
+        text = f"The score's {target.ratio} ratio {differs} by {cohort.label(str(variable))} (interaction {p_text(p)})."
+        (result.verdict.cautions if p < 0.05 else result.verdict.details).append(text)
+    if len(course := numbers.get("auc_over_time", ())) > 1:
+        draw = partial(lines_figure, course.assign(model="AUC"), "time", time_title(target), "AUC", 0.5)
+        reading = "Events by each time against patients still without one, with 95% intervals. Dotted is chance."
+        result.add_figure("auc_over_time", lambda: draw().update_layout(showlegend=False), OVER_TIME, reading)
+        result.add_table("auc_over_time", course, OVER_TIME)
+
+
+def time_title(target: Outcome) -> str:
+    return f"Time ({target.unit})" if target.unit else "Time"
+
+
+def card_measures(rows: pd.DataFrame) -> dict[str, tuple[float, float, float]]:
+    known = rows[ESTIMATE].dropna(subset="estimate").astype(float).round(6)
+    return {metric: (estimate, low, high) for metric, estimate, low, high in known.itertuples()}
+
+
+def validation_entry(card: Card, cohort: Cohort, numbers: Numbers, rules: tuple[str, ...] = ()) -> Validation:
+    """For the card. `rules` are any filters that the cohort's name does not tell of."""
+    target, rows = cohort.target(), overall(numbers["measures"])
+    absent = some(map(card.label, numbers["absent"]), 20)
+    caveats = {
+        f"only {' and '.join(rules)}": rules,
+        "another platform, standardised": numbers["harmonised"],
+        f"without {absent}": absent,
+        "not checked for training patients": not numbers["overlap"]["checked"],
+    }
+    return Validation(
+        public_origin(cohort)[0],
+        (numbers["key"],),
+        int(rows["patients"].max()),
+        int(rows["events"].max()),
+        card_measures(rows),
+        numbers["at"],
+        "" if same_endpoint(card, target) else cohort.predicted(),
+        tuple(text for text, holds in caveats.items() if holds),
+    )
+
+
+def attach(result: Result, model: bytes, entries: list[Validation]) -> None:
+    """Offers the model's file with these results on its card."""
+
+    def content() -> bytes:
+        # Opened with its trial, so that a later version cannot save it again with other predictions.
+        frozen = load_model(Upload(MODEL_FILE, model)).parts
+        return model_bytes(with_card(frozen, validations=frozen.card.with_validations(entries).validations))
+
+    result.files[MODEL_FILE] = content
