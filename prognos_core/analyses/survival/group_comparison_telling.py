@@ -122,11 +122,9 @@ def methods(division: Division, among: str, outcome: Survival) -> str:
         test, statistic = "Gray's test", "Fine-Gray score"
     if division.search is None:
         return f"{text}Groups were compared by {test}."
-    plain = outcome.entry is None and outcome.causes is None
-    draws = "permutations" if plain else "random allocations of the events by each patient's expected number"
     return text + (
         f"The p-value of the cut was corrected for the search, by the maximally selected {statistic} statistic in "
-        f"{len(division.search.null):,} {draws}."
+        f"{len(division.search.null):,} permutations."
     )
 
 

@@ -14,7 +14,13 @@ _CELLS_AT_ONCE = 200_000
 
 
 def log_rank_scores(outcome: Survival) -> np.ndarray:
-    """Each patient's event less the cumulative hazard at their time, with Hothorn and Lausen's rule for ties."""
+    """Each patient's event less the cumulative hazard at their time, with Hothorn and Lausen's rule for ties.
+
+    With delayed entry the hazard counts from entry. Beside a competing event it is that of the incidence.
+    """
+    if outcome.entry is not None or outcome.causes is not None:
+        sets = RiskSets(outcome.for_risk())
+        return outcome.event - sets.accumulated(1 / sets.at_risk(np.ones(len(outcome)), efron=False), efron=False)
     _, position, leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
     later = len(outcome) - np.cumsum(leaving)
     return outcome.event - np.cumsum(np.bincount(position, outcome.event) / (later + 1))[position]
@@ -57,37 +63,14 @@ class CutSearch:
         return float(1 + (self.null >= self.statistic(cut) - 1e-9).sum()) / (1 + len(self.null))
 
 
-def _search_by_exposure(values: np.ndarray, outcome: Survival, cuts: np.ndarray, draws: int, seed: int) -> CutSearch:
-    """A marker may go with entry or with the competing event, so outcomes cannot be shuffled.
-
-    Instead the events are dealt out again, by each patient's expected number of them.
-    """
+def search_cuts(values: np.ndarray, outcome: Survival, cuts: np.ndarray, draws: int = 9999, seed: int = 0) -> CutSearch:
+    """Try `cuts`: ascending observed values, each with patients above it."""
     if outcome.entry is not None and outcome.causes is not None:
+        # Fine and Gray's weights are biased wherever entry goes with the marker.
         raise PrognosError(
             "With both delayed entry and a competing event, no p-value can be corrected for the choice of a cut. "
             "Split at the median or in quantiles."
         )
-    sets, between = RiskSets(outcome.for_risk()), np.searchsorted(cuts, values)
-    exposure = sets.accumulated(1 / sets.at_risk(np.ones(len(outcome)), efron=False), efron=False)
-    events, expected = (np.bincount(between, each, len(cuts) + 1) for each in (outcome.event, exposure))
-    total, below = max(int(events.sum()), 1), np.cumsum(expected)[:-1]
-    variance = below * (total - below) / total
-    scale = np.where(variance > 1e-9, variance, np.inf) ** -0.5
-
-    def statistics(counts: np.ndarray) -> np.ndarray:
-        return np.abs(np.cumsum(counts, axis=-1)[..., :-1] - below) * scale
-
-    rng, null, at_once = np.random.default_rng(seed), [], max(_CELLS_AT_ONCE // len(expected), 1)
-    for drawn in range(0, draws, at_once):
-        checkpoint()
-        null.append(statistics(rng.multinomial(total, expected / total, min(at_once, draws - drawn))).max(axis=1))
-    return CutSearch(cuts, statistics(events), np.sort(np.concatenate(null)))
-
-
-def search_cuts(values: np.ndarray, outcome: Survival, cuts: np.ndarray, draws: int = 9999, seed: int = 0) -> CutSearch:
-    """Try `cuts`: ascending observed values, each with patients above it."""
-    if outcome.entry is not None or outcome.causes is not None:
-        return _search_by_exposure(values, outcome, cuts, draws, seed)
     count, order = len(values), np.argsort(values, kind="stable")
     below = np.searchsorted(values[order], cuts, side="right")
     scores = log_rank_scores(outcome)
