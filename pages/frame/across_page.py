@@ -13,6 +13,7 @@ from pages.inputs.form import Extra
 from pages.state.runs import Run
 from pages.state.session import current_tab
 from pages.views.result import View, is_current, show_result
+from pages.views.text import guarded
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings
 from prognos_core.analyses.base import Analysis
 from prognos_core.analyses.result import Result
@@ -54,9 +55,11 @@ class Chosen:
         runs, slot = current_tab().runs, (SEVERAL, analysis.name)
         settings, run = analysis.settings(**dict(self.shared)), runs.get(slot)
         if not run or run.settings != settings or not is_current(run.result, self.given):
-            with st.spinner("Lining the cohorts up"):
+            run = None
+            with guarded(analysis.name), st.spinner("Lining the cohorts up"):
                 run = runs[slot] = Run(settings, analysis(self.given, settings))
-        show_result(run.result)
+        if run:
+            show_result(run.result)
 
 
 def need_cohorts() -> Chosen:

@@ -41,7 +41,7 @@ def test_the_breast_cohorts_match_coxph_and_metafor(breast, case, table, setting
 def test_a_column_that_one_cohort_lacks_is_not_taken_for_a_gene_there(breast):
     result = pool(breast, by="er")
     assert list(result.tables["pooled"]["cohort"]) == [*breast.names[:2], "pooled"]
-    assert "Duke is left out. It has no column 'er', only er_level" in result.summary
+    assert "Duke is left out. It has no column 'er'. If one of its own (ER level)" in result.summary
 
 
 @pytest.mark.slow
@@ -58,6 +58,19 @@ def test_a_cohorts_scale_changes_nothing_and_the_diamond_is_the_pooled_ratio():
     row, diamond = result.tables["pooled"].iloc[-1], result.figures["forest"].data[1]
     assert list(diamond.x[:3]) == list(row[["low", "hazard_ratio", "high"]])
     assert [name for name in result.figures if name.startswith("curves")] == ["curves_1", "curves_2", "curves_3"]
+
+
+def test_a_column_in_another_case_is_the_same_factor():
+    capitals = replace(B, clinical=B.clinical.rename(columns=str.upper), covariates=("AGE", "GRADE", "SITE"))
+    found, expected = (pool([A, second], by="age").tables["pooled_adjusted"] for second in (capitals, B))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_a_cohort_counts_as_adjusted_for_its_subgroup_but_not_for_nothing():
+    cohorts = [A, replace(B, covariates=("site",)), replace(C, covariates=())]
+    result = pool(cohorts, by=GENE, only="site=left")
+    assert list(result.tables["pooled_adjusted"]["cohort"]) == ["A", "B", "pooled"]
+    assert "Only in the crude estimate, for want of covariates with values: C." in result.summary
 
 
 def test_each_level_is_pooled_against_one_reference():

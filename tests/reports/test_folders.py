@@ -47,7 +47,7 @@ def second():
 
 @pytest.fixture
 def no_work(monkeypatch):
-    monkeypatch.setattr("prognos_core.cli.run.load_cohort", lambda *_: pytest.fail("the work was started"))
+    monkeypatch.setattr("prognos_core.cli.run.one_cohort", lambda *_: pytest.fail("the work was started"))
 
 
 def tree(folder="."):

@@ -41,6 +41,11 @@ def _change(cohorts: Cohorts, wanted: dict[tuple[int, str], Change | None]) -> N
     st.rerun()
 
 
+def _wording(alike: Cohorts) -> str:
+    """For widget keys. A box that takes new options would keep an old label as if it had been typed."""
+    return str(hash((*(name for cohort in alike for name in cohort.clinical), *alike.display_names.items())))
+
+
 def _line(cohorts: Cohorts, at: int, change: Change, action: str, **looks: Any) -> bool:
     cohort = cohorts[at]
     text = change_text(change, cohort, mapped(cohort, [change], cohorts.members), "is")
@@ -66,7 +71,14 @@ def _own_change(cohorts: Cohorts, alike: Cohorts) -> None:
         style = {"options": list(dict.fromkeys([column, *targets])), "format_func": alike.label}
         hint = "Type a new name if none fits, such as that of a model's variable."
         target = remembered(
-            st.selectbox, "Is read as", f"{scope}/{column}", column, accept_new_options=True, help=hint, **style
+            st.selectbox,
+            "Is read as",
+            f"{scope}/{column}",
+            column,
+            accept_new_options=True,
+            help=hint,
+            scope=_wording(alike),
+            **style,
         )
     change, scope = Change(column, target or column), f"{scope}/{column}/{target}"
     theirs = [level for each in others if target in each.clinical for level in levels_of(each.clinical[target])]
@@ -82,6 +94,7 @@ def _own_change(cohorts: Cohorts, alike: Cohorts) -> None:
                     options=choices,
                     format_func=lambda value: "missing" if value == MISSING else alike.level(change.target, value),
                     accept_new_options=True,
+                    scope=_wording(alike),
                     width=150,
                 )
                 change.levels |= {level: new} if new and new != level else {}
@@ -103,7 +116,7 @@ def _mapping(cohorts: Cohorts, rules: list[str], alike: Cohorts) -> None:
     state["across/matching"] = box.open
     if not box.open:
         return
-    with box, guarded():
+    with box, guarded("line-up"):
         for (at, column), change in made.items():
             if _line(cohorts, at, change, "Undo", type="tertiary", icon=":material/undo:"):
                 _change(cohorts, {(at, column): None})
@@ -128,6 +141,7 @@ def _subgroup(alike: Cohorts) -> tuple[str, ...]:
         "Only patients with",
         ONLY,
         [],
+        scope=_wording(alike),
         options=list(choices),
         format_func=alike.rule,
         accept_new_options=True,

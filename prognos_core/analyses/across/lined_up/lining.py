@@ -27,7 +27,7 @@ CONVERTED = "Follow-up was converted from"
 
 
 class AcrossSettings(AnalysisSettings):
-    map: tuple[str, ...] = setting((), "Mapping", MAP_HELP)
+    map: tuple[str, ...] = setting((), "Match columns and levels", MAP_HELP)
     only: tuple[str, ...] = setting(
         (), "Only patients with", "In every cohort, keep those who meet each filter, such as er=1, after mapping."
     )
@@ -60,9 +60,10 @@ def _in_subgroup(cohort: Cohort, rules: Sequence[str]) -> np.ndarray:
     if lacking := [
         name for name in map(rule_column, rules) if name and name.casefold() not in map(str.casefold, cohort.clinical)
     ]:
+        own = some(clinical_factors(cohort), 10)
         raise PrognosError(
-            f"'{cohort.name}' has no column '{lacking[0]}', so its subgroup cannot be told (`only`). Leave that cohort "
-            f"out, or match one of its columns (`map`): {some(clinical_factors(cohort), 10) or 'it has none'}."
+            f"'{cohort.name}' has no column '{lacking[0]}' to choose the subgroup by. Leave that cohort out"
+            + (f", or use `map` on one of its columns: {own}." if own else ".")
         )
     try:
         bare = replace(cohort, expression=cohort.expression.iloc[:, :0], whole=None)

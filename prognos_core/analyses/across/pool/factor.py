@@ -38,6 +38,10 @@ class PoolSettings(AcrossSettings, FactorSettings):
         return self.idle_for(*self.factors())
 
 
+def _same(one: Factor, other: Factor) -> bool:
+    return (one.kind, one.name.casefold()) == (other.kind, other.name.casefold())
+
+
 def _ratios(factor: Factor, others: list[Factor], outcome: Survival) -> pd.DataFrame | None:
     """The factor's terms. A contrast with another reference than the shared one is of no use."""
     column = factor.column()
@@ -88,10 +92,12 @@ def compute(cohorts: Cohorts, settings: PoolSettings) -> Numbers:
     tables, adjusted_for, curves = [], {}, {}
     for at, factor in factors.items():
         report("Fitting each cohort", at, len(cohorts))
-        others = [each for each in adjusters(cohorts[at], named, settings) if each.name != factor.name]
+        others = [each for each in adjusters(cohorts[at], named, settings) if not _same(each, factor)]
         adjusted_for[at] = [(each.kind, each.name) for each in others]
-        # Where all that was named is constant, as in its own subgroup, the crude ratio is the adjusted one.
-        for model, used in {CRUDE: [], **({ADJUSTED: others} if others or named else {})}.items():
+        # Where all that it is adjusted for is constant, as in its own subgroup, the crude ratio is the adjusted one.
+        wanted = [f"clinical:{name}" for name in cohorts[at].covariates] if named is None else named
+        adjusted = any(each.casefold() != text.casefold() for each in wanted)
+        for model, used in {CRUDE: [], **({ADJUSTED: others} if adjusted else {})}.items():
             if (table := _ratios(factor, used, outcomes[at])) is not None:
                 tables.append(table.assign(model=model, place=at))
         division = divide(factor, Rule(), outcomes[at])

@@ -14,8 +14,6 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.readers.clinical.levels import levels_of
 from prognos_core.runtime.settings import setting
 
-_MAP = "If it has another name there, give that with `map`."
-
 
 def interval_setting(default: str) -> Any:
     return setting(
@@ -39,7 +37,8 @@ def spelled_out(text: str, cohorts: Cohorts, settings: FactorSettings) -> str:
 def _absence(cohort: Cohort, text: str, error: PrognosError) -> str:
     kind, _, name = text.partition(":")
     if kind == "clinical" and name.casefold() not in map(str.casefold, cohort.clinical):
-        return f"It has no column '{name}', only {some(clinical_factors(cohort), 8) or 'its outcome'}. {_MAP}"
+        own = some(map(cohort.label, clinical_factors(cohort)), 8)
+        return f"It has no column '{name}'." + (f" If one of its own ({own}) means the same, use `map`." if own else "")
     return f"{name} was not measured." if "was not measured" in str(error) else str(error)
 
 
@@ -91,7 +90,9 @@ def in_each(text: str, cohorts: Cohorts, settings: FactorSettings) -> tuple[dict
             f"Pooling needs '{text.partition(':')[2]}' in two cohorts, and {len(found)} of {len(cohorts)} can give it. "
             f"Of '{cohorts[at].name}': {why}"
         )
-    return _alike(found, cohorts), absent
+    # Ratios are pooled by their terms' names, and a cohort may spell this one its own way.
+    name = next(iter(found.values())).name
+    return _alike({at: replace(each, name=name) for at, each in found.items()}, cohorts), absent
 
 
 def adjusters(cohort: Cohort, named: Sequence[str] | None, settings: FactorSettings) -> list[Factor]:
