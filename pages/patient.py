@@ -14,24 +14,26 @@ from pages.inputs.model_input import (
     ask_for_lacking,
     choices,
     frozen_here,
+    loaded_training,
     model_input,
     open_model,
     sheet_words_input,
     show_card,
 )
 from pages.state.session import current_tab
+from pages.views.places import go_to
 from pages.views.result import download, lazy_tabs, show_result
 from pages.views.text import SHEET_WORDS, guarded, md
+from pages.views.validated import VALIDATED_VIEWS
+from prognos_core.analyses.across.external import FOR_A_RISK
 from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.across.training_patients import is_training_cohort
 from prognos_core.analyses.patient.fit_telling import CARD, fit
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import UNNAMED_EVENT, Survival
-from prognos_core.data.source import Source
 from prognos_core.frozen.calculator import CALCULATOR_FILE
-from prognos_core.frozen.model import Frozen, FrozenRisk
+from prognos_core.frozen.model import FrozenRisk
 from prognos_core.readers.examples import EXAMPLES
-from prognos_core.reports.tables import matrix_upload
 
 ONE_PATIENT, FREEZE, EXTERNAL = "One patient", "Freeze a model", "External validation"
 here = current_tab()
@@ -77,17 +79,10 @@ def freeze() -> None:
                 download("Save the calculator", lambda: result.files[CALCULATOR_FILE], CALCULATOR_FILE)
             st.button("Use it for a patient", on_click=use_in, args=(ONE_PATIENT, cohort))
             st.button("Test it on another cohort", on_click=use_in, args=(EXTERNAL, cohort))
+            if "metrics" in result.tables and st.button("Test it on several"):
+                use_in(FREEZE, cohort)
+                go_to("external-across")
         show_result(result, {CARD: lambda result: show_card(result.shown.get("card", result.tables["card"]))})
-
-
-def loaded_training(frozen: Frozen) -> Source | None:
-    """The model's training cohort, if it is an example or the workspace has it."""
-    if frozen.card.example in EXAMPLES:
-        return frozen.card.example
-    for cohort in here.workspace.cohorts.values():
-        if is_training_cohort(frozen, cohort):
-            return matrix_upload(cohort)
-    return None
 
 
 def validate_externally() -> None:
@@ -113,8 +108,11 @@ def validate_externally() -> None:
         draft["training"] = loaded_training(frozen) or kept
         here.reset_widgets()
         st.rerun()
-    hidden = ["model", "seed", *(["truth", "match"] if isinstance(frozen, FrozenRisk) else ["cut"])]
-    analysis_page(external, cohort, hidden=hidden, label="Validate")
+    risk = isinstance(frozen, FrozenRisk)
+    unused = ("truth", "match") if risk else FOR_A_RISK
+    for name in unused:
+        draft.pop(name, None)
+    analysis_page(external, cohort, VALIDATED_VIEWS if risk else None, ("model", "seed", *unused), label="Validate")
 
 
 header("Patient", "From a validated model to one person")

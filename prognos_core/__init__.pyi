@@ -49,6 +49,17 @@ def cox(
 ) -> Result:
     """Crude and adjusted hazard ratios of a factor: do they hold over time, and in every subgroup?"""
 
+def cross_cohort(
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (),
+    map: str | Sequence[str] = (), only: str | Sequence[str] = (),
+    unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
+    models: Any = ('random', 'ridge', 'lasso', 'ntp', 'prevalidated', 'trees', 'consensus'),
+    scores: str | Sequence[str] = (), genes_only: bool = False, signature: Any = None, network: Any = 'string',
+    set: str | Sequence[str] = (), interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp',
+    jobs: int | None = None, scheduler: str | None = None,
+) -> Result:
+    """Train each method on some cohorts and test it on another: the fair leaderboard."""
+
 def derive_signature(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, by: str | None = None, fdr: float = 0.05,
     most: int | None = None, as_published: bool = False, jobs: int | None = None, scheduler: str | None = None,
@@ -57,11 +68,23 @@ def derive_signature(
 
 def external(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
-    harmonise: Literal['none', 'standardise'] = 'none', training: Any = None, least_coverage: float = 0.5,
-    adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (), truth: str | None = None,
-    match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
+    own_scores: Any = (), harmonise: Literal['none', 'standardise'] = 'none', training: Any = None,
+    least_coverage: float = 0.5, adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (),
+    scores: str | Sequence[str] = (), truth: str | None = None, match: str | Sequence[str] = (),
+    jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out."""
+
+def external_across(
+    cohort: Any, settings: Settings | None = None, *, seed: int = 0, model: Any = None, cut: float | None = None,
+    own_scores: Any = (), harmonise: Literal['none', 'standardise'] = 'none', training: Any = None,
+    least_coverage: float = 0.5, adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (),
+    scores: str | Sequence[str] = (), map: str | Sequence[str] = (), only: str | Sequence[str] = (),
+    unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto', at: float | None = None,
+    average_absent: bool = False, interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp',
+    jobs: int | None = None, scheduler: str | None = None,
+) -> Result:
+    """Test a frozen model, unchanged, in each of several cohorts, and pool the results. `external` does this too."""
 
 def fit(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,

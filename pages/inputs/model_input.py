@@ -10,11 +10,14 @@ import streamlit as st
 from pages.inputs.file_input import kept_upload
 from pages.state.session import current_tab, remembered
 from pages.views.text import SHEET_WORDS, md
+from prognos_core.analyses.across.training_patients import is_training_cohort
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.source import Source, Upload
 from prognos_core.frozen.file import FORMAT, MODEL_FILE, MODEL_FILES, load_model
 from prognos_core.frozen.model import Frozen
+from prognos_core.readers.examples import EXAMPLES
+from prognos_core.reports.tables import matrix_upload
 from prognos_core.store.archive import SUFFIX
 
 UPLOAD, FROZEN_HERE = "upload:", "frozen:"
@@ -90,3 +93,15 @@ def show_card(card: pd.DataFrame) -> None:
 
 def open_model(source: Source) -> Frozen:
     return cached("model", source, lambda: load_model(source).parts)
+
+
+def loaded_training(frozen: Frozen) -> Source | None:
+    """The model's training cohort, if it is an example or the workspace has it."""
+    if (example := frozen.card.lineage()[-1].example) in EXAMPLES:
+        return example
+    if frozen.card.source:
+        return None
+    for cohort in current_tab().workspace.cohorts.values():
+        if is_training_cohort(frozen, cohort):
+            return matrix_upload(cohort)
+    return None

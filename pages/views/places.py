@@ -23,6 +23,8 @@ PLACES = {
     "line-up": ("across", "across", "Line up"),
     "pool": ("across", "across", "One factor"),
     "pool-genes": ("across", "across", "Every gene"),
+    "external-across": ("across", "across", "A frozen model"),
+    "cross-cohort": ("across", "across", "Every method"),
     "fit": ("patient", "patient", "Freeze a model"),
     "external": ("patient", "patient", "External validation"),
 }

@@ -8,6 +8,7 @@ _GROUPS = {
         "Recalibration",
         "Decision curves",
         "Metrics",
+        "AUC over time",
         "Spread over splits",
         "Shuffled outcomes",
         "Agreement",

@@ -54,6 +54,14 @@ ACROSS = {
     "line-up": ("across.lined_up.overview_telling:line_up", "show several cohorts' genes, endpoints and patients"),
     "pool": ("across.pool.factor_telling:pool", "pool the hazard ratio of a gene, score or factor over cohorts"),
     "pool-genes": ("across.pool.genes_telling:pool_genes", "pool every gene's hazard ratio over cohorts"),
+    "external-across": (
+        "across.transfer.frozen_model_telling:external_across",
+        "validate a frozen model in several cohorts, and pool the results",
+    ),
+    "cross-cohort": (
+        "across.transfer.every_method_telling:cross_cohort",
+        "train each method on some cohorts, and test it on another",
+    ),
 }
 COMMANDS = ANALYSES | ACROSS
 

@@ -1,7 +1,7 @@
 """How well does a frozen model do in another cohort?"""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from prognos_core.analyses.across.external_measures import MOST_SUBGROUPS, Scored, measure_score
 from prognos_core.analyses.across.external_performance import judge_risks, judge_signature
+from prognos_core.analyses.across.external_rivals import measure_rivals
 from prognos_core.analyses.across.training_patients import find_overlap
 from prognos_core.analyses.base import grouping_columns, versions
 from prognos_core.analyses.circularity import without_own_patients
@@ -16,6 +17,8 @@ from prognos_core.analyses.cohort.description import flow_table
 from prognos_core.analyses.patient.fit import in_id_order, population
 from prognos_core.analyses.patient.predict import ModelFileSettings
 from prognos_core.analyses.result import Numbers
+from prognos_core.analyses.rivals.choosing import ScoreSettings, scores_setting
+from prognos_core.analyses.rivals.score import ColumnScore
 from prognos_core.analyses.subtypes.ntp import FEWEST_TO_SCALE
 from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.cohort import Cohort
@@ -40,13 +43,20 @@ from prognos_core.runtime.settings import setting
 # With more unsuitable samples than this, the cohort is of another kind, and the rest would be a biased part of it.
 _MOST_UNSUITABLE = 0.2
 _FEWEST_PATIENTS = 8
+FOR_A_RISK = ("cut", "adjust", "subgroups", "scores", "own_scores")
 
 
 def subgroup_columns(cohort: Cohort) -> list[str]:
     return [name for name in clinical_factors(cohort) if cohort.clinical[name].nunique() <= MOST_SUBGROUPS]
 
 
-class ExternalSettings(ModelFileSettings):
+class Untestable(PrognosError):
+    """A cohort that no setting would make fit to test the model."""
+
+
+class TrialSettings(ScoreSettings, ModelFileSettings):
+    """What a validation in one cohort and in several have in common."""
+
     harmonise: Literal["none", "standardise"] = setting(
         "none",
         "Harmonisation",
@@ -81,6 +91,10 @@ class ExternalSettings(ModelFileSettings):
         main=True,
         options=subgroup_columns,
     )
+    scores: tuple[str, ...] = scores_setting("Rivals", "Scores to compare the model with, and to adjust it for.")
+
+
+class ExternalSettings(TrialSettings):
     truth: str | None = setting(
         None,
         "Known classes",
@@ -92,7 +106,7 @@ class ExternalSettings(ModelFileSettings):
 
 def _without(cohort: Cohort, shared: np.ndarray) -> Cohort:
     if shared.any() and (~shared).sum() < _FEWEST_PATIENTS:
-        raise PrognosError(
+        raise Untestable(
             f"{shared.sum():,} of these {len(cohort):,} patients are in the cohort that the model learned from, so "
             "they cannot validate it. Choose another cohort."
         )
@@ -150,7 +164,8 @@ def _unsuitable(checks: pd.DataFrame, samples: pd.Index, harmonised: bool) -> np
         if platform and OTHER_SIGN not in finding:
             finding = finding.partition(ASK)[0]
             finding += "For a cohort from another platform, declare a harmonisation (`harmonise='standardise'`)."
-        raise PrognosError(f"{len(failed):,} of {len(samples):,} samples do not suit the model. For one: {finding}")
+        refusal = Untestable if commonest["check"] == suitability.COVERAGE else PrognosError
+        raise refusal(f"{len(failed):,} of {len(samples):,} samples do not suit the model. For one: {finding}")
     return samples.isin(failed["sample"])
 
 
@@ -191,43 +206,48 @@ def _recalibrated(frozen: FrozenRisk, cohort: Cohort, aligned: Aligned, numbers:
     return {"recalibrated_model": model_bytes(model)}
 
 
-def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
-    """`kept` marks the patients who were judged."""
-    model, cohort = settings.opened(), in_id_order(whole)
-    frozen = with_cut(model.parts, settings.cut)
-    overlap = find_overlap(frozen, cohort, settings.training)
-    cohort, origins = without_own_patients(_without(cohort, overlap.found), _signatures(frozen))
-    if isinstance(frozen, FrozenRisk):
-        if settings.truth or settings.match:
-            raise PrognosError("`truth` and `match` are for a frozen signature, and this model gives a risk.")
-        cohort = with_model_outcome(frozen, cohort)
-    elif settings.adjust or settings.subgroups:
-        raise PrognosError("`adjust` and `subgroups` are for a model that gives a risk, and this one gives a class.")
-    aligned = suitability.align(frozen, cohort)
+@dataclass(frozen=True, eq=False)
+class Applied:
+    """The patients who can test a model, in id order, with its predictions. `facts` say how they were found."""
+
+    cohort: Cohort
+    aligned: Aligned
+    predictions: pd.DataFrame
+    facts: Numbers
+
+
+def _aligned(frozen: Frozen, cohort: Cohort, harmonise: str) -> Aligned:
+    """A column that is empty, or holds only levels that training did not have, is as good as absent."""
+    aligned = (
+        _standardised(frozen, cohort)
+        if harmonise != "none" and len(frozen.genes)
+        else suitability.align(frozen, cohort)
+    )
+    aligned = replace(aligned, absent=tuple(v.name for v in frozen.variables if aligned.features[v.name].isna().all()))
     if (absent := aligned.lacks(frozen)) and len(absent) == len(frozen.needed) and not len(frozen.genes):
         raise PrognosError(f"The cohort has none of the model's variables ({some(absent, 20)}). Name its columns so.")
-    if settings.harmonise != "none" and len(frozen.genes):
-        aligned = _standardised(frozen, cohort)
+    return aligned
+
+
+def apply_model(frozen: Frozen, whole: Cohort, settings: TrialSettings) -> Applied:
+    """`kept`, among the facts, marks the patients who were judged."""
+    overlap = find_overlap(frozen, cohort := in_id_order(whole), settings.training)
+    cohort, origins = without_own_patients(_without(cohort, overlap.found), _signatures(frozen))
+    if isinstance(frozen, FrozenRisk):
+        cohort = with_model_outcome(frozen, cohort)
+    aligned = _aligned(frozen, cohort, settings.harmonise)
     checks = suitability.check(frozen, aligned, settings.least_coverage)
     leaving = _unsuitable(checks, cohort.samples, aligned.harmonised)
     cohort, aligned = exclude(cohort, {"Does not suit the model": leaving}), aligned.take(~leaving)
     at = cohort.target().horizon if frozen.card.horizon else None
     predictions = suitability.predict_checked(frozen, aligned, checks, at, keep_outside=True)
-    if isinstance(frozen, FrozenRisk):
-        numbers = judge_risks(frozen, cohort, aligned.features, predictions)
-        patients = Scored.of(cohort, predictions, cohort.covariates if settings.adjust is None else settings.adjust)
-        numbers |= measure_score(frozen, cohort, patients, settings.subgroups, settings.seed)
-        numbers |= _recalibrated(frozen, cohort, aligned, numbers) | {"key": _key(cohort)}
-    else:
-        numbers = judge_signature(cohort, predictions, frozen.templates.classes, settings.truth, settings.match)
-    return numbers | {
-        "model": model.content,
+    facts = {
         "at": at,
         "kept": whole.samples.isin(cohort.samples),
         "overlap": vars(overlap),
         "signature_origins": [vars(origin) for origin in origins],
         "harmonised": aligned.harmonised,
-        "absent": absent,
+        "absent": aligned.lacks(frozen),
         "unsuitable": int(leaving.sum()),
         "population": _population(frozen, cohort, aligned),
         "coverage": _coverage(frozen, aligned),
@@ -235,3 +255,37 @@ def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
         "predictions": predictions.rename_axis("sample").reset_index(),
         "checks": checks[checks["status"] != suitability.PASSED],
     }
+    return Applied(cohort, aligned, predictions, facts)
+
+
+def measure(frozen: FrozenRisk, applied: Applied, settings: TrialSettings) -> Numbers:
+    """All that can be pooled with other cohorts."""
+    cohort, rivals = (
+        applied.cohort,
+        [settings.score(name) for name in dict.fromkeys([*settings.scores, *settings.own_names()])],
+    )
+    # A name that is no score is the user's slip, unlike a score whose genes this cohort lacks.
+    settings.ready([rival.name for rival in rivals if isinstance(rival, ColumnScore)], cohort)
+    patients = Scored.of(cohort, applied.predictions, cohort.covariates if settings.adjust is None else settings.adjust)
+    numbers = measure_score(frozen, cohort, patients, settings.subgroups, settings.seed)
+    return numbers | measure_rivals(cohort, patients, rivals) | {"key": _key(cohort)}
+
+
+def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
+    model = settings.opened()
+    frozen = with_cut(model.parts, settings.cut)
+    if isinstance(frozen, FrozenRisk):
+        if settings.truth or settings.match:
+            raise PrognosError("`truth` and `match` are for a frozen signature, and this model gives a risk.")
+    elif given := [name for name in FOR_A_RISK if getattr(settings, name)]:
+        raise PrognosError(f"`{given[0]}` is for a model that gives a risk, and this one gives a class.")
+    applied = apply_model(frozen, whole, settings)
+    cohort, predictions = applied.cohort, applied.predictions
+    if isinstance(frozen, FrozenRisk):
+        numbers = judge_risks(frozen, cohort, applied.aligned.features, predictions) | measure(
+            frozen, applied, settings
+        )
+        numbers |= _recalibrated(frozen, cohort, applied.aligned, numbers)
+    else:
+        numbers = judge_signature(cohort, predictions, frozen.templates.classes, settings.truth, settings.match)
+    return numbers | applied.facts | {"model": model.content}

@@ -1,7 +1,7 @@
 """What a validation paper tabulates of a frozen score in one cohort, as rows that can be pooled with other cohorts'."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -62,12 +62,14 @@ class Scored:
     Attributes:
         score: In SDs of the whole cohort, so that a ratio means the same in each of its subgroups.
         clinical: The cohort's own variables, to adjust for.
+        adjusting: Whether there were any. Those that are the same for all these patients have been dropped.
     """
 
     score: pd.Series
     probability: np.ndarray
     clinical: pd.DataFrame
     target: Outcome
+    adjusting: bool
 
     @classmethod
     def of(cls, cohort: Cohort, predictions: pd.DataFrame, adjust: Sequence[str]) -> Scored:
@@ -76,11 +78,12 @@ class Scored:
         )
         target, risk = cohort.target(), predictions["risk"].rename(_SCORE)
         spread = risk[~target.repeated].std() or 1.0
-        return cls(risk / spread, predictions["probability"].to_numpy(float), clinical, target)[~target.repeated]
+        probability = predictions["probability"].to_numpy(float)
+        return cls(risk / spread, probability, clinical, target, bool(adjust))[~target.repeated]
 
     def __getitem__(self, rows: np.ndarray) -> Scored:
         varying = self.clinical.loc[rows, self.clinical[rows].nunique() > 1]
-        return Scored(self.score[rows], self.probability[rows], varying, self.target[rows])
+        return Scored(self.score[rows], self.probability[rows], varying, self.target[rows], self.adjusting)
 
     @property
     def adjusters(self) -> list[pd.Series]:
@@ -105,7 +108,13 @@ def _gain(patients: Scored, seed: int) -> Iterator[Row]:
     names = tuple(patients.clinical)
     models = {"clinical_c": ClinicalModel(clinical=names), "combined_c": ClinicalModel(clinical=(*names, _SCORE))}
     features = patients.clinical.assign(**{_SCORE: patients.score})
-    scores = Scores(loop.validate(models, features, patients.target, Plan(seed=seed), stage=None))
+    # C has no horizon, and the model's may lie beyond these patients' follow-up.
+    target = replace(target, chosen_horizon=None) if isinstance(target := patients.target, Survival) else target
+    try:
+        scores = Scores(loop.validate(models, features, target, Plan(seed=seed), stage=None))
+    except PrognosError:
+        yield patients.row("gain", [np.nan] * 3)
+        return
     for metric, *estimate in scores.metric().itertuples():
         yield patients.row(metric, estimate)
     yield patients.row("gain", scores.difference("clinical_c").iloc[0])
@@ -117,7 +126,7 @@ def _rows(patients: Scored, seed: int) -> Iterator[Row]:
         yield patients.row(target.metric, [np.nan] * 3)
         return
     yield from patients.ratio("ratio", patients.score)
-    if patients.adjusters:
+    if patients.adjusting:
         yield from patients.ratio("adjusted_ratio", patients.score, *patients.adjusters)
     scores = patients.scores()
     yield patients.row(target.metric, scores.metric().iloc[0])
@@ -139,9 +148,9 @@ def rows_table(rows: Iterator[Row]) -> pd.DataFrame:
 
 
 def _by_subgroup(patients: Scored, groups: pd.Series, seed: int) -> Iterator[pd.DataFrame]:
-    if not 2 <= len(levels := groups.cat.categories) <= MOST_SUBGROUPS:
+    if len(levels := groups.cat.categories) > MOST_SUBGROUPS:
         raise PrognosError(
-            f"'{groups.name}' has {len(levels):,} different values here, and subgroups need 2 to {MOST_SUBGROUPS}. "
+            f"'{groups.name}' has {len(levels):,} different values here, and there can be {MOST_SUBGROUPS} subgroups. "
             "Choose another column (`subgroups`)."
         )
     others = [values for values in patients.adjusters if values.name != groups.name]

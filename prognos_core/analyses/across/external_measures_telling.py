@@ -32,7 +32,7 @@ MEASURES_METHODS = (
     "gaps. Its gain over those variables came from 2 repeats of 5-fold cross-validation within the cohort, which "
     "refitted only the weights of the variables and of the whole score."
 )
-_FORMS = {"expected": ".0%", "observed": ".0%", "gain": "+.3f"}
+_FORMS = {"expected": ".0%", "observed": ".0%", "gain": "+.3f", "lead": "+.3f"}
 
 
 def same_endpoint(card: Card, outcome: Outcome) -> bool:
@@ -65,7 +65,7 @@ def side_by_side(table: pd.DataFrame, columns: pd.Series, target: Outcome) -> pd
     """As a paper prints it: a row for each measure, and a column for each value of `columns`."""
     titles, shown = measure_titles(target), {}
     for name, rows in table.groupby(columns, sort=False):
-        counts = {"Patients (events)": f"{rows['patients'].max():,} ({rows['events'].max():,})"}
+        counts = {"Patients (events)": f"{rows['patients'].max():,.0f} ({rows['events'].max():,.0f})"}
         cells = rows[["metric", *ESTIMATE]].itertuples(index=False)
         shown[name] = counts | {titles[row[0]]: measure_text(*row).replace("95% CI ", "") for row in cells}
     order = ["Patients (events)", *(title for metric, title in titles.items() if metric in set(table["metric"]))]
@@ -93,6 +93,11 @@ def adds_text(ratio: pd.Series) -> str:
     if ratio["high"] < 1:
         return "points the wrong way beside the clinical variables"
     return f"{'adds' if ratio['low'] > 1 else 'does not clearly add'} to the clinical variables"
+
+
+def interaction_text(variable: str, p: float, target: Outcome) -> str:
+    differs = "differs" if p < 0.05 else "does not clearly differ"
+    return f"The score's {target.ratio} ratio {differs} by {variable} (interaction {p_text(p)})."
 
 
 def _tell_ratio(result: Result, cohort: Cohort, rows: pd.DataFrame, adjusted_for: list[str]) -> None:
@@ -124,10 +129,9 @@ def add_measures(result: Result, cohort: Cohort, numbers: Numbers) -> None:
     shown = side_by_side(table, subgroup_names(table, cohort), target)
     result.add_table("measures", table, "The model in this cohort", MEASURES_READING, SUMMARY, shown)
     for variable, rows in table[table["variable"] != ""].groupby("variable", sort=False):
-        p = rows["interaction_p"].iloc[0]
-        differs = "differs" if p < 0.05 else "does not clearly differ"
-        text = f"The score's {target.ratio} ratio {differs} by {cohort.label(str(variable))} (interaction {p_text(p)})."
-        (result.verdict.cautions if p < 0.05 else result.verdict.details).append(text)
+        if not np.isnan(p := rows["interaction_p"].iloc[0]):
+            text = interaction_text(cohort.label(str(variable)), p, target)
+            (result.verdict.cautions if p < 0.05 else result.verdict.details).append(text)
     if len(course := numbers.get("auc_over_time", ())) > 1:
         draw = partial(lines_figure, course.assign(model="AUC"), "time", time_title(target), "AUC", 0.5)
         reading = "Events by each time against patients still without one, with 95% intervals. Dotted is chance."

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from prognos_core.analyses.across.external_measures_telling import add_measures, attach, same_endpoint, validation_entry
+from prognos_core.analyses.across.external_rivals_telling import add_rivals, rival_cautions, rival_table
 from prognos_core.analyses.parts.group_survival_telling import add_class_survival, add_group_survival
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.parts.performance_telling import (
@@ -149,6 +150,10 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
     if numbers["predictions"]["group"].nunique() == 1:
         result.notes.append(f"All patients are on one side of the cut. {cut} Another (`cut`) would divide them.")
     add_measures(result, cohort, numbers)
+    result.verdict.cautions += rival_cautions(numbers)
+    if rivals := numbers["rivals"]:
+        add_rivals(result, table := rival_table(numbers), table, rivals, target)
+        result.methods += "".join(f" {rival['methods']}" for rival in rivals)
     inside = card.performance_table().rename(columns={"estimate": "training_held_out"}).iloc[:, :3]
     metrics = performance.metrics.round(12).merge(inside[~inside["metric"].isin(AT_THE_CUT)], how="left")
     reading = f"For {cohort.predicted()}. {cut} {CUT_SERVES}"

@@ -5,6 +5,7 @@ import pandas as pd
 from prognos_core.analyses.across.external import ExternalSettings, compute, with_model_outcome
 from prognos_core.analyses.across.external_performance_telling import tell_calls, tell_risks
 from prognos_core.analyses.across.training_patients import Overlap
+from prognos_core.analyses.across.transfer.frozen_model_telling import external_across
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.circularity_telling import tell_origin
@@ -64,13 +65,14 @@ def _steps(card: Card, numbers: Numbers, overlap: Overlap) -> list[str]:
     return [*steps, _shared(overlap)]
 
 
-@analysis("external", "External validation", ExternalSettings, compute)
+@analysis("external", "External validation", ExternalSettings, compute, several=external_across)
 def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Result:
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out.
 
     `model` is a model file, or what `fit(...).model` or `load_model` gives. Tables: `predictions`, `populations`,
     and for a risk model `measures`, `metrics`, `auc_over_time` and `calibration`. `result.model` is that model with
     these results on its card, and `result.recalibrated` a new one with this cohort's probabilities.
+    With a list of cohorts, it is `external_across`.
     """
     frozen, overlap = model_as_used(numbers, cohort, settings), Overlap(**numbers["overlap"])
     card, at, cohort = frozen.card, numbers["at"], cohort.take(numbers["kept"])

@@ -1,0 +1,1 @@
+"""Models that are judged in cohorts which they were not trained on."""

@@ -1,0 +1,132 @@
+"""How well does a frozen model do in each of several cohorts?"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Literal
+
+import pandas as pd
+
+from prognos_core.analyses.across.external import (
+    Applied,
+    TrialSettings,
+    Untestable,
+    apply_model,
+    measure,
+    subgroup_columns,
+    with_model_outcome,
+)
+from prognos_core.analyses.across.lined_up.lining import AcrossSettings
+from prognos_core.analyses.across.pool.variables import interval_setting
+from prognos_core.analyses.parts.group_survival import GroupSurvival
+from prognos_core.analyses.result import Numbers
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
+from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Survival
+from prognos_core.frozen.model import RISK_GROUPS, FrozenRisk, with_cut
+from prognos_core.readers.genes.published_scores import PUBLISHED, SCORE_TITLES
+from prognos_core.runtime.progress import report
+from prognos_core.runtime.settings import setting
+
+
+def _in_two(cohorts: Cohorts) -> list[str]:
+    named = [name for cohort in cohorts for name in subgroup_columns(cohort)]
+    return [name for name in dict.fromkeys(named) if named.count(name) > 1]
+
+
+class FrozenAcrossSettings(AcrossSettings, TrialSettings):
+    subgroups: tuple[str, ...] = setting(
+        (), "Subgroups", "Judge and pool within the groups of each of these columns too.", main=True, options=_in_two
+    )
+    scores: tuple[str, ...] = setting(
+        (),
+        "Rivals",
+        f"Scores to compare the model with, and to adjust it for: {', '.join(PUBLISHED)}, or a clinical column.",
+        main=True,
+        options=lambda _: list(PUBLISHED),
+        labels=SCORE_TITLES,
+    )
+    at: float | None = setting(
+        None, "Time", "The time that risks are judged at, in the model's unit; by default its horizon.", low=0
+    )
+    average_absent: bool = setting(
+        False,
+        "Take absent variables as average",
+        "Where a cohort lacks one of the model's variables, give all its patients the training average.",
+    )
+    interval: Literal["hartung-knapp", "normal"] = interval_setting("hartung-knapp")
+
+
+def at_time(cohort: Cohort, frozen: FrozenRisk, at: float | None) -> Cohort:
+    """With its outcome in the model's terms. One time serves all cohorts, whatever each was loaded with."""
+    if isinstance(outcome := cohort.outcome, Survival):
+        cohort = replace(cohort, outcome=replace(outcome, chosen_horizon=None))
+    cohort = with_model_outcome(frozen, cohort)
+    return replace(cohort, outcome=cohort.target().pinned(frozen.time(at)))
+
+
+def _refuse_averaging(frozen: FrozenRisk, cohorts: Cohorts, applied: dict[int, Applied]) -> None:
+    if lacking := [
+        f"'{cohorts.names[at]}' lacks {some(absent, 20)}"
+        for at, each in applied.items()
+        if (absent := each.aligned.lacks(frozen))
+    ]:
+        raise PrognosError(
+            f"The model needs variables that some cohorts do not have: {'; '.join(lacking)}. Match their columns and "
+            "levels to the model's (`map`), freeze a model without those covariates, or have them count as the "
+            "training average (`average_absent`)."
+        )
+
+
+def _measured(frozen: FrozenRisk, applied: Applied, settings: FrozenAcrossSettings) -> Numbers:
+    cohort, columns = applied.cohort, {name.casefold() for name in applied.cohort.clinical}
+    subgroups = tuple(name for name in settings.subgroups if name.casefold() in columns)
+    numbers = measure(frozen, applied, settings.replace(subgroups=subgroups)) | applied.facts
+    numbers["ungrouped"] = [name for name in settings.subgroups if name not in subgroups]
+    numbers["gaps"] = int(applied.aligned.features[[v.name for v in frozen.needed]].isna().any(axis=1).sum())
+    if isinstance(target := cohort.target(), Survival):
+        numbers["survival"] = GroupSurvival.of(target, pd.Categorical(applied.predictions["group"], RISK_GROUPS))
+    return numbers
+
+
+@contextmanager
+def naming(cohort: Cohort) -> Iterator[None]:
+    """Says which cohort a refusal is about."""
+    try:
+        yield
+    except Untestable:
+        raise
+    except PrognosError as error:
+        raise PrognosError(f"In '{cohort.name}': {error}") from None
+
+
+def compute(cohorts: Cohorts, settings: FrozenAcrossSettings) -> Numbers:
+    """`each` and `left_out` go by the cohorts' places."""
+    model = settings.opened()
+    if not isinstance(frozen := with_cut(model.parts, settings.cut), FrozenRisk):
+        raise PrognosError("A frozen signature gives classes, which cannot be pooled. Validate it in each cohort.")
+    known = {name.casefold() for cohort in cohorts for name in cohort.clinical}
+    if unknown := [name for name in settings.subgroups if name.casefold() not in known]:
+        raise PrognosError(
+            f"No cohort has a column '{unknown[0]}' (`subgroups`). Choose from {some(_in_two(cohorts))}."
+        )
+    applied, left_out = {}, {}
+    for at, cohort in enumerate(cohorts):
+        report("Applying the model", at, len(cohorts))
+        try:
+            with naming(cohort):
+                applied[at] = apply_model(frozen, at_time(cohort, frozen, settings.at), settings)
+        except Untestable as error:
+            left_out[at] = str(error)
+    if len(applied) < 2:
+        at, why = next(iter(left_out.items()))
+        raise PrognosError(f"Fewer than two cohorts can test this model. In '{cohorts.names[at]}': {why}")
+    if not settings.average_absent:
+        _refuse_averaging(frozen, cohorts, applied)
+    each = {}
+    for done, (at, one) in enumerate(applied.items()):
+        report("Judging each cohort", done, len(applied))
+        with naming(cohorts[at]):
+            each[at] = _measured(frozen, one, settings)
+    return {"model": model.content, "each": each, "left_out": left_out}
