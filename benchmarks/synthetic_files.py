@@ -16,12 +16,17 @@ MARKERS = ("AURKA", "ESR1", "TP53", "EGFR", "MYC")
 _FACTORS = 25
 
 
+def gene_names(genes: int) -> list[str]:
+    """First those that the benchmarks' markers, signature and network need."""
+    symbols = pd.read_csv(ASSETS / "genes/human_genes.tsv.gz", sep="\t", keep_default_na=False)["symbol"]
+    wanted = [*MARKERS, *read_signature(SIGNATURE).table["gene"], *read_network("string").genes, *symbols]
+    return sorted(list(dict.fromkeys(wanted))[:genes])
+
+
 def write_cohort(folder: Path, genes: int, samples: int, seed: int) -> None:
     """Each gene follows one of 25 hidden factors; two of those, and age and grade, drive survival."""
     rng = np.random.default_rng(seed)
-    symbols = pd.read_csv(ASSETS / "genes/human_genes.tsv.gz", sep="\t", keep_default_na=False)["symbol"]
-    wanted = [*MARKERS, *read_signature(SIGNATURE).table["gene"], *read_network("string").genes, *symbols]
-    names = sorted(list(dict.fromkeys(wanted))[:genes])
+    names = gene_names(genes)
     # The genes' behaviour depends on the size alone, so that another seed gives a validation cohort.
     biology = np.random.default_rng(genes)
     follows, loading, level = (

@@ -7,22 +7,28 @@ import numpy as np
 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted
-from prognos_core.validation.patients import patient_numbers
+from prognos_core.validation.patients import patient_numbers, repeat_rows
 from prognos_core.validation.splits import id_order
 
 _found: WeakKeyDictionary[Cohort, np.ndarray] = WeakKeyDictionary()
 
 
-def patients_of(cohort: Cohort) -> np.ndarray:
+def repeats_of(cohort: Cohort) -> np.ndarray:
     if cohort not in _found:
-        _found[cohort] = patient_numbers(cohort.expression, cohort.outcome.patients if cohort.outcome else None)
+        _found[cohort] = repeat_rows(cohort.expression)
     return _found[cohort]
+
+
+def patients_of(cohort: Cohort) -> np.ndarray:
+    return patient_numbers(cohort.expression, cohort.outcome.patients if cohort.outcome else None, repeats_of(cohort))
 
 
 def with_patients_known(cohort: Cohort) -> Cohort:
     if cohort.outcome is None:
         return cohort
-    return replace(cohort, outcome=replace(cohort.outcome, patients=patients_of(cohort)))
+    known = replace(cohort, outcome=replace(cohort.outcome, patients=patients_of(cohort)))
+    _found[known] = repeats_of(cohort)
+    return known
 
 
 def each_patient_once(cohort: Cohort) -> tuple[Cohort, list[str]]:

@@ -8,6 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel, labelled
 from prognos_core.methods.encoding import Design
+from prognos_core.stats.neighbours import in_blocks, least
 from prognos_core.stats.screens import t_statistic, top
 
 
@@ -65,7 +66,7 @@ class NeighboursModel(TopGeneClassifier):
         self.points_, self.labels_ = x, label
 
     def margin(self, x: np.ndarray) -> np.ndarray:
-        nearest = np.argsort(cdist(x, self.points_), axis=1, kind="stable")[:, : self.n_neighbours]
+        nearest = in_blocks(lambda rows: least(cdist(rows, self.points_), self.n_neighbours), x, len(self.points_))
         return self.labels_[nearest].mean(axis=1) - 0.5
 
 

@@ -14,6 +14,7 @@ from prognos_core.methods.base import RiskModel
 from prognos_core.methods.comparators import TopGeneClassifier
 from prognos_core.methods.encoding import Design
 from prognos_core.stats.metrics import c_index
+from prognos_core.stats.neighbours import in_blocks
 from prognos_core.stats.smo import TOLERANCE, offsets, solve_machines
 from prognos_core.validation.splits import Split
 
@@ -64,12 +65,15 @@ class RadialSVM:
             machine = SVC(gamma=1 / x.shape[1], tol=TOLERANCE, random_state=0).fit(scaled, label, cost)
         support, weights = machine.support_vectors_, np.zeros(len(x))
         weights[machine.support_] = machine.dual_coef_[0]
-        offset = offsets(weights, sign - _kernel(scaled, support) @ machine.dual_coef_[0], cost * sign)
+        sums = in_blocks(lambda rows: _kernel(rows, support) @ machine.dual_coef_[0], scaled, len(support))
+        offset = offsets(weights, sign - sums, cost * sign)
         return cls(mean, sd, support, machine.dual_coef_[0], float(offset), _DECIMALS)
 
     def margin(self, x: np.ndarray) -> np.ndarray:
         """Positive on the side of the class."""
-        margins = (_kernel((x - self.mean) / self.sd, self.support) * self.weights).sum(axis=1) + self.offset
+        scaled, support = (x - self.mean) / self.sd, self.support
+        margins = in_blocks(lambda rows: (_kernel(rows, support) * self.weights).sum(axis=1), scaled, len(support))
+        margins += self.offset
         return margins if self.decimals is None else margins.round(self.decimals)
 
 

@@ -1,13 +1,14 @@
 """Recognising a patient's sample again by its expression: in one matrix, in another, or from fingerprints."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from prognos_core.data.moments import gene_moments
+from prognos_core.runtime.progress import checkpoint
+from prognos_core.stats.neighbours import in_blocks, least, neighbour_distances, row_blocks
 from prognos_core.stats.screens import top
 
 FINGERPRINT_GENES = 768
@@ -17,7 +18,9 @@ DIGEST_GENES = 12
 _FEWEST_GENES = 32  # to say that a patient is there
 _REPLICATE_GENES = 2000
 _MOST_REPEATS = 4
-_BLOCK = 256
+_LEAST_LIKENESS = 0.7  # the correlation of two samples from one patient
+_FARTHEST = 0.3  # of a sample from its patient's fingerprint
+_SLACK = 1e-3  # far above the error of a first look in single precision
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,9 +109,12 @@ def _digests(expression: pd.DataFrame, genes: tuple[str, ...]) -> np.ndarray:
     return np.frombuffer(b"".join(hashes), "<i8")
 
 
-def _blocks(count: int) -> Iterator[slice]:
-    """A few rows at a time, so that comparing everyone with everyone takes linear memory."""
-    return (slice(start, start + _BLOCK) for start in range(0, count, _BLOCK))
+def _within(bounds: np.ndarray, weights: np.ndarray, signs: np.ndarray) -> np.ndarray:
+    """The samples whose distance from some row of `signs` may be below their bound. One product tells."""
+    tilted = (weights - (bounds * weights.mean(axis=1))[:, None]).astype(np.float32)
+    single = signs.astype(np.float32)
+    agreement = in_blocks(lambda block: (block @ single.T).max(axis=1), tilted, len(signs))
+    return np.flatnonzero(agreement > 1 - bounds - _SLACK)
 
 
 def _recognised(deviations: pd.DataFrame, signs: np.ndarray) -> np.ndarray:
@@ -119,20 +125,23 @@ def _recognised(deviations: pd.DataFrame, signs: np.ndarray) -> np.ndarray:
     """
     genes = deviations.count(axis=1).to_numpy()
     weights = deviations.div(deviations.abs().sum(axis=1), axis=0).fillna(0).to_numpy()
-    row, nearest = np.zeros(len(weights), int), np.zeros((len(weights), 4))
-    for block in _blocks(len(weights)):
-        chance = np.outer(weights[block].sum(axis=1), signs.mean(axis=1))
-        distance = (1 - weights[block] @ signs.T + 1e-9) / (1 - chance + 1e-9)
-        row[block] = distance.argmin(axis=1)
-        nearest[block] = np.sort(np.partition(distance, 3, axis=1)[:, :4], axis=1)
+    # The fewer the genes and the rivals, the closer a stranger can come.
+    limit = np.minimum(genes / 1200, 0.3) * min(len(signs) / 60, 1)
+    candidates, balance = _within(np.minimum(2 * limit, _FARTHEST), weights, signs), signs.mean(axis=1)
+    row, nearest = np.zeros(len(weights), int), np.ones((len(weights), 4))
+    for block in row_blocks(len(candidates), len(signs)):
+        checkpoint()
+        rows = candidates[block]
+        chance = np.outer(weights[rows].sum(axis=1), balance)
+        distance = (1 - weights[rows] @ signs.T + 1e-9) / (1 - chance + 1e-9)
+        closest = least(distance, 4)
+        row[rows], nearest[rows] = closest[:, 0], np.take_along_axis(distance, closest, axis=1)
     best, second, _, fourth = nearest.T
     # The fourth counts too, since a patient may have been there two or three times.
     rival = np.maximum(second, fourth / 2).clip(max=1)
-    # The fewer the genes and the rivals, the closer a stranger can come.
-    limit = np.minimum(genes / 1200, 0.3) * min(len(signs) / 60, 1)
-    sure = (best + 0.5 / genes.clip(1) < limit * rival) & (best < 0.3)
+    sure = (best + 0.5 / genes.clip(1) < limit * rival) & (best < _FARTHEST)
     # Where cohorts are known to overlap, less evidence will do for the patients who are still missing.
-    likely = (best < 2 * limit * rival) & (best < 0.3) & ~np.isin(row, row[sure]) & (sure.sum() >= 3)
+    likely = (best < 2 * limit * rival) & (best < _FARTHEST) & ~np.isin(row, row[sure]) & (sure.sum() >= 3)
     return np.where((sure | likely) & (genes >= _FEWEST_GENES), row, -1)
 
 
@@ -149,7 +158,8 @@ def same_samples(first: pd.DataFrame, second: pd.DataFrame) -> set[tuple[int, in
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Centred and of length 1, so that the product of two is their correlation."""
     centred = rows - rows.mean(axis=1, keepdims=True)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-12)
+    centred /= np.maximum(np.sqrt(np.einsum("ij,ij->i", centred, centred)), 1e-12)[:, None]
+    return centred
 
 
 def replicates(expression: pd.DataFrame) -> list[tuple[str, str]]:
@@ -159,16 +169,21 @@ def replicates(expression: pd.DataFrame) -> list[tuple[str, str]]:
     genes = top(sd, min(_REPLICATE_GENES, int(np.count_nonzero(sd)))) if sd.any() else np.zeros(0, int)
     if len(values) < ENOUGH_PATIENTS or len(genes) < ENOUGH_GENES:
         return []
-    units = unit_rows(np.nan_to_num((values[:, genes] - mean[genes]) / sd[genes]))
+    units = unit_rows(np.nan_to_num((values[:, genes] - mean[genes]) / sd[genes], copy=False))
     rows = np.arange(len(units))
     near, likeness = np.zeros((len(units), _MOST_REPEATS + 1), int), np.zeros((len(units), _MOST_REPEATS + 1))
-    for block in _blocks(len(units)):
-        similarity = np.where(rows[block, None] == rows, -1, units[block] @ units.T)
-        nearest = np.argpartition(-similarity, range(_MOST_REPEATS + 1), axis=1)[:, : _MOST_REPEATS + 1]
-        near[block], likeness[block] = nearest, np.take_along_axis(similarity, nearest, axis=1)
+    correlation = 1 - neighbour_distances(units, 1)[:, 0] ** 2 / 2
+    candidates = np.flatnonzero(correlation > _LEAST_LIKENESS - _SLACK)
+    for block in row_blocks(len(candidates), len(units)):
+        checkpoint()
+        own = candidates[block]
+        unlike = -units[own] @ units.T
+        unlike[np.arange(len(own)), own] = 1
+        near[own] = least(unlike, _MOST_REPEATS + 1)
+        likeness[own] = -np.take_along_axis(unlike, near[own], axis=1)
     near, likeness, following = near[:, :-1], likeness[:, :-1], likeness[:, 1:].clip(0)
     # A patient's other samples are all those before a leap in distance. Beyond a pair, they must be closer still.
-    leap = (likeness > np.where(np.arange(_MOST_REPEATS), 0.85, 0.7)) & (1 - likeness < (1 - following) / 2)
+    leap = (likeness > np.where(np.arange(_MOST_REPEATS), 0.85, _LEAST_LIKENESS)) & (1 - likeness < (1 - following) / 2)
     close = np.logical_or.accumulate(leap[:, ::-1], axis=1)[:, ::-1]
     mutual = ((near[near] == rows[:, None, None]) & close[near]).any(axis=2)
     row, rank = np.nonzero((likeness > 0.98) | (close & mutual))

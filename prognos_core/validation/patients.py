@@ -9,13 +9,26 @@ from prognos_core.data.outcome import Outcome
 from prognos_core.stats.fingerprints import replicates
 
 
-def patient_numbers(genes: pd.DataFrame, ids: np.ndarray | None = None) -> np.ndarray:
-    """A number per row. Samples share one if they have one patient's id, or all but one profile."""
+def repeat_rows(genes: pd.DataFrame) -> np.ndarray:
+    """The positions of samples that have all but one profile: (pairs, 2)."""
+    return np.array(replicates(genes.reset_index(drop=True)), int).reshape(-1, 2)
+
+
+def patient_numbers(genes: pd.DataFrame, ids: np.ndarray | None = None, pairs: np.ndarray | None = None) -> np.ndarray:
+    """A number per row. Samples share one if they have one patient's id, or are a pair of `repeat_rows`."""
     patient = np.arange(len(genes)) if ids is None else pd.factorize(ids)[0]
-    for pair in replicates(genes.reset_index(drop=True)):
-        first, second = patient[np.array(pair)]
-        patient[patient == second] = first
-    return patient
+    joined_to: dict[int, int] = {}
+
+    def final(number: int) -> int:
+        while number in joined_to:
+            number = joined_to[number]
+        return number
+
+    for pair in patient[repeat_rows(genes) if pairs is None else pairs].tolist():
+        first, second = map(final, pair)
+        if first != second:
+            joined_to[second] = first
+    return np.array([final(number) for number in patient.tolist()], int) if joined_to else patient
 
 
 def with_patients(target: Outcome, genes: pd.DataFrame) -> Outcome:

@@ -122,6 +122,11 @@ class Path:
         picked = self._picked()[:, rows]
         pushes = self.loss.curvature(scores, self.train).T[:, rows] * picked
         pushes *= self.rate / np.einsum("mi,mi->m", picked, picked)[:, None]
+        if rows.sum() > len(picked):
+            # With more patients than steps, one block of all the steps is smaller than B.
+            overlap = picked @ pushes.T
+            gains = solve_triangular(overlap, overlap, lower=True, unit_diagonal=True, check_finite=False)
+            return np.cumsum(gains.diagonal())
         remainder = np.eye(rows.sum())
         gains = np.empty(len(picked))
         for first in range(0, len(picked), _TRACE_BLOCK):

@@ -1,0 +1,83 @@
+"""How each analysis grows with the patients. Run: python -m benchmarks.patients [--patients 1000 10000] [COMMAND ...]
+
+Each run has a process of its own, which counts its CPU time and how far its peak memory rises above the cohort's.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.faces import TASKS
+from benchmarks.synthetic_files import gene_names
+from benchmarks.timing import markdown
+from prognos_core.analyses.catalogue import load_analysis
+from prognos_core.data.cohort import Cohort
+from prognos_core.data.outcome import Survival
+from prognos_core.reports.folder import write_result
+
+_FACTORS = 25
+
+
+def made_up(patients: int, genes: int, seed: int) -> Cohort:
+    """Each gene follows one of 25 hidden factors. No two times are tied, which is the costly case."""
+    rng, biology = np.random.default_rng(seed), np.random.default_rng(genes)
+    factors, values = rng.normal(size=(patients, _FACTORS)), rng.normal(8, 0.8, (genes, patients))
+    for gene in values:
+        gene += biology.normal(0, 0.7) * factors[:, biology.integers(_FACTORS)]
+    ids = pd.Index([f"C{seed}_{number:06d}" for number in range(patients)], name="sample")
+    age, grade = rng.normal(62, 11, patients).round(), rng.integers(1, 4, patients) * 1.0
+    subtype = pd.Categorical(np.where(factors[:, 2] > 0, "A", "B"))
+    risk = 0.5 * factors[:, 0] + 0.3 * factors[:, 1] + 0.03 * (age - 62) + 0.3 * (grade - 2)
+    death, leaves = 70 * rng.weibull(1.3, patients) * np.exp(-risk), rng.uniform(12, 120, patients)
+    expression = pd.DataFrame(values.T, ids, gene_names(genes), copy=False)
+    clinical = pd.DataFrame({"age": age, "grade": grade, "subtype": subtype}, ids)
+    outcome = Survival(np.minimum(death, leaves), death <= leaves)
+    return Cohort(f"made up {seed}", expression, clinical, outcome, ("age", "grade"))
+
+
+def _peak_mb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def cost(command: str, patients: int, genes: int, folder: Path) -> tuple[float, float, float]:
+    """CPU seconds, added MB and peak MB, with the result folder and its report. `external` needs `fit` before it."""
+    settings = {
+        name: folder / "fit" / value if name == "model" else value for name, value in TASKS[command].settings.items()
+    }
+    cohort = made_up(patients, genes, seed=2 if "model" in settings else 1)
+    if "signature" in settings:
+        settings["signature"] = pd.DataFrame({"gene": cohort.genes[:30], "class": ["A", "B", "C"] * 10})
+    before, began = _peak_mb(), time.process_time()
+    write_result(load_analysis(command)(cohort, jobs=1, **settings), folder / command)
+    return time.process_time() - began, _peak_mb() - before, _peak_mb()
+
+
+def growth(commands: list[str], sizes: list[int], genes: int) -> pd.DataFrame:
+    table = pd.DataFrame(index=pd.Index(commands, name=f"{genes:,} genes"))
+    for command in commands:
+        load_analysis(command)  # so that no run pays for its imports
+    for patients in sizes:
+        with tempfile.TemporaryDirectory() as folder:
+            for command in commands:
+                with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as alone:
+                    figures = alone.submit(cost, command, patients, genes, Path(folder)).result()
+                print(command, patients, *(f"{figure:.1f}" for figure in figures), file=sys.stderr, flush=True)
+                table.loc[command, [f"{patients:,}: {unit}" for unit in ("s", "added MB", "peak MB")]] = figures
+    return table.reset_index()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.patients", description=__doc__)
+    parser.add_argument("commands", nargs="*", choices=list(TASKS), help="default: all")
+    parser.add_argument("--patients", nargs="+", type=int, default=[1000, 10_000])
+    parser.add_argument("--genes", type=int, default=500)
+    arguments = parser.parse_args()
+    print(markdown(growth(arguments.commands or list(TASKS), arguments.patients, arguments.genes), ".1f"))
