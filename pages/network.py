@@ -16,7 +16,7 @@ from prognos_core.analyses.network.panel_telling import panel
 from prognos_core.analyses.network.rank import NetRankSettings
 from prognos_core.analyses.network.rank_telling import POWER_GRAPH, rank
 from prognos_core.analyses.result import Result
-from prognos_core.methods.netrank.rankers import RANKER_TITLES
+from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.validation.scoring import METRIC_TITLES
 
 header(

@@ -13,8 +13,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.labels import class_words
 from prognos_core.figures.theme import row_label
-from prognos_core.methods.catalogue import MODELS
-from prognos_core.methods.netrank.rankers import RANKER_TITLES
+from prognos_core.methods.catalogue import MODELS, RANKER_TITLES
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
 from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, stats
+from scipy import linalg
+from scipy.special import ndtri, stdtrit
 
 from prognos_core.data.moments import gene_moments
 from prognos_core.methods.encoding import GeneScaler
@@ -71,7 +72,7 @@ def _regress(values: np.ndarray, mean: np.ndarray, sd: np.ndarray, factors: np.n
     stray = np.sqrt(np.abs(z - weights[:, :2] @ terms[:2]) * unit)
     columns = {
         "slope": 1 + weights[:, 0],
-        "error": noise / stats.norm.ppf(0.75) * np.sqrt(inverse[:, 0, 0]),
+        "error": noise / ndtri(0.75) * np.sqrt(inverse[:, 0, 0]),
         "noise": noise,
         "agreement": row_correlation(stray, np.sqrt(unit)),
     }
@@ -110,7 +111,7 @@ class Pattern:
             rows = patients * _FOLDS // count == fold
             mean, sd, _ = gene_moments(values[~rows])
             fits.append(_regress(values[rows], mean, sd, _factors(values[~rows], mean, sd, patients[~rows])))
-        held, reach = pd.concat(fits), stats.t.isf(_TAIL, count - 1)
+        held, reach = pd.concat(fits), -stdtrit(count - 1, _TAIL)
         limits = (
             held["slope"].median(),
             reach * held["slope"].std(),

@@ -101,6 +101,21 @@ FREEZABLE = MODELS | {
         {"weighted": False, "tune_by": "accuracy", "inner_leave_one_out": True},
     )
 }
+# The ways to rank genes in `netrank.rankers`.
+RANKER_TITLES = {
+    "netrank": "NetRank",
+    "fold_change": "Fold change",
+    "t": "t statistic",
+    "pearson": "Pearson",
+    "spearman": "Spearman",
+    "sam": "SAM",
+    "cox": "Cox score",
+    "random": "Random genes",
+    "fixed": "Fixed list",
+    "network_only": "Network only",
+    "neighbours": "Direct neighbours",
+    "rewired": "Rewired network",
+}
 # Their scores are weighted sums of genes and clinical terms, and so have an equation.
 LINEAR = ("clinical", "boost", "sum", "prevalidated", "ridge", "lasso", "random", "voting")
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
 
 from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError, counted
@@ -50,6 +49,8 @@ def _gist(note: str) -> str:
 
 def _fit_and_predict(study: _Study, name: str, train: pd.DataFrame, known: Outcome, test: pd.DataFrame) -> _Fit:
     """A fit fails only for what its patients lack. Any other error is a fault, and ends the run."""
+    from sklearn.base import clone  # slow to import, and light commands load this module
+
     checkpoint()
     try:
         with collecting_remarks() as remarks:

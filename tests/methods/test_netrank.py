@@ -6,10 +6,10 @@ from scipy import stats
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.network import Network
 from prognos_core.data.outcome import Survival
+from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.contest import Contest, Entry, entries_held_out
 from prognos_core.methods.netrank.marker_panel import MarkerPanel, median_cut
 from prognos_core.methods.netrank.model import DAMPINGS, NetRank
-from prognos_core.methods.netrank.rankers import RANKER_TITLES
 from prognos_core.methods.svm import RadialSVM, Trial, trial_margins
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.networks.propagation import rewired

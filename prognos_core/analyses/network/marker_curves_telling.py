@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from prognos_core.analyses.result import Result
 from prognos_core.figures.estimates import lines_figure
 from prognos_core.figures.theme import BLUE, GREEN, GREY, ORANGE, PALETTE, model_colours
-from prognos_core.methods.netrank.rankers import RANKER_TITLES
+from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.validation.scoring import METRIC_TITLES
 
 SECTION = "Curves"

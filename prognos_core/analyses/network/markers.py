@@ -17,9 +17,9 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.data.source import Source
+from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.contest import Contest, Entry, FixedGenes, Round, entries_held_out, with_rivals
 from prognos_core.methods.netrank.model import NetRank
-from prognos_core.methods.netrank.rankers import RANKER_TITLES
 from prognos_core.readers.genes.signature import read_signature
 from prognos_core.runtime.progress import report
 from prognos_core.runtime.remarks import remark

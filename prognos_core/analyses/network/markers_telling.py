@@ -21,8 +21,9 @@ from prognos_core.data.outcome import Survival
 from prognos_core.figures.estimates import bars_figure, interval_figure
 from prognos_core.figures.expression.heatmap import marker_heatmap
 from prognos_core.figures.theme import GREEN, GREY
+from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.contest import HUB_SHARE
-from prognos_core.methods.netrank.rankers import NETWORKED, RANKER_TITLES
+from prognos_core.methods.netrank.rankers import NETWORKED
 from prognos_core.stats.intervals import interval_text
 from prognos_core.validation.scoring import METRIC_TITLES
 

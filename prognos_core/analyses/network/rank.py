@@ -16,8 +16,9 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Outcome
 from prognos_core.data.source import Source
+from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.model import DAMPINGS, USUAL_DAMPING, NetRank
-from prognos_core.methods.netrank.rankers import DAMPED, RANKER_TITLES, Ranker
+from prognos_core.methods.netrank.rankers import DAMPED, Ranker
 from prognos_core.readers.genes.network import NETWORKS, read_network
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES, read_gene_sets, read_signature
 from prognos_core.runtime.settings import setting

@@ -20,8 +20,8 @@ from prognos_core.figures.power_graph.graphml import plain_graphml, power_graphm
 from prognos_core.figures.power_graph.scene import Sides, counts_text, power_scene
 from prognos_core.figures.power_graph.svg import power_svg
 from prognos_core.figures.theme import GREY, RED
-from prognos_core.methods.catalogue import WINTER
-from prognos_core.methods.netrank.rankers import DAMPED, RANKER_TITLES
+from prognos_core.methods.catalogue import RANKER_TITLES, WINTER
+from prognos_core.methods.netrank.rankers import DAMPED
 from prognos_core.stats.networks.power_graph import PowerGraph
 
 POWER_GRAPH, SIGNATURE = "Power graph", "Signature"

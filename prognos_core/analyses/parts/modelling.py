@@ -7,17 +7,15 @@ from dataclasses import replace
 from typing import Any
 
 from pydantic import field_validator
-from sklearn.base import clone
 
+from prognos_core import methods
 from prognos_core.analyses.base import AnalysisSettings
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.signature import Signature
 from prognos_core.data.source import Source
-from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import MODELS, build_model
-from prognos_core.methods.foreign import as_risk_model
 from prognos_core.readers.genes.network import NETWORKS, read_network
 from prognos_core.readers.genes.signature import SIGNATURES, read_signature
 from prognos_core.runtime.settings import setting
@@ -180,7 +178,7 @@ def _overrides(pairs: Sequence[str], names: Sequence[str]) -> dict[str, dict[str
     return overrides
 
 
-def model_for(cohort: Cohort, settings: AnalysisSettings, model: str | RiskModel, **parameters: Any) -> Any:
+def model_for(cohort: Cohort, settings: AnalysisSettings, model: str | methods.RiskModel, **parameters: Any) -> Any:
     """An unfitted model with the cohort's covariates and horizon, the settings' seed, and then `parameters`.
 
     A name from the catalogue follows its paper if the settings say so. An object is copied.
@@ -188,18 +186,18 @@ def model_for(cohort: Cohort, settings: AnalysisSettings, model: str | RiskModel
     shared = {"clinical": cohort.covariates, "horizon": cohort.target().horizon, "random_state": settings.seed}
     if isinstance(model, str):
         return build_model(model, getattr(settings, "as_published", False), **(shared | parameters))
-    return clone(model).set_params(**(shared | parameters))
+    return methods.clone(model).set_params(**(shared | parameters))
 
 
-def _own_model(cohort: Cohort, settings: ModelSettings, name: OwnModel) -> RiskModel:
-    model = as_risk_model(name.estimator)
+def _own_model(cohort: Cohort, settings: ModelSettings, name: OwnModel) -> methods.RiskModel:
+    model = methods.as_risk_model(name.estimator)
     same_horizon = model.horizon in (None, cohort.target().horizon)
     if not same_horizon or set(model.clinical) not in (set(), set(cohort.covariates)):
         raise PrognosError(f"{name} has other clinical variables or another horizon than the cohort. Leave them unset.")
     return model_for(cohort, settings, model, random_state=model.random_state or settings.seed)
 
 
-def build_models(cohort: Cohort, settings: ModelSettings, names: Sequence[str]) -> dict[str, RiskModel]:
+def build_models(cohort: Cohort, settings: ModelSettings, names: Sequence[str]) -> dict[str, methods.RiskModel]:
     """The models that a user chose, each with the files and parameters that the settings give it."""
     if not names:
         raise PrognosError(f"Choose at least one model (`models`): {some(MODELS, len(MODELS))}.")

@@ -32,20 +32,6 @@ Ranker = Literal[
 ]
 Start = Literal["auto", "pearson", "cox"]
 
-RANKER_TITLES = {
-    "netrank": "NetRank",
-    "fold_change": "Fold change",
-    "t": "t statistic",
-    "pearson": "Pearson",
-    "spearman": "Spearman",
-    "sam": "SAM",
-    "cox": "Cox score",
-    "random": "Random genes",
-    "fixed": "Fixed list",
-    "network_only": "Network only",
-    "neighbours": "Direct neighbours",
-    "rewired": "Rewired network",
-}
 DAMPED = ("netrank", "network_only", "rewired")
 NETWORKED = (*DAMPED, "neighbours")
 

@@ -13,7 +13,6 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from bs4.dammit import UnicodeDammit
 
 from prognos_core.data.cohort import Note
 from prognos_core.data.errors import PrognosError, some
@@ -116,10 +115,16 @@ def _survey(source: Source) -> tuple[int, bytes]:
     return lines + 1, telling
 
 
+def _encoding(telling: bytes) -> str | None:
+    from bs4.dammit import UnicodeDammit  # slow to import, and ASCII needs none
+
+    return UnicodeDammit(telling, user_encodings=["utf-8", "windows-1252"]).original_encoding
+
+
 def read_text(source: Source) -> Text:
     """A text file, gzipped or not."""
     most_lines, telling = _survey(source)
-    encoding = UnicodeDammit(telling or b" ", user_encodings=["utf-8", "windows-1252"]).original_encoding
+    encoding = _encoding(telling) if telling else "utf-8"
 
     def lines() -> Iterator[str]:
         with unpacked(source) as file, io.TextIOWrapper(file, encoding) as stream:

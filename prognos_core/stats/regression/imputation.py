@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 
 from prognos_core.data.outcome import Survival
 from prognos_core.runtime.progress import checkpoint
@@ -49,6 +48,7 @@ def _matches(x: np.ndarray, y: np.ndarray, wanting: np.ndarray, rng: np.random.G
 
     The gaps are predicted from a Bayesian bootstrap, which carries the doubt about the regression into the imputations.
     """
+    from scipy.spatial import KDTree  # slow to import
 
     def slopes(weighted: np.ndarray) -> np.ndarray:
         return np.linalg.solve(weighted.T @ x + 1e-5 * len(x) * np.eye(x.shape[1]), weighted.T @ y)
