@@ -52,7 +52,7 @@ def coverage(scenario: str, cohorts: int, count: int = 20) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cohorts", type=int, default=400)
+    parser.add_argument("--cohorts", type=int, default=300)
     cohorts = parser.parse_args().cohorts
     for each in SCENARIOS:
         print(each, markdown(coverage(each, cohorts)), sep="\n\n", end="\n\n", flush=True)

@@ -99,7 +99,7 @@ def fit(
 
 def inspect(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, colour_by: str | None = None,
-    jobs: int | None = None, scheduler: str | None = None,
+    baseline_by: str | None = None, jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """How were the files understood, and do any samples stand out? Draws their distributions and a PCA."""
 

@@ -19,6 +19,7 @@ RUNNABLE = [
     "python",
     "subtypes",
     "validation",
+    "cox-models",
     "clinical-and-genes",
     "compare",
     "across-cohorts",

@@ -10,6 +10,7 @@ from prognos_core.data.outcome import Survival
 MODELLING = ("validate", "compare", "added-value", "overfitting", "random-signatures")
 # By subcommand. Add a part only when every number, figure and sentence of the analysis allows for it.
 HONOURS: dict[str, set[str]] = {
+    "cox": {"entry", "causes"},
     "line-up": {"entry", "causes"},
     "inspect": {"entry", "causes"},
     "survival": {"entry", "causes"},

@@ -48,7 +48,7 @@ def interval_text(value: float, low: float, high: float, form: str = ".2f") -> s
 
 def ratio_interval(ratio: float, low: float, high: float, label: str = "95% CI ") -> str:
     """A ratio and its interval, with as many decimals as it takes to tell the two ends apart."""
-    decimals = int(np.clip(np.ceil(-np.log10(max(high - low, 1e-9))) + 1, 2, 8))
+    decimals = int(np.clip(np.ceil(-np.log10(max(high - low, 1e-9) if low < np.inf else 1)) + 1, 2, 8))
     form = f".{decimals}f" if low >= 0.01 and high < 1000 else ".3g"
     return f"{ratio:{form}} ({label}{low:{form}} to {high:{form}})"
 

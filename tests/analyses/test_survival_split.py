@@ -62,7 +62,7 @@ def test_a_searched_or_dragged_cut_shows_only_a_corrected_p(how):
     assert "corrected" in test.test
     assert test.p > naive.p
     assert result.tables["hazard_ratios"]["term"].tolist() == [f"{GENES[0]} (per SD)"]
-    assert {name for name, table in result.tables.items() if "p" in table} == {"tests", "hazard_ratios"}
+    assert {name for name, table in result.tables.items() if "p" in table} == {"tests", "hazard_ratios", "baseline"}
     assert "corrected" in result.figures["survival"].layout.annotations[1].text
     every, in_use = result.figures["cut_search_1"].data
     assert in_use.y[0] == test.statistic
@@ -109,7 +109,8 @@ def test_a_model_gets_a_p_value_only_by_permutation_and_is_validated_once():
     assert models_to_validate(COHORT, settings, kept)
     result = replace(survival, compute=partial(survival.compute, kept=kept))(COHORT, settings)
     assert not models_to_validate(COHORT, settings, kept)
-    assert not any("p" in table for table in result.tables.values())
+    # The baseline table's tests are of the covariates, and never see the outcome.
+    assert [name for name, table in result.tables.items() if "p" in table] == ["baseline"]
     assert "p =" not in result.summary
     tests = survival(COHORT, by="model:clinical", permutations=19).tables["tests"]
     assert tests[["test", "p"]].to_numpy().tolist() == [["Log-rank, by permutation", 0.05]]

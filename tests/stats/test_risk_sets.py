@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
-from prognos_core.stats.regression.fine_gray import still_observed, subdistribution
+from prognos_core.stats.regression.fine_gray import still_observed
 from prognos_core.stats.regression.ratios import RatioModel
 from prognos_core.stats.regression.risk_sets import RiskSets
 from tests.reference.cox_cases import COLUMNS, DATA, R, outcome
@@ -19,7 +19,7 @@ def test_sums_equal_those_over_a_table_of_who_is_at_risk(seed):
     entry = np.floor(time * rng.random(size)) if seed & 1 else None
     strata = rng.integers(0, 3, size) if seed & 2 else None
     target = Survival(time, causes == 1, entry=entry, strata=strata, causes=causes)
-    sets = RiskSets(subdistribution(target) if seed & 4 else target)
+    sets = RiskSets(target.for_risk() if seed & 4 else target)
     now = sets.times[:, None]
     table = 1.0 * (time >= now) * (True if entry is None else entry < now)
     if seed & 4:
@@ -48,7 +48,7 @@ def test_cox_matches_coxph(case, parts):
 
 
 def test_fine_gray_matches_crr():
-    fit, expected = RatioModel.of(COLUMNS, subdistribution(outcome("causes"))).fit, R["fine_gray"]
+    fit, expected = RatioModel.of(COLUMNS, outcome("causes").for_risk()).fit, R["fine_gray"]
     assert_allclose(fit.estimates, [expected["coef"], expected["se"]], rtol=1e-6)
     assert fit.log_likelihood == pytest.approx(expected["loglik"])
     assert_allclose(fit.probability(PATIENT, TIMES)[0][0], expected["risk"], rtol=1e-6)
@@ -60,11 +60,11 @@ def test_fine_gray_matches_finegray(part, tolerance):
     data = DATA.dropna()
     shift = np.arange(1, len(data) + 1) / 1000
     data = data.assign(time=data.time + shift, entry=data.entry + shift + 0.0005)
-    target = subdistribution(outcome("causes", part, data=data))
+    target = outcome("causes", part, data=data).for_risk()
     fit = RatioModel.of([data.age, data.marker, data.grade], target).fit
     assert_allclose(fit.coefficients, R[f"fine_gray_{part}"]["coef"], rtol=1e-6)
     assert_allclose(fit.errors, R[f"fine_gray_{part}"]["se"], rtol=tolerance)
 
 
 def test_fine_gray_is_another_fit_to_the_caches():
-    assert subdistribution(outcome("causes")).content() != outcome("causes").content()
+    assert outcome("causes").for_risk().content() != outcome("causes").content()

@@ -16,7 +16,7 @@ from pages.state.workspace import free_name
 from pages.views.result import View, is_current, show_result, show_section, show_table
 from pages.views.text import md
 from prognos_core.analyses.across.overlap import shared_patients
-from prognos_core.analyses.cohort.inspect import InspectSettings, colour_columns
+from prognos_core.analyses.cohort.inspect import InspectSettings, colour_columns, splitting_columns
 from prognos_core.analyses.cohort.inspect_telling import inspect
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
@@ -55,7 +55,9 @@ def overview(cohort: Cohort) -> None:
         return
     chosen = tab.drafts.setdefault(slot, {})
     columns = [name for name in colour_columns(cohort) if name not in cohort.doubts]
-    settings = InspectSettings(colour_by=chosen["colour_by"] if chosen.get("colour_by") in columns else None)
+    splitting = [name for name in splitting_columns(cohort) if name not in cohort.doubts]
+    offered = {"colour_by": columns, "baseline_by": splitting}
+    settings = InspectSettings(**{name: chosen[name] for name in offered if chosen.get(name) in offered[name]})
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{md(cohort.name)}**", width="content")
         st.caption(md(f"Covariates: {', '.join(map(cohort.label, cohort.covariates)) or 'none'}"))
@@ -90,7 +92,20 @@ def overview(cohort: Cohort) -> None:
             outlying = result.tables["samples"].query("outlying != ''")["sample"]
             st.caption(md(f"Outlying samples: {some(outlying, 8) or 'none'}."))
 
-    views: dict[str, View] = {"Repairs": lambda _: show_notes(cohort)}
+    def patients(result: Result) -> None:
+        show_section(result, "Patients")
+        if splitting:
+            controlled(
+                st.selectbox,
+                InspectSettings.options()["baseline_by"].title,
+                settings.baseline_by or "",
+                lambda name: chosen.update(baseline_by=name),
+                options=["", *splitting],
+                format_func=lambda name: cohort.label(name) or "Nothing",
+                width=320,
+            )
+
+    views: dict[str, View] = {"Repairs": lambda _: show_notes(cohort), "Patients": patients}
     show_result(run.result, views | ({"PCA": pca} if "pca" in run.result.figures else {}))
 
 

@@ -1,6 +1,6 @@
 """The tables that describe a cohort in a paper: patient flow, baseline characteristics and follow-up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from typing import Any
 
@@ -9,11 +9,18 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, FlowStep
 from prognos_core.data.outcome import Classes, Survival
+from prognos_core.stats.group_tests import UNTESTED, count_test, rank_test
+from prognos_core.stats.intervals import p_text
 from prognos_core.stats.survival.curves import event_curve, kaplan_meier
 
-_MOST_LEVELS = 12
+_EVERYONE = "all"
+MOST_LEVELS = 12
 _FEW_NUMBERS = 5  # up to this many distinct numbers are codes, as in grade 1 to 3
 _BASELINE = ["variable", "level", "group", "patients", "missing", "count", "share", "q1", "median", "q3"]
+BASELINE_TESTS = (
+    "Numbers are compared by rank tests, and counts by chi-square, or by Fisher's test where one is expected to be "
+    "under 5. The p-values are not corrected for their number."
+)
 
 
 def flow_table(cohort: Cohort) -> pd.DataFrame:
@@ -22,38 +29,73 @@ def flow_table(cohort: Cohort) -> pd.DataFrame:
     return pd.DataFrame(map(astuple, steps), columns=["step", "excluded", "remaining"])
 
 
-def _groups(cohort: Cohort, seen: bool = False) -> dict[str, np.ndarray]:
-    """Everyone, and each class. Survival gives no groups: those without an event are only censored."""
-    groups = {"all": np.ones(len(cohort), bool)}
+def _classes(cohort: Cohort) -> pd.Series | None:
+    """Survival gives no groups: those without an event are only censored."""
     if isinstance(outcome := cohort.outcome, Classes) and len(outcome.levels) <= 6:
-        for level in outcome.levels:
-            words = (cohort.label(outcome.name), cohort.level(outcome.name, level)) if seen else (outcome.name, level)
-            groups["{} {}".format(*words)] = outcome.labels == level
-    return groups
+        return pd.Series(pd.Categorical(outcome.labels, outcome.levels), name=outcome.name)
+    return None
 
 
-def _summaries(cohort: Cohort, name: str, rows: np.ndarray) -> Iterator[dict[str, Any]]:
+def column_groups(values: pd.Series, cohort: Cohort | None = None) -> pd.Categorical:
+    """Named as in 'er 1'; or, given the cohort, as its readers see them."""
+    name = str(values.name)
+    return pd.Categorical(values).rename_categories(
+        lambda level: f"{name} {level}" if cohort is None else f"{cohort.label(name)} {cohort.level(name, level)}"
+    )
+
+
+def _masks(cohort: Cohort, groups: pd.Categorical | None, seen: bool = False) -> dict[str, np.ndarray]:
+    """Everyone, and each group; by default each class."""
+    if groups is None and (classes := _classes(cohort)) is not None:
+        groups = column_groups(classes, cohort if seen else None)
+    masks = {_EVERYONE: np.ones(len(cohort), bool)}
+    for level in () if groups is None else groups.categories:
+        masks[f"group {level}" if level == _EVERYONE else level] = groups == level
+    return masks
+
+
+def _is_measured(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and values.nunique() > _FEW_NUMBERS
+
+
+def _summaries(cohort: Cohort, name: str, masks: dict[str, np.ndarray]) -> Iterator[dict[str, Any]]:
     values = cohort.clinical[name]
-    if pd.api.types.is_numeric_dtype(values) and values.nunique() > _FEW_NUMBERS:
-        q1, median, q3 = values[rows].quantile([0.25, 0.5, 0.75])
-        yield {"level": "median (quartiles)", "q1": q1, "median": median, "q3": q3}
-    elif values.nunique() > _MOST_LEVELS or not values.count():
-        yield {"level": "distinct values", "count": values[rows].nunique()}
-    elif (counts := cohort.groups(name)[rows].value_counts(sort=False)).any():
-        yield from ({"level": level, "count": n, "share": n / counts.sum()} for level, n in counts.items())
+    known, measured = values.notna().to_numpy(), _is_measured(values)
+    levels = None if measured or not 0 < values.nunique() <= MOST_LEVELS else pd.Categorical(cohort.groups(name))
+    for group, mask in masks.items():
+        row = {"variable": name, "group": group, "patients": mask.sum(), "missing": (mask & ~known).sum()}
+        rows = mask & known
+        if measured:
+            q1, median, q3 = np.quantile(values.to_numpy()[rows] if rows.any() else np.nan, [0.25, 0.5, 0.75])
+            yield row | {"level": "median (quartiles)", "q1": q1, "median": median, "q3": q3}
+        elif levels is None:
+            yield row | {"level": "distinct values", "count": values[rows].nunique()}
+        elif rows.any():
+            counts = np.bincount(levels.codes[rows], minlength=len(levels.categories))
+            for level, count in zip(levels.categories, counts, strict=True):
+                yield row | {"level": level, "count": count, "share": count / rows.sum()}
 
 
-def baseline_numbers(cohort: Cohort) -> pd.DataFrame:
+def baseline_numbers(
+    cohort: Cohort, groups: pd.Categorical | None = None, columns: Sequence[str] | None = None
+) -> pd.DataFrame:
     """A row per level and group of the covariates, or of every column if none is chosen. Shares are of known values."""
-    groups = _groups(cohort)
-    rows = [
-        {"variable": name, "group": group, "patients": mask.sum(), "missing": cohort.clinical[name][mask].isna().sum()}
-        | summary
-        for name in cohort.covariates or cohort.clinical
-        for group, mask in groups.items()
-        for summary in _summaries(cohort, name, mask)
-    ]
+    masks, names = _masks(cohort, groups), cohort.covariates or cohort.clinical if columns is None else columns
+    rows = [row for name in names for row in _summaries(cohort, name, masks)]
     return pd.DataFrame(rows, columns=_BASELINE).astype({"count": "Int64"})
+
+
+def compared_baseline(cohort: Cohort, groups: pd.Categorical, columns: Sequence[str], seed: int) -> pd.DataFrame:
+    """With each variable's test between the groups, in which a patient counts once."""
+    codes = groups.codes if cohort.outcome is None else np.where(cohort.outcome.repeated, -1, groups.codes)
+
+    def test(values: pd.Series) -> tuple[str, float]:
+        if _is_measured(values):
+            return rank_test(values.to_numpy(float), codes)
+        return count_test(pd.Categorical(values).codes, codes, seed) if values.nunique() <= MOST_LEVELS else UNTESTED
+
+    tests = pd.DataFrame([test(cohort.clinical[name]) for name in columns], list(columns), ["test", "p"])
+    return baseline_numbers(cohort, groups, columns).join(tests, on="variable")
 
 
 def _cell(row: dict[str, Any]) -> str:
@@ -63,20 +105,24 @@ def _cell(row: dict[str, Any]) -> str:
     return "" if np.isnan(row["median"]) else f"{middle} ({low} to {high})"
 
 
-def shown_baseline(numbers: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
-    """As in a paper: a column per group."""
-    groups, rows = _groups(cohort), []
-    for name, variable in numbers.groupby("variable", sort=False):
-        gaps = variable["missing"].iloc[0]
-        missing = f"{gaps:,} ({gaps / len(cohort):.0%})"
-        for level, part in variable.groupby("level", sort=False):
-            cells = {row["group"]: _cell(row) for row in part.to_dict("records")}
-            rows.append(
-                [cohort.heading(name), cohort.level(name, level), *(cells.get(group, "") for group in groups), missing]
-            )
-            missing = ""
-    headings = [f"{name} (n = {mask.sum():,})" for name, mask in _groups(cohort, seen=True).items()]
-    return pd.DataFrame(rows, columns=["variable", "level", *headings, "missing"])
+def shown_baseline(
+    numbers: pd.DataFrame, cohort: Cohort, groups: pd.Categorical | None = None, seen: pd.Categorical | None = None
+) -> pd.DataFrame:
+    """As in a paper: a column per group. `seen` has the `groups` under the names that readers see."""
+    masks, rows, tested = _masks(cohort, groups), [], "p" in numbers
+    variables: dict[str, dict[str, list[dict[str, Any]]]] = {}
+    for row in numbers.to_dict("records"):
+        variables.setdefault(row["variable"], {}).setdefault(row["level"], []).append(row)
+    for name, levels in variables.items():
+        first = next(iter(levels.values()))[0]
+        last = [f"{first['missing']:,} ({first['missing'] / len(cohort):.0%})"]
+        last += [f"{p_text(first['p'])} ({first['test']})" if first["test"] else ""] if tested else []
+        for level, part in levels.items():
+            cells = {row["group"]: _cell(row) for row in part}
+            rows.append([cohort.heading(name), cohort.level(name, level), *(cells.get(g, "") for g in masks), *last])
+            last = [""] * len(last)
+    headings = [f"{name} (n = {mask.sum():,})" for name, mask in _masks(cohort, seen, seen=True).items()]
+    return pd.DataFrame(rows, columns=["variable", "level", *headings, "missing", *["test"] * tested])
 
 
 def baseline_table(cohort: Cohort) -> pd.DataFrame:

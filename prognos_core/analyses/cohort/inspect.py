@@ -7,7 +7,13 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import euclidean_distances
 
 from prognos_core.analyses.base import AnalysisSettings
-from prognos_core.analyses.cohort.description import baseline_numbers, follow_up_table
+from prognos_core.analyses.cohort.description import (
+    MOST_LEVELS,
+    baseline_numbers,
+    column_groups,
+    compared_baseline,
+    follow_up_table,
+)
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
@@ -29,6 +35,10 @@ def colour_columns(cohort: Cohort) -> list[str]:
     ]
 
 
+def splitting_columns(cohort: Cohort) -> list[str]:
+    return [name for name, values in cohort.clinical.items() if 2 <= values.nunique() <= MOST_LEVELS]
+
+
 class InspectSettings(AnalysisSettings):
     colour_by: str | None = setting(
         None,
@@ -36,6 +46,13 @@ class InspectSettings(AnalysisSettings):
         "A clinical column or a gene. By default, the outcome.",
         main=True,
         options=colour_columns,
+    )
+    baseline_by: str | None = setting(
+        None,
+        "Split the baseline table by",
+        "A clinical column, whose groups are then compared by tests.",
+        main=True,
+        options=splitting_columns,
     )
 
 
@@ -57,9 +74,21 @@ def colouring(cohort: Cohort, name: str | None) -> pd.Series:
     return cohort.seen(values)
 
 
+def _baseline(cohort: Cohort, settings: InspectSettings) -> pd.DataFrame:
+    if settings.baseline_by is None:
+        return baseline_numbers(cohort)
+    if (by := str(cohort.column(settings.baseline_by).name)) not in splitting_columns(cohort):
+        raise PrognosError(
+            f"The baseline table takes 2 to {MOST_LEVELS} groups, and '{by}' has {cohort.clinical[by].nunique():,} "
+            "values. Choose another column (`baseline_by`), or cut it into groups on the Survival page."
+        )
+    columns = [name for name in cohort.covariates or cohort.clinical if name != by]
+    return compared_baseline(cohort, column_groups(cohort.groups(by)), columns, settings.seed)
+
+
 def compute(cohort: Cohort, settings: InspectSettings) -> Numbers:
     colouring(cohort, settings.colour_by)  # refuses a bad name before the work
-    numbers: Numbers = {"baseline": baseline_numbers(cohort)}
+    numbers: Numbers = {"baseline": _baseline(cohort, settings)}
     if isinstance(cohort.outcome, Survival):
         numbers["follow_up"] = follow_up_table(cohort.outcome)
     if len(cohort.genes):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.base import analysis
-from prognos_core.analyses.cohort.description import flow_table, shown_baseline
+from prognos_core.analyses.cohort.description import BASELINE_TESTS, column_groups, flow_table, shown_baseline
 from prognos_core.analyses.cohort.inspect import OUTLYING, PCA_GENES, InspectSettings, colouring, compute
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohort import Cohort
@@ -90,7 +90,11 @@ def inspect(numbers: Numbers, cohort: Cohort, settings: InspectSettings) -> Resu
     if "follow_up" in numbers:
         _add_follow_up(result, numbers["follow_up"], cohort.survival())
     text = "Percentages are of the patients whose value is known."
-    shown = shown_baseline(numbers["baseline"], cohort)
+    groups = []
+    if settings.baseline_by is not None:
+        text += f" {BASELINE_TESTS}"
+        groups = [column_groups(cohort.groups(settings.baseline_by), readers) for readers in (None, cohort)]
+    shown = shown_baseline(numbers["baseline"], cohort, *groups)
     result.add_table("baseline", numbers["baseline"], "Baseline characteristics", text, "Patients", shown)
     clinical = _clinical_table(cohort)
     shown = pd.concat([cohort.seen(values) for _, values in clinical.items()], axis=1)

@@ -39,6 +39,8 @@ def add_hazards_check(result: Result, numbers: Numbers, names: Names) -> None:
     result.add_table("proportional_hazards", table, "Tests of proportional hazards", text, _HAZARDS, names.table(table))
     remedy = f" {remedy_words(numbers, names)} (`{numbers['remedy']['setting']}`)." if numbers["remedy"] else ""
     still = "still " if "change" in numbers else ""
+    if still and not remedy and variable in set(numbers["changes"]["variable"]):
+        remedy = " Try another time (`change_at`)."
     if (overall := table["p"].iloc[-1]) < 0.05:
         result.verdict.cautions.append(
             f"The ratios {still}change over time ({p_text(overall)}), most clearly that of {worst}.{remedy}"

@@ -12,7 +12,6 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.naming import Factors, Kept
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Outcome
-from prognos_core.stats.regression.fine_gray import competing, subdistribution
 from prognos_core.stats.regression.imputation import imputations
 from prognos_core.stats.regression.ratios import RatioModel, pooled_table
 from prognos_core.stats.regression.variables import complete_rows
@@ -44,23 +43,23 @@ def _imputed(asked: Specification, outcome: Outcome, settings: CoxSettings) -> l
 
 def _competing(asked: Specification, kind: str, settings: CoxSettings) -> Numbers:
     """Fine and Gray's ratios of the event, and the cause-specific ones of the competing event."""
-    target = subdistribution(asked.outcome)
+    target = asked.outcome.for_risk()
     model = asked.fit(asked.columns, target)
     assert model is not None
     table = _table((kind, model.table()), *_imputed(asked, target, settings))
-    other = asked.fit(asked.columns, replace(asked.outcome, event=competing(asked.outcome), causes=None))
+    other = asked.fit(asked.columns, replace(asked.outcome, event=asked.outcome.competed, causes=None))
     rows = complete_rows(asked.columns)
-    events = [pd.Series(model.outcome.event).groupby(each[rows].array).sum() for each in asked.columns]
+    events = {
+        str(column.name): column[rows & asked.outcome.event].value_counts()
+        for column, factor in zip(asked.columns, asked.factors, strict=True)
+        if not factor.numeric
+    }
     return {
         "subdistribution_ratios": table.rename(columns={"hazard_ratio": "ratio"}),
         "subdistribution_p": model.wald(model.terms_for(str(asked.columns[0].name))).p,
         "competing_ratios": other and _table((kind, other.table())),
-        "competing_events": int(competing(asked.outcome)[rows].sum()),
-        "thin": [
-            column.name
-            for column, factor, counts in zip(asked.columns, asked.factors, events, strict=True)
-            if not factor.numeric and counts.between(1, _FEW_EVENTS_IN_A_LEVEL - 1).any()
-        ],
+        "competing_events": int(asked.outcome.competed[rows].sum()),
+        "thin": [name for name, counts in events.items() if counts.between(1, _FEW_EVENTS_IN_A_LEVEL - 1).any()],
     }
 
 

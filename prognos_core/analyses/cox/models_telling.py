@@ -86,7 +86,8 @@ def _add_imputation(result: Result, numbers: Numbers, names: Names, count: int) 
         result.notes.append("No variable has a gap, so nothing was imputed.")
         return
     imputed, complete = (_own(numbers, names, table, imputed) for imputed in (True, False))
-    keys = [ratio_key(row, "Imputed hazard") for _, row in imputed.iterrows()]
+    kind = "Imputed cause-specific hazard" if "subdistribution_ratios" in numbers else "Imputed hazard"
+    keys = [ratio_key(row, kind) for _, row in imputed.iterrows()]
     at = 2 if len(keys) == 1 else len(result.verdict.keys)
     result.verdict.keys[at:at] = keys
     clear = [rows.drop_duplicates("term", keep="last").set_index("term")["p"] < 0.05 for rows in (imputed, complete)]

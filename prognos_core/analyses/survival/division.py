@@ -15,6 +15,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
 from prognos_core.stats.regression.ratios import RatioModel
+from prognos_core.stats.regression.variables import well_referenced
 from prognos_core.stats.survival.curves import log_rank, trend_test
 from prognos_core.stats.survival.cut_points import CutSearch, candidate_cuts, search_cuts
 from prognos_core.stats.survival.proportional_hazards import check_hazards
@@ -194,7 +195,7 @@ def compare_groups(division: Division, outcome: Survival) -> Numbers:
     Beside a competing event they are Fine and Gray's, which go with the curves of incidence.
     """
     factor, outcome = division.factor, outcome.for_risk()
-    columns = [factor.column()] if factor.performance is None else []
+    columns = well_referenced([factor.column()], outcome) if factor.performance is None else []
     if factor.numeric and division.search is None:
         columns.append(pd.Series(division.groups, factor.values.index, name="Group"))
     models = [model for column in columns if (model := RatioModel.of([column], outcome, division.rows))]

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.cohort.description import compared_baseline
 from prognos_core.analyses.parts.group_survival import GroupSurvival
 from prognos_core.analyses.parts.modelling import ModelSettings
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival import division
 from prognos_core.analyses.survival.division import EVERYONE, MOST_GROUPS, Division, Rule, Split, divide
-from prognos_core.analyses.survival.factors import Factor, default_factor, outcome_with_events
+from prognos_core.analyses.survival.factors import Factor, clinical_factors, default_factor, outcome_with_events
 from prognos_core.analyses.survival.naming import FACTOR_HELP, Factors, FactorSettings, Kept, signature_setting
 from prognos_core.analyses.survival.scores import risk_groups
 from prognos_core.data.cohort import Cohort
@@ -26,6 +27,7 @@ from prognos_core.stats.survival.curves import (
     time_lost,
 )
 
+_MOST_CHARACTERISTICS = 20
 UNSPLIT = "'{}' could not be split again. {}"
 
 
@@ -153,6 +155,14 @@ def _summaries(outcome: Survival, groups: pd.Categorical, landmark: float | None
     }
 
 
+def _baseline(cohort: Cohort, groups: pd.Categorical, factors: list[Factor], seed: int) -> pd.DataFrame | None:
+    """The covariates, or else the first clinical factors, but for those that made the groups."""
+    names = cohort.covariates or clinical_factors(cohort)[:_MOST_CHARACTERISTICS]
+    splitting = {factor.name for factor in factors if factor.kind == "clinical"}
+    columns = [name for name in names if name not in splitting and name not in cohort.doubts]
+    return compared_baseline(cohort, groups, columns, seed) if columns else None
+
+
 def compute(cohort: Cohort, settings: SurvivalSettings, kept: Kept | None = None) -> Numbers:
     """`kept` saves scores between calls on one cohort. It changes no number."""
     outcome, kept = outcome_with_events(cohort), {} if kept is None else kept
@@ -172,5 +182,6 @@ def compute(cohort: Cohort, settings: SurvivalSettings, kept: Kept | None = None
         "comparisons": {among: division.compare_groups(each, outcome) for among, each in compared.items()},
         "first_split": GroupSurvival.of(outcome, first.groups, tested=False) if inner else None,
         "survival": GroupSurvival.of(outcome, groups, tested=False),
+        "baseline": _baseline(cohort, groups, factors, settings.seed),
         **_summaries(outcome, groups, settings.landmark, fixed),
     }

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from prognos_core.analyses.base import analysis
+from prognos_core.analyses.cohort.description import BASELINE_TESTS, shown_baseline
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival, curve_methods, median_title
 from prognos_core.analyses.parts.performance_telling import cut_text, validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -97,6 +98,14 @@ def _add_patients(result: Result, cohort: Cohort, groups: pd.Categorical, factor
             result.add_table(name, factor.members, f"The genes of {factor.name}")
 
 
+def _add_baseline(result: Result, numbers: Numbers, cohort: Cohort, labels: dict[str, str], learned: bool) -> None:
+    table, groups = numbers["baseline"], numbers["survival"].groups
+    text = f"Percentages are of the patients whose value is known. {BASELINE_TESTS}"
+    text += " Variables that the model uses differ by design." if learned else ""
+    shown = shown_baseline(table, cohort, groups, groups.rename_categories(labels))
+    result.add_table("baseline", table, "Baseline characteristics by group", text, "Baseline table", shown)
+
+
 def _add_curves(
     result: Result, numbers: Numbers, cohort: Cohort, divisions: dict[str, Division], lines: list[str]
 ) -> None:
@@ -141,7 +150,7 @@ def _add_second_split(verdict: Verdict, among: str, said: Verdict) -> None:
 def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Result:
     """Do patients fare differently when split by a gene, a score or a clinical factor? Draws Kaplan-Meier curves.
 
-    Tables: `hazard_ratios`, `tests`, `medians`, `landmark`, `restricted_mean`, and `groups` with a row per patient.
+    Tables: `hazard_ratios`, `tests`, `medians`, `landmark`, `restricted_mean`, `baseline`, and `groups` per patient.
     With a competing event the curves are of cumulative incidence, which the table `incidence` holds.
     """
     labels, named = _labels(numbers, cohort), {EVERYONE: numbers["first"]} | numbers["inner"]
@@ -178,4 +187,6 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
     for column, factor in zip(("value", "second_value"), factors, strict=False):
         if factor.kind == "subtype":
             result.shown["groups"][column] = classes_seen(result.shown["groups"][column])
+    if numbers.get("baseline") is not None:
+        _add_baseline(result, numbers, cohort, labels, any(factor.kind == "model" for factor in factors))
     return result

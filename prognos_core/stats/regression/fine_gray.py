@@ -1,29 +1,14 @@
-"""Fine and Gray's model of the cumulative incidence: the outcome that asks for it, and its censoring weights."""
+"""The censoring weights of Fine and Gray's model of the cumulative incidence."""
 
 import numpy as np
 
 from prognos_core.data.outcome import Outcome, Survival
 
 
-def subdistribution(outcome: Outcome) -> Outcome:
-    """Switch to Fine and Gray's model; an outcome without `causes` comes back as it is.
-
-    Whatever is built on `RiskSets` and is given the result, or some rows of it, then models the subdistribution hazard,
-    and `Regression.probability` is the cumulative incidence. The weights are learned from the rows being fitted.
-    Without this call, a competing event counts as censoring, which gives cause-specific hazards.
-    """
-    return outcome.for_risk()
-
-
 def stratum_rows(outcome: Outcome) -> list[np.ndarray]:
     if outcome.strata is None:
         return [np.arange(len(outcome))]
     return [np.flatnonzero(outcome.strata == stratum) for stratum in np.unique(outcome.strata)]
-
-
-def competing(outcome: Survival) -> np.ndarray:
-    assert outcome.causes is not None
-    return outcome.causes > 1
 
 
 def censored(outcome: Survival) -> np.ndarray:

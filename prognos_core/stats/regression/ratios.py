@@ -112,7 +112,7 @@ class RatioModel:
     @property
     def finite_estimates(self) -> np.ndarray:
         """Coefficients and errors, with NaN for a term that has no ratio."""
-        return np.where(self.fit.separated | (self.fit.estimates[1] == 0), np.nan, self.fit.estimates)
+        return np.where(self.fit.separated | ~(self.fit.estimates[1] > 0), np.nan, self.fit.estimates)
 
     def _notes(self) -> np.ndarray:
         errors = self.fit.estimates[1]

@@ -5,7 +5,7 @@ import copy
 import numpy as np
 
 from prognos_core.data.outcome import Subdistribution, Survival
-from prognos_core.stats.regression.fine_gray import competing, entry_times, still_observed
+from prognos_core.stats.regression.fine_gray import entry_times, still_observed
 from prognos_core.stats.regression.spans import Anywhere, FromStart, Spans, ToEnd, run_sums
 
 
@@ -30,7 +30,7 @@ class RiskSets:
     """Arrays "per event" have one row for each event, by stratum and then in time order; ties are not merged.
 
     A patient is at risk in their own stratum, after their `entry` and up to their time. A competing event counts as
-    censoring, unless the outcome comes from `fine_gray.subdistribution`. Then the patient stays at risk with the weight
+    censoring, unless the outcome comes from `Outcome.for_risk`. Then the patient stays at risk with the weight
     G(t) / G(their time), G being the chance of still being observed, and ties are always Breslow's, as in cmprsk.
 
     Attributes:
@@ -71,7 +71,7 @@ class RiskSets:
         if isinstance(outcome, Subdistribution):
             end, observed = passed(np.full(len(time), np.inf)), still_observed(outcome)
             self._staying = ToEnd(stop, len(distinct)) if outcome.strata is None else Anywhere(stop, end, len(distinct))
-            self._stayer_weight, self._observed = competing(outcome) / observed, observed[self.rows[self.tie_ends]]
+            self._stayer_weight, self._observed = outcome.competed / observed, observed[self.rows[self.tie_ends]]
 
     def without(self, gaps: np.ndarray) -> RiskSets:
         """For (patients, columns) values that are 0 in `gaps`: each column's ties count only its own patients."""

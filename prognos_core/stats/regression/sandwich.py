@@ -3,7 +3,7 @@
 import numpy as np
 
 from prognos_core.data.outcome import Survival
-from prognos_core.stats.regression.fine_gray import censored, competing, still_observed, stratum_rows
+from prognos_core.stats.regression.fine_gray import censored, still_observed, stratum_rows
 from prognos_core.stats.regression.likelihood import WIDEST_SCORES
 from prognos_core.stats.regression.risk_sets import RiskSets
 
@@ -33,7 +33,7 @@ def score_variance(x: np.ndarray, score: np.ndarray, outcome: Survival, sets: Ri
     pull = exposure[:, 1:] - x * exposure[:, :1]
     pull[sets.rows] += x[sets.rows] - means
     if outcome.entry is None:
-        observed, stays = still_observed(outcome), competing(outcome)
+        observed, stays = still_observed(outcome), outcome.competed
         stayers = (stays * weight / observed)[:, None] * np.column_stack([np.ones(len(x)), x])
         own_steps = np.zeros_like(stayers)
         own_steps[sets.rows] = steps * observed[sets.rows, None]

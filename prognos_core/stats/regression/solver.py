@@ -117,7 +117,7 @@ def regress(x: np.ndarray, target: Outcome, penalty: float | np.ndarray = 0.0) -
     maximum likelihood, as in R. If that runs away, the terms are marked and predictions come from a fit with a
     penalty of 1; the table and the log-likelihood remain those of maximum likelihood.
 
-    Cox regression honours the outcome's entry times and strata. For `fine_gray.subdistribution(outcome)` it is Fine and
+    Cox regression honours the outcome's entry times and strata. For `outcome.for_risk()` it is Fine and
     Gray's, and without a penalty its covariance is the robust one.
     """
     centre, spread = x.mean(axis=0), x.std(axis=0)
