@@ -12,7 +12,16 @@ from benchmarks.synthetic_files import write_cohort
 from benchmarks.timing import markdown
 
 SIZES = {"small": (3_000, 80), "usual": (20_000, 200), "tenfold": (50_000, 800), "largest": (60_000, 2_000)}
-PEER_BENCHMARKS = ("ntp", "boosting", "netrank_speed", "trees_speed", "cox_screen", "cox_models", "lasso_speed")
+PEER_BENCHMARKS = (
+    "ntp",
+    "boosting",
+    "netrank_speed",
+    "trees_speed",
+    "cox_screen",
+    "cox_models",
+    "lasso_speed",
+    "competing_risks",
+)
 COLUMNS = {"command": ["Command, s", "GB"], "python": ["Python, s"], "page": ["Page, s", "Server, GB"]}
 PARTS = ("peers", "response", *SIZES)
 

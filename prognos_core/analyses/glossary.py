@@ -9,6 +9,8 @@ GLOSSARY = {
     "AUC": "How often a patient with the outcome gets a higher risk than one without. 0.5 is a coin toss and 1 is "
     "perfect.",
     "Brier score": "The mean squared error of the predicted risks. 0 is perfect; lower is better.",
+    "subdistribution hazard ratio": "Above 1, more of the group come to have the event; below 1, fewer. It allows "
+    "for the competing event.",
     "hazard ratio": "How many times as fast events happen in one group as in the other. 1 means no difference.",
     "odds ratio": "How many times as high the odds of the outcome are in one group as in the other. 1 means no "
     "difference.",
@@ -19,6 +21,9 @@ GLOSSARY = {
     "calibration slope": "1 if predicted risks spread as widely as they should; below 1 if they are too extreme.",
     "observed / expected": "Events seen, over events predicted. Above 1, the model predicts too little risk.",
     "Kaplan-Meier": "An estimate of the share still free of the event that allows for unfinished follow-up.",
+    "cumulative incidence": "The share who have had the event, given that a competing event can come first.",
+    "competing event": "Something that rules the event out, such as death from another cause.",
+    "Gray's test": "A test of whether curves of cumulative incidence differ by more than chance.",
     "median follow-up": "How long half of the patients were watched, or would have been without an event.",
     "sensitivity": "The share of patients with the outcome whom the model calls high risk.",
     "specificity": "The share of patients without the outcome whom the model calls low risk.",

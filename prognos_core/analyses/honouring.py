@@ -7,7 +7,8 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
 
 # These see the outcome only as `Cohort.target` gives it, through models and their validation.
-MODELLING = ("validate", "compare", "added-value", "overfitting", "random-signatures")
+MODELLING = {"validate", "compare", "added-value", "overfitting", "random-signatures", "fit", "external"}
+MODELLING |= {"rank", "markers", "panel", "scores"}
 # By subcommand. Add a part only when every number, figure and sentence of the analysis allows for it.
 HONOURS: dict[str, set[str]] = {
     "cox": {"entry", "causes"},
@@ -37,13 +38,18 @@ def refuse_unhonoured(analysis: str, cohort: Cohort) -> None:
 
 def tell_competing(analysis: str, result: Result, cohort: Cohort | Cohorts) -> None:
     outcome = members_of(cohort)[0].outcome
-    if analysis in MODELLING and isinstance(outcome, Survival) and outcome.causes is not None:
-        result.notes.append(
-            f"Risks allow for {outcome.competing_noun} coming before {outcome.noun}. Hazard ratios are Fine and "
-            "Gray's, of the subdistribution hazard."
-        )
+    if analysis not in MODELLING or not isinstance(outcome, Survival) or outcome.causes is None:
+        return
+    result.notes.append(
+        f"This analysis allows for {outcome.competing_noun}, which can come before {outcome.noun}. Any hazard ratios "
+        "are Fine and Gray's, of the subdistribution hazard."
+    )
+    result.methods += (
+        " Because of the competing event, Fine-Gray models took the place of Cox models, and Wald tests with robust "
+        "variances that of likelihood-ratio tests."
+    )
+    if "metrics" in result.tables:
         result.methods += (
-            " Because of the competing event, risks were cumulative incidences, every regression on the outcome was "
-            "Fine and Gray's, and observed risks were Aalen-Johansen estimates. Patients with the competing event "
-            "counted as free of the event in C (Wolbers's form), the AUC, the Brier score and net benefit."
+            " Observed risks were Aalen-Johansen estimates. Patients with the competing event counted as free of the "
+            "event in C (Wolbers's form), the AUC, the Brier score and net benefit."
         )

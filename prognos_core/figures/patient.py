@@ -1,5 +1,6 @@
 """Small figures for one patient's page."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -19,16 +20,27 @@ _COMPACT: dict[str, Any] = {
 }
 
 
-def icon_array_figure(probability: float, affected: str, spared: str) -> go.Figure:
-    """100 patients, of whom the expected number are filled in."""
-    count, places = round(100 * probability), np.arange(100)
-    groups = ((places[:count], affected, RED, RED), (places[count:], spared, "rgba(0,0,0,0)", GREY))
+def _of_100(*probabilities: float) -> list[int]:
+    """The event's count, any competing event's, and the rest. Only the first is always rounded to the nearest."""
+    counts = [round(100 * probabilities[0])]
+    counts += [min(round(100 * other), 100 - counts[0]) for other in probabilities[1:]]
+    return [*counts, 100 - sum(counts)]
+
+
+def icon_array_figure(
+    probability: float, affected: str, spared: str, competing: tuple[float, str] | None = None
+) -> go.Figure:
+    """100 patients, of whom the expected number are filled in. `competing` is that event's probability and words."""
+    kinds = [(affected, RED, RED, "circle"), (spared, "rgba(0,0,0,0)", GREY, "circle")]
+    if competing:
+        kinds.insert(1, (competing[1], GREY, GREY, "square"))
+    counts = _of_100(probability, *(competing[:1] if competing else ()))
+    groups = np.split(np.arange(100), np.cumsum(counts)[:-1])
     traces = []
-    for members, words, fill, line in groups:
-        name, marker = (
-            f"{len(members)} {plain(words)}",
-            {"size": 14, "color": fill, "line": {"color": line, "width": 1.5}},
-        )
+    for members, (words, fill, line, symbol) in zip(groups, kinds, strict=True):
+        name = "<br>".join(map(plain, textwrap.wrap(f"{len(members)} {words}", 24)))
+        size = 16 if symbol == "circle" else 14
+        marker = {"size": size, "symbol": symbol, "color": fill, "line": {"color": line, "width": 1.5}}
         traces.append(point_trace(members % 10, members // 10, name, marker, hoverinfo="name"))
     axis = {"visible": False, "fixedrange": True, "constrain": "domain"}
     return new_figure(traces, **_COMPACT).update_layout(

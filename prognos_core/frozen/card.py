@@ -50,6 +50,7 @@ class Card(Labelled):
         retains: What the file keeps of single patients, in words.
         labels: What readers see of clinical columns' names, levels and units.
         disease, event: In the words of the model's maker, if any were given.
+        competing: What the event is that its risks allow for; empty if there is none.
         validations: How it fared in other cohorts. They are no part of its identity.
         source: The card of the model that was recalibrated to give this one. All else is then of the recalibration.
     """
@@ -80,6 +81,7 @@ class Card(Labelled):
     event: str = ""
     validations: tuple[Validation, ...] = ()
     source: Card | None = None
+    competing: str = ""
 
     def lineage(self) -> list[Card]:
         """This card, and each that it came from. The last describes the patients that the score was learned from."""
@@ -159,6 +161,10 @@ class Card(Labelled):
         if self.events is None:
             return f"the classes of “{self.label(self.endpoint)}”"
         return self.event or f"{self.label(self.endpoint)} = {self.level(self.endpoint, self.classes[-1])}"
+
+    def allows_for(self) -> str:
+        """A sentence, if there is a competing event."""
+        return self.competing and f"The risk allows for {self.competing}, which can come before {self.noun()}."
 
     def trained_on(self) -> str:
         first = f"{self.source.trained_on()}, and recalibrated on " if self.source else ""

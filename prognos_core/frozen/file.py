@@ -165,6 +165,7 @@ def card_table(frozen: Frozen, at: float | None = None) -> pd.DataFrame:
         "Identity": card.identity,
         "Disease": card.disease_name(),
         "Predicts": card.predicted(),
+        "Competing event": card.allows_for(),
         "Trained on": card.trained_on(),
         "Subgroup": " and ".join(card.subgroup),
         "Source of the data": card.credit,

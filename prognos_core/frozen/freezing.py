@@ -13,6 +13,7 @@ from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import Signature
 from prognos_core.frozen.card import NEAR_CHANCE, REVERSED, Card, with_event_name
+from prognos_core.frozen.competing import competing_hazard
 from prognos_core.frozen.file import CODEC
 from prognos_core.frozen.model import (
     DRAWS,
@@ -32,7 +33,7 @@ from prognos_core.methods.templates.nearest import Distance, Templates
 from prognos_core.readers.files.cells import name_key
 from prognos_core.runtime.settings import split_list
 from prognos_core.stats.fingerprints import FINGERPRINT_GENES, Fingerprints
-from prognos_core.stats.survival.curves import kaplan_meier
+from prognos_core.stats.survival.curves import event_curve
 from prognos_core.store.archive import checksum
 from prognos_core.validation.cuts import CLASS_CUT, Cut
 from prognos_core.validation.scoring import Metrics, Scores
@@ -63,6 +64,7 @@ def named(frozen: Frozen, cohort: Cohort) -> Frozen:
         frozen,
         cohort=public_origin(cohort)[0],
         endpoint=endpoint,
+        competing=cohort.survival().competing_noun if isinstance(frozen, FrozenRisk) and frozen.competing else "",
         population=with_event_name(card.population, endpoint),
         labels=cohort.labels_of(*cohort.covariates, endpoint, *(rule_column(rule) for rule in card.subgroup)),
     )
@@ -91,9 +93,10 @@ def course_of(outcome: Survival) -> tuple[Course, list[str]]:
     """It ends where fewer than ten patients are still followed, or a quarter of a small cohort."""
     fewest = min(_FEWEST_FOLLOWED, max(len(outcome.time) // 4, 1))
     thin = float(np.sort(outcome.time)[-fewest])
-    end, curve = max(thin, outcome.horizon), kaplan_meier(outcome)
+    end, curve = max(thin, outcome.horizon), event_curve(outcome)
     steps = (curve.events > 0) & (curve.time <= end)
-    course = Course(curve.time[steps], 1 - curve.survival[steps], end, curve.at_risk[steps])
+    band = None if outcome.causes is None else 1 - np.array([curve.high[steps], curve.low[steps]])
+    course = Course(curve.time[steps], 1 - curve.survival[steps], end, curve.at_risk[steps], band)
     caution = f"Fewer than {fewest} patients were followed to {outcome.at()}, so the risk by then is uncertain."
     return course, [caution] if outcome.horizon > thin else []
 
@@ -189,6 +192,7 @@ def freeze_risk(
         (float(risk.min()), float(risk.max())),
         _frozen_cut(plan.cut, model),
         _fingerprints(cohort),
+        competing=competing_hazard(fitted["clinical"], features, target),
     )
     return with_identity(frozen)
 

@@ -11,11 +11,13 @@ import pandas as pd
 from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.card import Card
+from prognos_core.frozen.competing import competing_risk
 from prognos_core.frozen.reference import Reference
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.encoding import Variable
 from prognos_core.methods.templates.nearest import Templates
 from prognos_core.stats.fingerprints import Fingerprints
+from prognos_core.stats.regression.solver import Regression
 from prognos_core.stats.survival.curves import greenwood_band
 from prognos_core.validation.cuts import CLASS_CUT, TIE, above, cut_percent
 
@@ -30,23 +32,29 @@ _GENES_AT_ONCE = 300
 
 @dataclass(frozen=True, eq=False)
 class Course:
-    """The training cohort's Kaplan-Meier risk at its event times, up to `end`, where follow-up grows thin."""
+    """The training cohort's risk at its event times, up to `end`, where follow-up grows thin.
+
+    It is Kaplan-Meier's. Beside a competing event it is Aalen-Johansen's, and `band` has its low and high limits.
+    """
 
     times: np.ndarray
     risk: np.ndarray
     end: float
     at_risk: np.ndarray = field(default_factory=lambda: np.empty(0))
+    band: np.ndarray | None = None
 
     def at(self, times: np.ndarray | float) -> np.ndarray:
         return np.r_[0.0, self.risk][np.searchsorted(self.times, times, side="right")]
 
     def interval(self, time: float, patients: int) -> tuple[float, float]:
         """The 95% interval of the risk by that time."""
+        step = np.searchsorted(self.times, time, side="right")
+        if self.band is not None:
+            return np.r_[0.0, self.band[0]][step], np.r_[0.0, self.band[1]][step]
         survival = np.r_[1.0, 1 - self.risk]
         hazard = 1 - survival[1:] / survival[:-1]
         at_risk = self.at_risk if len(self.at_risk) else _fewest_at_risk(hazard, patients)
         low, high = (np.r_[1.0, side] for side in greenwood_band(at_risk, np.round(hazard * at_risk)))
-        step = np.searchsorted(self.times, time, side="right")
         return 1 - high[step], 1 - low[step]
 
 
@@ -68,6 +76,7 @@ class FrozenRisk:
         quantiles: Of the training patients' held-out probabilities, evenly spaced from the least to the greatest.
         scores: The least and the greatest score of a training patient.
         cut: The predicted risk above which a patient is high risk, or one of the named cuts.
+        competing: The hazard of the competing event, if the risks allow for one.
         sound_until: Later times are refused. Finite only for trees that version 0.1.0 saved with a fault.
         earlier_prints: After a recalibration, the fingerprints of the model that it began from, and of any before.
     """
@@ -83,6 +92,7 @@ class FrozenRisk:
     fingerprints: Fingerprints | None = None
     sound_until: float = math.inf
     earlier_prints: tuple[Fingerprints | None, ...] = ()
+    competing: Regression | None = None
 
     @property
     def genes(self) -> pd.Index:
@@ -189,6 +199,10 @@ class FrozenRisk:
             table["class"] = np.select([high < self.class_cut, low > self.class_cut], self.card.classes, NO_CALL)
         else:
             table["time"] = time
+            if self.competing:
+                table["competing_probability"] = competing_risk(
+                    self.competing, self.clinical, self.model, features, time
+                )
         table["group"] = np.array(RISK_GROUPS)[self._high_risk(risk, probability, at).astype(int)]
         table["cut"] = np.nan if self.cut == OWN_CALL else self.threshold(at)
         table["percentile"] = self.percentile(features)

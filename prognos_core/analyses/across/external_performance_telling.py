@@ -162,7 +162,7 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
     if len(performance.models) > 1:
         result.add_table("differences", performance.differences, "Paired differences", section="Metrics")
     if survival := numbers["survival"]:
-        valid = f"{cut} The log-rank test is valid unless the cut was chosen by these patients' outcomes."
+        valid = f"{cut} The test is valid unless the cut was chosen by these patients' outcomes."
         add_group_survival(result, "risk_groups", "Risk groups", survival, cohort, reading=valid)
     draw = partial(roc_of, performance.roc, performance.metric("auc"), performance.operating_points)
     result.add_figure("roc", draw, f"ROC curves for {cohort.predicted()}", roc.READING, ROC)

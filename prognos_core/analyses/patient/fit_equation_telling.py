@@ -51,6 +51,9 @@ def add_equation(result: Result, frozen: FrozenRisk) -> None:
             "probability = 1 - survival ^ exp(slope x risk), from the last row at or before the time. "
             f"The horizon is {card.at(card.horizon)}."
         )
+    if card.competing:
+        title = "Baseline of the cumulative incidence"
+        text += f" Here survival is one less the incidence. {card.allows_for()}"
     result.add_table("baseline", baseline(frozen), title, text, EQUATION)
     if is_short(frozen):
         reading = (

@@ -53,6 +53,8 @@ def _many(frozen: Frozen, predictions: pd.DataFrame, checks: pd.DataFrame, at: f
             Key("At high risk", f"{high:,} of {suitable.sum():,}", frozen.cut_text(at).removesuffix("."))
         )
         reading += f" {frozen.cut_text(at)}"
+        if frozen.competing:
+            reading += f" {frozen.card.allows_for()} competing_probability is the chance that it does."
         if "class" in predictions:
             reading += f" A class is called where the interval excludes {cut_percent(frozen.class_cut)}."
     if not suitable.all():

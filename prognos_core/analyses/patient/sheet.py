@@ -19,6 +19,7 @@ from prognos_core.validation.cuts import cut_percent
 # Tables of item and value: the figures at the head of the page, and the small print at its foot.
 HEADLINE, FACTS = "headline", "sheet"
 _MOST_DRIVERS = 10
+_COMPETING_VERBS = VERBS | {"death from another cause": "die of another cause", "transplantation": "have a transplant"}
 
 
 def _of_100(probability: float) -> str:
@@ -101,7 +102,13 @@ def _risk_sheet(frozen: FrozenRisk, row: pd.Series, numbers: Numbers) -> Result:
         headline.append(("From the clinical values alone", *_interval(row, "clinical_")))
     headline.append(("Whole training cohort", _percent(frozen.cohort_risk(at)), _cohort_detail(frozen, time)))
     result.add_table(HEADLINE, pd.DataFrame(headline, columns=["item", "value", "detail"]), "Result")
-    draw = partial(figures.icon_array_figure, row["probability"], affected, spared)
+    competing = None
+    if frozen.competing:
+        other = _COMPETING_VERBS.get(card.competing, f"have {card.competing or 'a competing event'}")
+        competing, spared = (row["competing_probability"], f"{other} first"), "have neither"
+        others = _of_100(min(competing[0], 1 - round(row["probability"], 2)))
+        result.verdict.answer += f" {others.capitalize()} of the 100 are expected to {other} first."
+    draw = partial(figures.icon_array_figure, row["probability"], affected, spared, competing)
     title = "100 patients like this one" + ("" if time is None else f", after {card.at(time)}")
     result.add_figure("icons", draw, title, "The model cannot say which of them this patient is.")
     if time is not None:
@@ -145,9 +152,9 @@ def _facts(frozen: Frozen, numbers: Numbers, group: str) -> pd.DataFrame:
     values = (f"{card.label(name)} {_value(card, patient[name])}" for name in patient)
     coverage = " ".join(checks.loc[checks["check"] == COVERAGE, "finding"])
     merit = " ".join([f"On held-out patients, {card.held_out()}.", *card.notes])
-    predicts = card.predicted(numbers["at"])
+    predicts, disease = card.predicted(numbers["at"]), card.disease_name() or "Not stated with the model"
     facts = {
-        "Disease": f"{card.disease_name() or 'Not stated with the model'}. The model predicts {predicts}.",
+        "Disease": f"{disease}. The model predicts {predicts}. {card.allows_for()}".strip(),
         "Trained on": f"{card.trained_on()}.",
         "Sample": f"{patient.index[0]}. {coverage}".strip(),
         "Clinical values": ", ".join(values),
