@@ -22,6 +22,7 @@ RUNNABLE = [
     "cox-models",
     "clinical-and-genes",
     "compare",
+    "competing-risks",
     "across-cohorts",
 ]
 

@@ -100,8 +100,11 @@ class ConsensusModel(RiskModel):
             member.set_params(network=self.network)
         if self.most_variable != "auto":
             member.set_params(most_variable=self.most_variable)
+        if member.needs_genes and X.shape[1] == len(self.clinical):
+            self.notes_ = ("With no genes, the consensus is the clinical model.",)
+            return
         if "causes" in target.demands - member.supports:
-            self.notes_ += (f"The consensus left out {name}, which cannot allow for a competing event.",)
+            self.notes_ += (f"The consensus left out “{MODELS[name].title}”: it cannot allow for a competing event.",)
             return
         try:
             self.members_[name] = member.set_params(horizon=target.horizon).fit(X, target)

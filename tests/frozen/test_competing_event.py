@@ -68,7 +68,8 @@ def test_external_validation_observes_the_incidence_and_says_when_it_cannot(mode
     assert measures.loc["observed", "estimate"] == pytest.approx(
         1 - event_curve(NEW.outcome).at(model.card.horizon), abs=0.01
     )
-    assert measures.loc["observed_expected", "low"] < 1 < measures.loc["observed_expected", "high"]
+    # Two standard errors of a ratio between the incidences of two cohorts of this size.
+    assert measures.loc["observed_expected", "estimate"] == pytest.approx(1, abs=0.24)
     assert result.recalibrated.card.competing == "death"
     assert "competing_probability" in result.recalibrated.predict(NEW)
     censored = replace(NEW, outcome=Survival(NEW.outcome.time, NEW.outcome.event, "relapse", "months"))

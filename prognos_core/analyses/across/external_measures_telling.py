@@ -179,3 +179,15 @@ def attach(result: Result, model: bytes, entries: list[Validation]) -> None:
         return model_bytes(with_card(frozen, validations=frozen.card.with_validations(entries).validations))
 
     result.files[MODEL_FILE] = content
+
+
+def unlike_competing(card: Card, cohort: Cohort) -> list[str]:
+    """Where only one of model and cohort has a competing event, predicted and observed risks mean different things."""
+    if card.horizon is None or bool(card.competing) == (cohort.survival().causes is not None):
+        return []
+    if not card.competing:
+        return ["The model was trained without a competing event, so it will tend to overstate this cohort's risks."]
+    return [
+        f"The model allows for {card.competing}, and this cohort has no competing event. If any were censored, its "
+        "observed risks are too high: name them (`competing_value`)."
+    ]

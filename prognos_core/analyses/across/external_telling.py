@@ -3,6 +3,7 @@
 import pandas as pd
 
 from prognos_core.analyses.across.external import ExternalSettings, compute, with_model_outcome
+from prognos_core.analyses.across.external_measures_telling import unlike_competing
 from prognos_core.analyses.across.external_performance_telling import tell_calls, tell_risks
 from prognos_core.analyses.across.training_patients import Overlap
 from prognos_core.analyses.across.transfer.frozen_model_telling import external_across
@@ -17,7 +18,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.frozen.card import Card, Population, with_event_name
 from prognos_core.frozen.file import card_table
-from prognos_core.frozen.model import Frozen, FrozenRisk
+from prognos_core.frozen.model import FrozenRisk
 
 POPULATIONS = "Populations"
 _NONE_SHARED = "No patient was found in both cohorts."
@@ -65,20 +66,6 @@ def _steps(card: Card, numbers: Numbers, overlap: Overlap) -> list[str]:
     return [*steps, _shared(overlap)]
 
 
-def _unlike_competing(frozen: Frozen, cohort: Cohort) -> list[str]:
-    """Where only one of model and cohort has a competing event, predicted and observed risks mean different things."""
-    if not isinstance(frozen, FrozenRisk) or not frozen.course:
-        return []
-    if frozen.competing and cohort.survival().causes is None:
-        return [
-            f"The model allows for {frozen.card.competing}, and this cohort has no competing event. If any were "
-            "censored, its observed risks are too high: name them (`competing_value`)."
-        ]
-    if not frozen.competing and cohort.survival().causes is not None:
-        return ["The model was trained without a competing event, so it will tend to overstate this cohort's risks."]
-    return []
-
-
 @analysis("external", "External validation", ExternalSettings, compute, several=external_across)
 def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Result:
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out.
@@ -95,7 +82,7 @@ def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Re
     else:
         result, cut = tell_calls(cohort, numbers), ""
     verdict = result.verdict
-    verdict.cautions += _unlike_competing(frozen, cohort)
+    verdict.cautions += unlike_competing(card, cohort)
     event = cohort.outcome.name if cohort.outcome else ""
     _add_populations(result, card, with_event_name(numbers["population"], event))
     if len(coverage := numbers["coverage"]):

@@ -96,7 +96,9 @@ def add_group_survival(
     result.add_table(name, survival.medians, medians, "An empty median was not reached.", "", shown)
     if competing and "incidence" not in result.tables:
         text = f"With 95% intervals, at each event. The competing incidence is of {outcome.competing_noun}."
-        result.add_table("incidence", incidence_table(curves), f"{title}: cumulative incidence", text)
+        shown = incidence_table(curves)
+        table = shown.replace({"group": dict(zip(curves, survival.medians["group"], strict=True))})
+        result.add_table("incidence", table, f"{title}: cumulative incidence", text, "", shown)
 
 
 def median_title(outcome: Survival) -> str:

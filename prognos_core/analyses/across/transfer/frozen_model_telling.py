@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.across import external_measures_telling as words
+from prognos_core.analyses.across.external_measures_telling import unlike_competing
 from prognos_core.analyses.across.external_rivals_telling import RIVALS, add_rivals, rival_cautions, rival_table
 from prognos_core.analyses.across.lined_up.analysis import across
 from prognos_core.analyses.across.lined_up.lining_telling import listed
@@ -92,6 +93,7 @@ def _other_interval(result: Result, table: pd.DataFrame, other: pd.DataFrame, ta
 def _tell_cohort(verdict: Verdict, card: Card, cohort: Cohort, numbers: Numbers) -> None:
     """What was done to one cohort, or could not be."""
     cautions, details, rows = rival_cautions(numbers), [], words.overall(numbers["measures"])
+    cautions += unlike_competing(card, cohort)
     if count := numbers["overlap"]["found"].sum():
         cautions.append(f"Left out, since the model learned from them: {counted(count, 'patient')}.")
     if not numbers["overlap"]["checked"]:
