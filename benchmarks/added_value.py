@@ -36,6 +36,7 @@ class Setting:
         signal: What carries the effect: a factor that a `module` of 40 genes follows, or that `many` follow weakly;
             `one` gene; or the mean of a gene and its 39 nearest `neighbours`.
         real: Whether the genes are those of NKI's patients, and not independent noise.
+        follow_up: A multiple of the usual follow-up. At 5, about three quarters have the event.
     """
 
     patients: int
@@ -46,6 +47,7 @@ class Setting:
     signal: str = "module"
     real: bool = False
     genes: int = GENES
+    follow_up: float = 1.0
 
     def draw(self, seed: int) -> tuple[np.ndarray, np.ndarray, Outcome]:
         rng, count = np.random.default_rng(seed), self.patients
@@ -69,7 +71,7 @@ class Setting:
         else:
             genes[:, :MODULE] += factor[:, None]
         risk = clinical[:, :3] @ [0.8, 0.8, 0.3] + np.log(self.ratio) * factor
-        time, censoring = rng.exponential(np.exp(-risk)), rng.uniform(0.1, 0.45, count)
+        time, censoring = rng.exponential(np.exp(-risk)), self.follow_up * rng.uniform(0.1, 0.45, count)
         target = (
             Survival(np.minimum(time, censoring), time <= censoring)
             if self.survival
@@ -114,6 +116,12 @@ def size(cohorts: int, first_seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Patients", "Outcome", *kinds, "Real genes, mirror, gaps"])
 
 
+def many_events(cohorts: int, first_seed: int) -> pd.DataFrame:
+    """The residuals are then at their most skewed."""
+    rows = [(count, Setting(count, mirror=True, follow_up=5).rejected(cohorts, first_seed)) for count in (60, 120, 300)]
+    return pd.DataFrame(rows, columns=["Patients", "Size with long follow-up"])
+
+
 def power(cohorts: int, first_seed: int) -> pd.DataFrame:
     kinds: dict[str, dict] = {
         "A real module of 40 genes": {"signal": "neighbours"},
@@ -148,7 +156,7 @@ def coverage(cohorts: int, first_seed: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parts = {"size": size, "power": power, "coverage": coverage}
+    parts = {"size": size, "many-events": many_events, "power": power, "coverage": coverage}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.added_value", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--cohorts", type=int, default=1000, help="per null setting; the others take a fifth")

@@ -33,7 +33,7 @@ def compare(
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), own_scores: Any = (),
-    scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (),
+    scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (), borrow: Any = (),
     models: Any = ('clinical', 'random', 'ridge', 'ntp', 'netrank', 'prevalidated', 'trees', 'consensus'),
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
@@ -246,7 +246,7 @@ def validate(
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
     signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), own_scores: Any = (),
-    scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (),
+    scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (), borrow: Any = (),
     models: Any = ('clinical', 'consensus'), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Estimate how well models predict patients they have not seen, on splits that all of them share."""

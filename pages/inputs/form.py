@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.inputs.file_input import file_input
+from pages.inputs.lenders_input import lenders_input
 from pages.inputs.score_input import SCORE_INPUTS
 from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md, page_words, show_error
@@ -16,6 +17,7 @@ from prognos_core.data.source import Upload
 from prognos_core.runtime.settings import Option, join_list, split_list
 
 _COLUMNS = 3
+_OWN_INPUTS = SCORE_INPUTS | {"borrow": lenders_input}
 # Further widgets after the main settings. It gets the draft, and may change it.
 Extra = Callable[[dict[str, Any]], None]
 
@@ -35,7 +37,7 @@ def _field(option: Option, draft: dict[str, Any], cohort: Cohort, command: str, 
         if idle:
             st.selectbox(option.title, [], placeholder="Not used", help=md(f"Not used: {idle}."), disabled=True)
             return draft.get(option.name, option.default)
-        return SCORE_INPUTS.get(option.name, file_input)(option, draft, cohort, scope)
+        return _OWN_INPUTS.get(option.name, file_input)(option, draft, cohort, scope)
 
     def ask(
         widget: Callable[..., Any],

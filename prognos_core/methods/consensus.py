@@ -14,7 +14,7 @@ from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import MODELS, build_model
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
-from prognos_core.methods.linear import nonnegative_weights
+from prognos_core.methods.linear import BorrowingModel, nonnegative_weights
 from prognos_core.runtime.workers import one_thread
 from prognos_core.stats.added_value import added_value_p
 from prognos_core.validation.reuse import reusing
@@ -25,6 +25,8 @@ _ON_LINK_SCALE = ("clinical", "ridge", "boost", "sum", "prevalidated", "trees")
 _KEEP_EVERY_GENE = ("ridge",)
 # At this p-value for the genes' added value, the members and the clinical model weigh the same.
 _EVEN_AT_P = 0.2
+# The most weight that passes to a ridge that borrows, and the borrowed score's variance at which half of that does.
+_MOST_TO_BORROWER, _HALF_AT_VARIANCE = 0.6, 0.01
 _GENES_TESTED, _FLIPS = 3000, 499
 
 
@@ -34,12 +36,13 @@ def prior_shares(members: Iterable[str]) -> np.ndarray:
     return 1 / (len(sizes) * sizes[kind])
 
 
-class ConsensusModel(RiskModel):
+class ConsensusModel(BorrowingModel):
     """A weighted sum of its members' scores.
 
     Each member scores the training patients from fits that did not see them. The outcome is regressed on those
     scores, with the weights drawn towards `prior_shares`. The weaker the evidence that the genes add anything, the
-    more of the weight then passes to the clinical model. The sum is calibrated on the same scores.
+    more of the weight then passes to the clinical model. With a loan, ridge borrows, and gains weight as far as the
+    loan matters to it. The sum is calibrated on the same scores.
 
     Args:
         members: Names from the list of models. One that cannot be fitted is left out, with a note in `notes_`.
@@ -54,6 +57,10 @@ class ConsensusModel(RiskModel):
     network: Network | None = field(default=None, metadata={"stored": False})
     most_variable: PositiveInt | Literal["auto"] | None = "auto"  # type: ignore[assignment]
     as_published: bool = False
+
+    @property
+    def can_borrow(self) -> bool:
+        return "ridge" in self.members
 
     def idle_parameters(self) -> dict[str, str]:
         return {} if "netrank" in self.members else {"network": "netrank is not a member"}
@@ -81,10 +88,16 @@ class ConsensusModel(RiskModel):
         )
         if self.clinical and "clinical" in self.members_:
             trust = _EVEN_AT_P / (_EVEN_AT_P + self._added_value_p(X, target))
-            self.shares_ = trust * self.shares_ + (1 - trust) * np.isin(list(self.members_), "clinical")
+            self._pass_weight("clinical", 1 - trust)
+        if self.loan and "ridge" in self.members_:
+            variance = self.members_["ridge"].trace_["borrowed_variance"]
+            self._pass_weight("ridge", _MOST_TO_BORROWER * variance / (variance + _HALF_AT_VARIANCE))
         self.weights_ = self.shares_ * scales
         self.trace_["held_out"] = held_out @ self.weights_
         return self.end_fit(self.trace_["held_out"], self.encoder_.transform(X, self.clinical), target)
+
+    def _pass_weight(self, member: str, share: float) -> None:
+        self.shares_ = (1 - share) * self.shares_ + share * np.isin(list(self.members_), member)
 
     def _added_value_p(self, X: pd.DataFrame, target: Outcome) -> float:
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable
@@ -96,6 +109,8 @@ class ConsensusModel(RiskModel):
         if name == "consensus":
             raise PrognosError("The consensus cannot be a member of itself.")
         member = build_model(name, self.as_published, clinical=self.clinical, random_state=self.random_state)
+        if name == "ridge":
+            member.set_params(loan=self.loan)
         if "network" in member.get_params(deep=False):
             member.set_params(network=self.network)
         if self.most_variable != "auto":

@@ -12,9 +12,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Outcome
 from prognos_core.data.signature import Signature
-from prognos_core.methods.base import RiskModel
+from prognos_core.methods.borrowing import Loan
 from prognos_core.methods.encoding import Design, GeneScaler
-from prognos_core.methods.linear import CLINICAL_PENALTY, RidgeModel
+from prognos_core.methods.linear import CLINICAL_PENALTY, BorrowingModel, RidgeModel
 from prognos_core.stats.regression.elastic_net import Loss, elastic_net_path, outcome_loss, squared_loss, standardised
 from prognos_core.stats.regression.solver import regress
 from prognos_core.stats.screens import top
@@ -57,7 +57,7 @@ def distilled(genes: np.ndarray, score: np.ndarray, l1_ratio: float, sizes: list
     return found
 
 
-class LassoModel(RiskModel):
+class LassoModel(BorrowingModel):
     """A short equation. By default, ridge regression on all genes is distilled into a few by an elastic net.
 
     Args:
@@ -84,6 +84,11 @@ class LassoModel(RiskModel):
     @property
     def distils(self) -> bool:
         return self.distil and self.strength is None
+
+    @property
+    def can_borrow(self) -> bool:
+        """It is the ridge regression on all genes that borrows."""
+        return self.distils and not self.has_list
 
     def idle_parameters(self) -> dict[str, str]:
         idle = {"most_variable": "the genes are listed"} if self.has_list else {}
@@ -119,7 +124,8 @@ class LassoModel(RiskModel):
         self.slopes_ = slopes[self.chosen_]
 
     def _distil(self, design: Design, target: Outcome, sizes: list[int]) -> dict[int, np.ndarray]:
-        spreads, teacher = _prior_spreads(design, target), RidgeModel()
+        spreads, names = _prior_spreads(design, target), design.encoder.genes.names
+        teacher = RidgeModel(most_variable=None, loan=self.loan and Loan(names, self.loan.on(names) / spreads))
         teacher.trace_ = {}
         weighted = replace(design, genes=design.genes * spreads)
         teacher.fit_design(weighted, target)

@@ -1,18 +1,24 @@
 """Regression models: clinical only, which every other model has to beat; ridge; and the weighting of scores."""
 
 import zlib
+from dataclasses import field
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import NonNegativeFloat, PositiveInt
 from scipy.special import softmax
 
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel
-from prognos_core.methods.encoding import Design
+from prognos_core.methods.borrowing import SLOPE_SD, USUAL_SLOPE, Loan, allowing_unrelated
+from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.stats.components import leading_components
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.regression.likelihood import maximise, outcome_likelihood
 from prognos_core.stats.regression.solver import regress
+from prognos_core.stats.screens import top
 
 # A normal prior with SD 0.35: 95% of ratios per SD of a variable lie between 0.5 and 2.
 CLINICAL_PENALTY = 8.0
@@ -47,9 +53,35 @@ class ClinicalModel(RiskModel):
         return self.regression_.probability(design.clinical, times)
 
 
-class RidgeModel(RiskModel):
+class BorrowingModel(RiskModel):
+    """A model that can start from what other cohorts taught.
+
+    Args:
+        loan: From `loan_from`, on other patients than any that the model is fitted to or tested on.
+    """
+
+    loan: Loan | None = field(default=None, metadata={"stored": False})
+
+    @property
+    def can_borrow(self) -> bool:
+        return True
+
+    def begin_fit(self, X: pd.DataFrame, y: Any) -> tuple[pd.DataFrame, Outcome]:
+        if self.loan and not self.can_borrow:
+            raise PrognosError("With these parameters, this model cannot borrow. Leave out its loan.")
+        return super().begin_fit(X, y)
+
+    def learn_genes(self, genes: pd.DataFrame) -> GeneScaler:
+        own = super().learn_genes(genes)
+        if self.loan is None:
+            return own
+        usable = GeneScaler.learn(genes)
+        return usable.take(np.flatnonzero(usable.names.isin(own.names.union(self.loan.genes))))
+
+
+class RidgeModel(BorrowingModel):
     """Logistic or Cox regression. The genes' penalty is set by the marginal likelihood, which is steadier on
-    small cohorts than inner validation.
+    small cohorts than inner validation. A loan's score is one more variable, and ends up among the genes' slopes.
 
     Args:
         penalty: Of the clinical variables, per SD.
@@ -66,26 +98,43 @@ class RidgeModel(RiskModel):
     def _fit(
         self, x: np.ndarray, target: Outcome, clinical: int, spread: float, start: np.ndarray | None
     ) -> tuple[np.ndarray, float]:
-        """The parameters, and Laplace's approximation to the log marginal likelihood."""
-        penalty = np.r_[np.full(clinical, self.penalty + 1e-3), np.full(x.shape[1] - clinical, spread**-2)]
-        likelihood, padded = outcome_likelihood(x, target, penalty)
-        beta, value, information, _ = maximise(likelihood, padded, start, tolerance=1e-4).checked()
-        return beta, value - (padded @ beta**2 - np.log(penalty).sum() + np.linalg.slogdet(information)[1]) / 2
+        """The parameters, and Laplace's approximation to the log marginal likelihood.
+
+        The columns are the borrowed score if there is one, the clinical terms, and the genes' components.
+        """
+        lent = int(self.loan is not None)
+        penalty = np.repeat(
+            [SLOPE_SD**-2, self.penalty + 1e-3, spread**-2], [lent, clinical, x.shape[1] - clinical - lent]
+        )
+        likelihood, padded = outcome_likelihood(x, target, penalty, USUAL_SLOPE * x[:, 0] if lent else 0.0)
+        beta, value, information, _ = maximise(likelihood, padded, None if lent else start, tolerance=1e-4).checked()
+        evidence = value - (padded @ beta**2 - np.log(penalty).sum() + np.linalg.slogdet(information)[1]) / 2
+        if not lent:
+            return beta, evidence
+        beta, change = allowing_unrelated(np.r_[USUAL_SLOPE + beta[0], beta[1:]], information)
+        return beta, evidence + change
 
     def fit_design(self, design: Design, target: Outcome) -> None:
         self.chosen_ = self.gene_columns(design, target)
-        genes = design.genes[:, self.chosen_]
+        genes, scaler = design.genes[:, self.chosen_], design.encoder.genes
+        # Genes that are here only for the loan get no slope of their own.
+        count = self.most_variable or len(scaler.sd)
+        own = np.sort(top(scaler.sd.astype(np.float32), count)) if self.loan else slice(None)
         # Ridge has no use for directions in which the training patients do not differ.
-        loadings = leading_components(genes, _MOST_COMPONENTS)[0] / np.sqrt(genes.shape[1])
-        x, clinical = np.column_stack([design.clinical, genes @ loadings]), design.clinical.shape[1]
+        varied = genes[:, own]
+        loadings = leading_components(varied, _MOST_COMPONENTS)[0] / np.sqrt(varied.shape[1])
+        lent = self.loan.on(scaler.names)[:, None] if self.loan else np.empty((genes.shape[1], 0))
+        x, clinical = np.column_stack([genes @ lent, design.clinical, varied @ loadings]), design.clinical.shape[1]
         beta, evidence = None, []
         for spread in _SPREADS:
             beta, value = self._fit(x, target, clinical, spread, beta)
             evidence.append(value)
         self.spread_ = float(np.exp(softmax(evidence) @ np.log(_SPREADS)))
-        beta = self._fit(x, target, clinical, self.spread_, None)[0]
-        self.clinical_slopes_, self.slopes_ = beta[:clinical], loadings @ beta[clinical : x.shape[1]]
-        self.trace_["columns"] = x
+        beta = self._fit(x, target, clinical, self.spread_, None)[0][: x.shape[1]]
+        borrowed, self.clinical_slopes_, components = np.split(beta, np.cumsum([lent.shape[1], clinical]))
+        self.slopes_ = lent @ borrowed
+        self.slopes_[own] += loadings @ components
+        self.trace_ |= {"columns": x, "borrowed_variance": float((x[:, : len(borrowed)] @ borrowed).var())}
 
     def held_out_scores(self, design: Design, target: Outcome) -> np.ndarray:
         x, scores = self.trace_.pop("columns"), np.zeros(len(design))
@@ -105,6 +154,10 @@ class RandomGenesModel(RidgeModel):
     n_genes: PositiveInt = 50
 
     uses_clinical = False
+
+    @property
+    def can_borrow(self) -> bool:
+        return False
 
     def gene_columns(self, design: Design, target: Outcome) -> np.ndarray:
         rng = np.random.default_rng([self.random_state, zlib.crc32(target.event.tobytes())])

@@ -140,6 +140,7 @@ class Scores(Metrics):
     def difference(self, reference: str, metric: str | None = None, level: float = 0.95) -> pd.DataFrame:
         """Each model less the reference, paired by split; indexed by model."""
         estimate = np.column_stack(self._estimate(metric, level, self.models.index(reference)))
+        estimate = estimate if metric in _SIGNED else np.clip(estimate, -1, 1)
         table = pd.DataFrame(estimate, pd.Index(self.models, name="model"), ["estimate", "low", "high"])
         return table.drop(index=reference)
 

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prognos_core.analyses.across.overlap import shared_patients
 from prognos_core.analyses.cohort.description import baseline_table, flow_table
 from prognos_core.analyses.cohort.inspect_telling import inspect
+from prognos_core.analyses.overlap import shared_patients
 from prognos_core.cli import main
 from prognos_core.data.cohort import Cohort
 from tests.readers.made_up import CLINICAL, EXPRESSION, SURVIVAL, load, matrix, table

@@ -57,6 +57,16 @@ def test_a_difference_is_paired_by_patient():
     assert width(difference) < width(scores.metric()) / 3
 
 
+def test_no_difference_has_an_interval_beyond_what_is_possible():
+    cohort = make_cohort(30, 10)
+    rare = replace(cohort, outcome=replace(cohort.outcome, event=np.arange(30) < 2))
+    risk = -rare.outcome.time * np.where(np.arange(30) == 0, -1, 1)
+    values, target = np.array([[risk, -risk]] * len(OUTPUTS)), rare.target()
+    parts = [Part(str(first), rows := np.arange(first, 30, 2), values[..., rows]) for first in (0, 1)]
+    difference = Scores(HeldOut(["first", "second"], rare.samples, Truth.of(target), parts)).difference("first")
+    assert difference.loc["second", ["low", "high"]].tolist() == [-1, 1]
+
+
 def test_a_second_sample_of_each_patient_adds_no_certainty():
     cohort = make_cohort(150, 300, gene_effect=0)
     assert width(clinical_scores(twice(cohort)).metric()) == pytest.approx(

@@ -15,9 +15,9 @@ from pages.state.tab import Tab
 from pages.state.workspace import free_name
 from pages.views.result import View, is_current, show_result, show_section, show_table
 from pages.views.text import md
-from prognos_core.analyses.across.overlap import shared_patients
 from prognos_core.analyses.cohort.inspect import InspectSettings, colour_columns, splitting_columns
 from prognos_core.analyses.cohort.inspect_telling import inspect
+from prognos_core.analyses.overlap import shared_patients
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.across.overlap import shared_patients
+from prognos_core.analyses.overlap import shared_patients
 from prognos_core.analyses.patient.fit import population
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.moments import gene_moments

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.borrowing.lenders import BorrowSettings, borrow
 from prognos_core.analyses.parts.gene_evidence import gene_evidence
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
 from prognos_core.analyses.parts.performance import measure
@@ -23,7 +24,7 @@ from prognos_core.validation.scoring import Scores
 COMPARATORS = ("cart", "voting", "svm", "knn")
 
 
-class CompareSettings(RivalSettings):
+class CompareSettings(BorrowSettings, RivalSettings):
     models: tuple[str, ...] = setting(
         ("clinical", "random", "ridge", "ntp", "netrank", "prevalidated", "trees", "consensus"),
         "Models",
@@ -79,6 +80,7 @@ def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
     # The quickest first, so that there is something to read while the others run.
     seconds = {name: MODELS.get(name, MODELS["consensus"]).seconds for name in settings.chosen_models()}
     cohort, models, fixed = models_and_scores(cohort, settings, sorted(seconds, key=lambda name: (seconds[name], name)))
+    borrowing = borrow(cohort, settings.borrow, models)
     comparators = [name for name in COMPARATORS if name in models] if "ntp" in models else []
     held_out = validate(
         models,
@@ -103,4 +105,5 @@ def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
         "agreement": agreement(held_out, ["ntp", *comparators]) if comparators and held_out.details["ntp"] else None,
         "own_models": settings.own_models(),
         "rivals": fixed,
+        "borrowed": borrowing.numbers,
     }

@@ -3,6 +3,7 @@
 from functools import partial
 
 from prognos_core.analyses.base import analysis
+from prognos_core.analyses.borrowing.lenders_telling import add_borrowing
 from prognos_core.analyses.evaluation.compare import CompareSettings, compute
 from prognos_core.analyses.parts import gene_evidence_telling as genes_test
 from prognos_core.analyses.parts import performance_telling as held_out
@@ -89,6 +90,7 @@ def compare(numbers: Numbers, cohort: Cohort, settings: CompareSettings) -> Resu
     held_out.add_performance(result, cohort, performance, settings)
     held_out.add_own_models(result, numbers["own_models"])
     add_rivals(result, numbers)
+    add_borrowing(result, numbers, cohort)
     if numbers["agreement"] is not None:
         text = (
             "Shares of held-out calls. Where the nearest template is unsure, classifiers tend to disagree and to err."

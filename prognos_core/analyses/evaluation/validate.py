@@ -1,5 +1,6 @@
 """How well do these models predict patients they have not seen?"""
 
+from prognos_core.analyses.borrowing.lenders import BorrowSettings, borrow
 from prognos_core.analyses.parts.clinical_ratios import clinical_ratios
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
 from prognos_core.analyses.parts.performance import measure
@@ -12,7 +13,7 @@ from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 
 
-class ValidateSettings(RivalSettings):
+class ValidateSettings(BorrowSettings, RivalSettings):
     models: tuple[str, ...] = setting(
         ("clinical", "consensus"),
         "Models",
@@ -28,10 +29,12 @@ class ValidateSettings(RivalSettings):
 
 def compute(cohort: Cohort, settings: ValidateSettings) -> Numbers:
     cohort, models, fixed = models_and_scores(cohort, settings, settings.models)
+    borrowing = borrow(cohort, settings.borrow, models)
     scores = Scores(validate(models, cohort.features(), cohort.target(), settings.plan()))
     return {
         "performance": measure(cohort, scores, models, settings),
         "clinical_ratios": clinical_ratios(cohort) if "clinical" in models else None,
         "own_models": settings.own_models(),
         "rivals": fixed,
+        "borrowed": borrowing.numbers,
     }

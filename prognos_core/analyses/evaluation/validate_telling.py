@@ -1,6 +1,7 @@
 """The result of a validation."""
 
 from prognos_core.analyses.base import analysis
+from prognos_core.analyses.borrowing.lenders_telling import add_borrowing
 from prognos_core.analyses.evaluation.validate import ValidateSettings, compute
 from prognos_core.analyses.parts import performance_telling as held_out
 from prognos_core.analyses.parts.clinical_ratios_telling import tell_clinical_ratios
@@ -45,5 +46,6 @@ def validate(numbers: Numbers, cohort: Cohort, settings: ValidateSettings) -> Re
     held_out.add_performance(result, cohort, performance, settings)
     held_out.add_own_models(result, numbers["own_models"])
     add_rivals(result, numbers)
+    add_borrowing(result, numbers, cohort)
     tell_clinical_ratios(result, cohort, numbers["clinical_ratios"])
     return result

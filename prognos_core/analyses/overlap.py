@@ -1,14 +1,22 @@
 """Patients who appear in two cohorts, under the same id or another."""
 
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
 import numpy as np
 import pandas as pd
 
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.moments import gene_moments
+from prognos_core.data.outcome import Survival
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.clinical.samples import match_samples, tcga_patient
 from prognos_core.stats.fingerprints import ENOUGH_GENES, ENOUGH_PATIENTS, FINGERPRINT_GENES, same_samples, unit_rows
 
 Pairs = set[tuple[int, int]]
+
+_ranked: WeakKeyDictionary[Cohort, pd.Index] = WeakKeyDictionary()
+_pairs: WeakKeyDictionary[Cohort, dict[str, pd.DataFrame]] = WeakKeyDictionary()
 
 
 def _scores(a: Cohort, b: Cohort) -> tuple[np.ndarray, np.ndarray]:
@@ -64,3 +72,33 @@ def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
         correlation = first[pair[0]] @ second[pair[1]] if each else np.nan
         table.append((a.samples[pair[0]], b.samples[pair[1]], evidence[pair in by_id, pair in by_values], correlation))
     return pd.DataFrame(table, columns=["first", "second", "evidence", "correlation"])
+
+
+def _most_variable_first(cohort: Cohort) -> pd.Index:
+    if cohort not in _ranked:
+        _, sd, count = gene_moments(cohort.expression.to_numpy())
+        spread = pd.Series((sd * count).round(6), cohort.genes).sort_index()
+        _ranked[cohort] = spread.sort_values(ascending=False, kind="stable").index
+    return _ranked[cohort]
+
+
+def _without_namesakes(pairs: pd.DataFrame, a: Cohort, b: Cohort) -> pd.DataFrame:
+    """Two studies may both number their patients from 1. Where genes cannot tell, follow-up does."""
+    by_id = (pairs["evidence"] == "id") & ~pairs["first"].map(lambda name: bool(tcga_patient(str(name)))).astype(bool)
+    if by_id.sum() < ENOUGH_PATIENTS or not (isinstance(a.outcome, Survival) and isinstance(b.outcome, Survival)):
+        return pairs
+    first = pd.Series(a.outcome.time[a.samples.get_indexer(pairs["first"][by_id])])
+    second = pd.Series(b.outcome.time[b.samples.get_indexer(pairs["second"][by_id])])
+    return pairs if first.corr(second, method="spearman") > 0.5 else pairs[~by_id]
+
+
+def pairs_of(a: Cohort, b: Cohort) -> pd.DataFrame:
+    """As `shared_patients`, which is shown only the genes that it would choose: whole matrices are slow to copy."""
+    known = _pairs.setdefault(a, {})
+    if b.digest not in known:
+        larger, smaller = (a, b) if len(a) >= len(b) else (b, a)
+        ranked = _most_variable_first(larger)
+        genes = ranked[smaller.genes.get_indexer(ranked) >= 0][:FINGERPRINT_GENES]
+        pairs = shared_patients(*(replace(each, expression=each.expression[genes]) for each in (a, b)))
+        known[b.digest] = _without_namesakes(pairs, a, b)
+    return known[b.digest]

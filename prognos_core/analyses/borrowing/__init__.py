@@ -1,0 +1,1 @@
+"""Models of one cohort that also learn from other cohorts."""
