@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.duration.hazard_regression import PHReg
 
 from prognos_core import PrognosError, cox, load_cohorts, pool, pool_genes
 from tests.across.several import GENE, A, B, C, study, with_columns, with_outcome
@@ -71,6 +72,21 @@ def test_a_cohort_counts_as_adjusted_for_its_subgroup_but_not_for_nothing():
     result = pool(cohorts, by=GENE, only="site=left")
     assert list(result.tables["pooled_adjusted"]["cohort"]) == ["A", "B", "pooled"]
     assert "Only in the crude estimate, for want of covariates with values: C." in result.summary
+
+
+def test_delayed_entry_and_a_competing_event_are_allowed_for():
+    entry = A.outcome.time * np.resize([0, 0.8], 70)
+    causes = np.where(B.outcome.event, np.resize([1, 1, 2], 70), 0)
+    cohorts = [with_outcome(A, entry=entry), with_outcome(B, event=causes == 1, causes=causes)]
+    result = pool(cohorts, by=GENE, adjust=())
+    for cohort, found in zip(cohorts, result.tables["pooled"]["log_ratio"], strict=False):
+        gene, outcome = cohort.expression[[GENE]], cohort.outcome
+        peer = PHReg(outcome.time, gene / gene.std(), outcome.event, outcome.entry).fit()
+        assert found == pytest.approx(peer.params[0], abs=1e-6)
+    screened = pool_genes(cohorts).tables["genes"].set_index("gene").loc[GENE, "log_ratio"]
+    assert screened == pytest.approx(result.tables["pooled"]["log_ratio"].iloc[-1], abs=1e-4)
+    assert "cause-specific hazard: a competing event counts as censoring (B)" in result.summary
+    assert [name for name in result.tables if "incidence" in name] == ["curves_2_incidence"]
 
 
 def test_each_level_is_pooled_against_one_reference():

@@ -155,6 +155,17 @@ def _add_forest(result: Result, tables: dict[str, pd.DataFrame], factor: Factor,
     result.add_figure("forest", partial(pooled_forest, lines, axis), "Each cohort, and all pooled", READING, FOREST)
 
 
+def tell_hazards(result: Result, cohorts: Cohorts) -> None:
+    """What kind of hazard was pooled, where a cohort has a competing event or delayed entry."""
+    if competing := [cohort.name for cohort in cohorts if cohort.survival().causes is not None]:
+        result.verdict.cautions.append(
+            f"The ratios are of the cause-specific hazard: a competing event counts as censoring ({listed(competing)})."
+        )
+        result.methods += " Hazards were cause-specific: a competing event counted as censoring."
+    if late := [cohort.name for cohort in cohorts if cohort.survival().entry is not None]:
+        result.methods += f" In {listed(late)}, patients were at risk only after their entry (left truncation)."
+
+
 def _add_curves(result: Result, numbers: Numbers, cohorts: Cohorts) -> None:
     for at, (division, survival) in numbers["curves"].items():
         seen, name = division.labelled(cohorts[at]), f"curves_{at + 1}"
@@ -164,6 +175,9 @@ def _add_curves(result: Result, numbers: Numbers, cohorts: Cohorts) -> None:
             result, name, cohorts.names[at], replace(survival, groups=groups), cohorts[at], reading=reading
         )
         result.figure_captions[name] = replace(result.figure_captions[name], section=CURVES)
+        if "incidence" in result.tables:
+            for part in (result.tables, result.table_captions):
+                part[f"{name}_incidence"] = part.pop("incidence")  # type: ignore[assignment]
 
 
 @across("pool", "One factor in several cohorts", PoolSettings, compute)
@@ -196,6 +210,7 @@ def pool(numbers: Numbers, cohorts: Cohorts, settings: PoolSettings) -> Result:
         if note not in numbers["cautions"][at]
     ]
     tables = {model: _table(numbers, cohorts, model) for model in (CRUDE, ADJUSTED) if model in set(pooled["model"])}
+    tell_hazards(result, cohorts)
     _add_forest(result, tables, factor, cohorts)
     _add_curves(result, numbers, cohorts)
     for model, table in tables.items():

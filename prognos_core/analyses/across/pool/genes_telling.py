@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from prognos_core.analyses.across.lined_up.analysis import across
 from prognos_core.analyses.across.lined_up.lining_telling import listed
+from prognos_core.analyses.across.pool.factor_telling import tell_hazards
 from prognos_core.analyses.across.pool.genes import PoolGenesSettings, compute
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohorts import Cohorts
@@ -74,6 +75,7 @@ def pool_genes(numbers: Numbers, cohorts: Cohorts, settings: PoolGenesSettings) 
         "the method of Benjamini and Hochberg.",
     ]
     result = Result(verdict, methods=" ".join(methods), citations=list(CITATIONS))
+    tell_hazards(result, cohorts)
     if numbers["untested"]:
         result.notes.append(
             f"Genes not tested, having an estimate in fewer than {numbers['fewest']} cohorts: {numbers['untested']:,}."
