@@ -10,7 +10,7 @@ from pages.views.text import guarded, md
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.source import Upload
 from prognos_core.readers.examples import EXAMPLES
-from prognos_core.readers.several.splitting import cohort_columns
+from prognos_core.readers.several.splitting import cohort_columns, names_cohorts
 from prognos_core.store.cohort_file import load_cohorts, read_cohort
 
 CHOSEN = "across/cohorts"
@@ -91,12 +91,18 @@ def _one_table() -> Cohorts | None:
         return None
     left, right = st.columns(2)
     with left:
-        first = tab.active if tab.active in tables else tables[0]
+        likely = [name for name in tables if names_cohorts(cohort_columns(tab.workspace.cohorts[name])[0])]
+        first = tab.active if tab.active in (likely or tables) else (likely or tables)[0]
         whole = tab.workspace.cohorts[remembered(st.selectbox, "Table", "across/table", first, options=tables)]
     with right:
         columns = cohort_columns(whole)
         key = f"across/column/{whole.name}"
-        column = remembered(st.selectbox, "Cohort column", key, columns[0], options=columns, format_func=whole.label)
+        style = {"options": [None, *columns], "format_func": lambda name: whole.label(name) if name else "Choose"}
+        column = remembered(
+            st.selectbox, "Cohort column", key, columns[0] if names_cohorts(columns[0]) else None, **style
+        )
+    if column is None:
+        return None
     # Splitting copies the matrix.
     if (kept := tab.state.get("across/split")) is None or kept[0] is not whole or kept[1] != column:
         kept = tab.state["across/split"] = whole, column, load_cohorts(whole, column)

@@ -9,15 +9,21 @@ from prognos_core.data.cohort import Cohort, FlowStep, Note
 from prognos_core.data.cohorts import MOST_COHORTS, Cohorts
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import Survival
+from prognos_core.readers.clinical.follow_up import is_outcome
 from prognos_core.readers.files.cells import name_key
 
 _ENDPOINT_COLUMNS = ("endpoint", "end_point", "endpoint_type", "event_type")
 
 
+def names_cohorts(column: str) -> bool:
+    return bool({"cohort", "study", "dataset", "series", "trial"} & set(name_key(column).split("_")))
+
+
 def cohort_columns(cohort: Cohort) -> list[str]:
     """The columns that could tell cohorts apart, the likeliest first."""
     fit = [name for name, values in cohort.clinical.items() if 2 <= values.nunique() <= MOST_COHORTS]
-    return sorted(fit, key=lambda name: name_key(name) not in ("cohort", "study", "dataset", "series", "trial"))
+    fit = [name for name in fit if not is_outcome(cohort, cohort.clinical[name])]
+    return sorted(fit, key=lambda name: not names_cohorts(name))
 
 
 def _part(whole: Cohort, rows: np.ndarray, name: str, column: str) -> Cohort:
@@ -51,6 +57,8 @@ def _part(whole: Cohort, rows: np.ndarray, name: str, column: str) -> Cohort:
 def split_cohort(whole: Cohort, column: str) -> Cohorts:
     groups = whole.groups(column)
     column, levels = str(groups.name), groups.cat.categories
+    if is_outcome(whole, whole.clinical[column]):
+        raise PrognosError(f"The column '{column}' is the outcome itself. Name another as `cohort_column`.")
     if not 2 <= len(levels) <= MOST_COHORTS:
         raise PrognosError(
             f"The column '{column}' has {counted(len(levels), 'value')}, and `cohort_column` needs from 2 to "
