@@ -13,6 +13,8 @@ MODELLING |= {"rank", "markers", "panel", "scores"}
 HONOURS: dict[str, set[str]] = {
     "cox": {"entry", "causes"},
     "line-up": {"entry", "causes"},
+    "pool": {"entry", "causes"},
+    "pool-genes": {"entry", "causes"},
     "inspect": {"entry", "causes"},
     "survival": {"entry", "causes"},
     "screen": {"entry", "causes"},
