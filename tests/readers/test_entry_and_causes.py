@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.analyses.honouring import HONOURS, refuse_unhonoured
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.clinical.subgroups import subgroup
@@ -94,4 +94,4 @@ def test_an_analysis_refuses_what_it_has_not_declared(part, settings):
         refuse_unhonoured("written tomorrow", cohort)
     with pytest.raises(PrognosError, match=remedy):
         load_analysis("trees")(cohort)
-    assert HONOURS.keys() <= ANALYSES.keys()
+    assert HONOURS.keys() <= COMMANDS.keys()
