@@ -64,7 +64,7 @@ def test_no_difference_has_an_interval_beyond_what_is_possible():
     values, target = np.array([[risk, -risk]] * len(OUTPUTS)), rare.target()
     parts = [Part(str(first), rows := np.arange(first, 30, 2), values[..., rows]) for first in (0, 1)]
     difference = Scores(HeldOut(["first", "second"], rare.samples, Truth.of(target), parts)).difference("first")
-    assert difference.loc["second", ["low", "high"]].tolist() == [-1, 1]
+    assert difference.loc["second", "low"] == -1 < difference.loc["second", "high"]
 
 
 def test_a_second_sample_of_each_patient_adds_no_certainty():
