@@ -36,7 +36,8 @@ _FORMS = {"expected": ".0%", "observed": ".0%", "gain": "+.3f", "lead": "+.3f"}
 
 
 def same_endpoint(card: Card, outcome: Outcome) -> bool:
-    return event_words(outcome.name).casefold() == event_words(card.endpoint).casefold()
+    """By the training cohort's name for it, or by what the model's maker called it."""
+    return event_words(outcome.name).casefold() in (event_words(card.endpoint).casefold(), card.event.casefold())
 
 
 def measure_titles(target: Outcome) -> dict[str, str]:
