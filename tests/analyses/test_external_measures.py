@@ -120,7 +120,7 @@ def test_attached_results_reach_the_sheet_and_change_no_prediction(result, model
     assert "The model's risks were clearly too high in: Away." in sheet.notes
     assert result.model.card.identity == model.card.identity
     pd.testing.assert_frame_equal(result.model.predict(patient), model.predict(patient))
-    again = external(replace(away, name="Renamed"), model=result.model, harmonise="standardise", adjust=())
+    again = external(replace(away, name="Renamed"), model=result.model, harmonise="standardise", adjust="age")
     assert [each.cohort for each in again.model.card.validations] == ["Renamed"]
 
 

@@ -81,8 +81,11 @@ class TrialSettings(ScoreSettings, ModelFileSettings):
         low=suitability.FLOOR_COVERAGE,
         high=1,
     )
-    adjust: tuple[str, ...] | None = setting(
-        None, "Adjust for", "The clinical columns beside which the score is judged; by default the covariates."
+    adjust: tuple[str, ...] = setting(
+        (),
+        "Adjust for",
+        "The clinical columns beside which the score is judged. If none is named, the covariates.",
+        options=clinical_factors,
     )
     subgroups: tuple[str, ...] = setting(
         (),
@@ -266,7 +269,7 @@ def measure(frozen: FrozenRisk, applied: Applied, settings: TrialSettings) -> Nu
     )
     # A name that is no score is the user's slip, unlike a score whose genes this cohort lacks.
     settings.ready([rival.name for rival in rivals if isinstance(rival, ColumnScore)], cohort)
-    patients = Scored.of(cohort, applied.predictions, cohort.covariates if settings.adjust is None else settings.adjust)
+    patients = Scored.of(cohort, applied.predictions, settings.adjust or cohort.covariates)
     numbers = measure_score(frozen, cohort, patients, settings.subgroups, settings.seed)
     return numbers | measure_rivals(cohort, patients, rivals) | {"key": _key(cohort)}
 

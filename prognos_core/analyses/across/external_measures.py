@@ -26,7 +26,7 @@ ESTIMATE = ["estimate", "low", "high"]
 FEWEST_EVENTS = 4
 FEWEST_TO_REFIT = 10
 MOST_SUBGROUPS = 6
-_MOST_TIMES = 8
+_YEARS, _FEWEST_TIMES = np.array([1, 2, 3, 4, 5, 7, 10, 15, 20]), 3
 _SCORE = "(the model's score)"
 # Metric, patients, events, estimate, low and high.
 type Row = tuple[str, int, int, float, float, float]
@@ -163,10 +163,10 @@ def _by_subgroup(patients: Scored, groups: pd.Series, seed: int) -> Iterator[pd.
 def _times(frozen: FrozenRisk, horizon: float) -> np.ndarray:
     """Round times that depend on the model alone, so that every cohort is judged at the same ones."""
     unit, last = frozen.card.unit, frozen.last_time
-    year = DAYS_IN["years"] / DAYS_IN[unit] if unit in DAYS_IN else np.inf
-    step = year if last > 2 * year else 1
-    times = round_values(0, last / step, _MOST_TIMES + 1) * step
-    return np.sort(np.r_[times[1:][~np.isclose(times[1:], horizon, rtol=0.01)], horizon])
+    times = _YEARS * DAYS_IN["years"] / DAYS_IN[unit] if unit in DAYS_IN else np.empty(0)
+    if (times <= last).sum() < _FEWEST_TIMES:
+        times = round_values(0, last, 9)[1:]
+    return np.sort(np.r_[times[(times <= last) & ~np.isclose(times, horizon, rtol=0.01)], horizon])
 
 
 def _auc_over_time(patients: Scored, times: np.ndarray) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from prognos_core.data.labels import Labelled
 from prognos_core.data.outcome import Outcome, event_words
 from prognos_core.data.source import Upload
 from prognos_core.figures.estimates import lines_figure
+from prognos_core.figures.survival.pooled_forest import pooled_forest
 from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.file import MODEL_FILE, load_model, model_bytes
 from prognos_core.frozen.freezing import public_origin
@@ -127,7 +128,12 @@ def add_measures(result: Result, cohort: Cohort, numbers: Numbers) -> None:
     _tell_ratio(result, cohort, overall(table), numbers["adjusted_for"])
     if numbers["adjusted_for"]:
         result.methods += f" {MEASURES_METHODS.format(ratio=target.ratio)}"
-    shown = side_by_side(table, subgroup_names(table, cohort), target)
+    names = subgroup_names(table, cohort)
+    ratios = table.assign(label=names, heading=table["metric"].map(measure_titles(target)), pooled=False)
+    if (ratios := ratios[ratios["metric"].isin(("ratio", "adjusted_ratio"))])["estimate"].notna().any():
+        title, reading = measure_titles(target)["ratio"], "Right of the dotted line, a higher score is a higher risk."
+        result.add_figure("ratios", partial(pooled_forest, ratios, title), title, reading, SUMMARY)
+    shown = side_by_side(table, names, target)
     result.add_table("measures", table, "The model in this cohort", MEASURES_READING, SUMMARY, shown)
     for variable, rows in table[table["variable"] != ""].groupby("variable", sort=False):
         if not np.isnan(p := rows["interaction_p"].iloc[0]):

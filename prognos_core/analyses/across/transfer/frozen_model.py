@@ -17,6 +17,7 @@ from prognos_core.analyses.across.external import (
     with_model_outcome,
 )
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings
+from prognos_core.analyses.across.pool.genes import shared_columns
 from prognos_core.analyses.across.pool.variables import interval_setting
 from prognos_core.analyses.parts.group_survival import GroupSurvival
 from prognos_core.analyses.result import Numbers
@@ -36,6 +37,12 @@ def _in_two(cohorts: Cohorts) -> list[str]:
 
 
 class FrozenAcrossSettings(AcrossSettings, TrialSettings):
+    adjust: tuple[str, ...] = setting(
+        (),
+        "Adjust for",
+        "Clinical columns that every cohort has. If none is named, each cohort's own covariates.",
+        options=shared_columns,
+    )
     subgroups: tuple[str, ...] = setting(
         (), "Subgroups", "Judge and pool within the groups of each of these columns too.", main=True, options=_in_two
     )
