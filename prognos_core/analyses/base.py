@@ -62,12 +62,15 @@ def versions() -> dict[str, str]:
 
 
 def _settle_keys(verdict: Verdict, numbers: Numbers, cohort: Cohort) -> None:
-    """From two to four key numbers, each gene list among them. Any more fold away."""
+    """From two to four key numbers, the gene lists among them. Any more fold away."""
     lists = [
         Key(f"Genes of “{signature_title(name)}” measured", f"{measured:,} of {listed:,}")
         for name, measured, listed in dict.fromkeys(numbers["gene_lists"])
     ]
-    room = max(_MOST_KEYS - len(lists), 1)
+    if len(lists) > _MOST_KEYS // 2:  # or they would crowd out the result itself
+        verdict.details += [key.text for key in lists]
+        lists = []
+    room = _MOST_KEYS - len(lists)
     verdict.details[:0] = [key.text for key in verdict.keys[room:]]
     verdict.keys[room:] = []
     verdict.keys += lists

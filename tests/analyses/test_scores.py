@@ -135,3 +135,12 @@ def test_mine_outlasts_noise_but_not_its_own_twin():
     z = (genes := COHORT.expression.iloc[:, :10]).sub(genes.mean()).div(genes.std())
     np.testing.assert_allclose(result.tables["scores"]["mine"], z.mean(axis=1))
     assert "no clear evidence that it adds" in scores(COHORT, mine=twin, own_scores=[MINE], **QUICK).verdict.answer
+
+
+@pytest.mark.slow
+def test_the_coverage_of_many_scores_leaves_room_for_the_result():
+    three = ["ggi", "gene70", "gene21"]
+    verdict = validate(example(), models=["clinical"], scores=three, folds=2, repeats=1, jobs=1).verdict
+    assert len(verdict.keys) >= 2
+    assert not any(key.label.startswith("Genes of") for key in verdict.keys)
+    assert sum(text.startswith("Genes of") for text in verdict.details) == 3
