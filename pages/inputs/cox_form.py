@@ -1,5 +1,6 @@
 """The widgets of the Cox tab. All that a first model does not need is behind one button."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -83,30 +84,33 @@ def _imputations(form: FactorForm) -> int:
     return form.ask(st.number_input, "Imputations", "imputations/count", USUAL_IMPUTATIONS, **bounds)
 
 
-def _levels(form: FactorForm, text: str, factor: Factor, columns: list[Any]) -> dict[str, list[str]]:
-    """Once some levels are merged, another box offers those that are left."""
+def _seen(form: FactorForm, factor: Factor, level: str) -> str:
+    return OR.join(form.cohort.level(factor.name, part) for part in level.split(OR))
+
+
+def _merges(form: FactorForm, text: str, factor: Factor) -> tuple[list[str], list[str]]:
+    """The values of the setting, and the levels that result. After each group, another box offers what is left."""
     name, left = md(factor.labelled(form.cohort).name), list(as_levels(factor, "merge").values.cat.categories)
+    groups: list[list[str]] = []
+    while _MOST_LEVELS_LISTED >= len(left) > (1 if groups else 2):
+        style = {"options": left, "format_func": partial(_seen, form, factor), "placeholder": "None", "wrap": True}
+        label, key = f"{name}: merge {'more ' * bool(groups)}levels", f"merge/{text}/{len(groups)}"
+        if len(group := form.ask(st.multiselect, label, key, [], **style)) < 2:
+            break
+        groups.append([level for level in left if level in group])
+        left = [level for level in left if level not in group]
+    return [f"{text}={'|'.join(group)}" for group in groups], [*map(OR.join, groups), *left]
 
-    def seen(level: str | None) -> str:
-        return OR.join(form.cohort.level(factor.name, part) for part in level.split(OR)) if level else unset
 
-    unset, groups = "No level: ratio per unit" if factor.numeric else "Automatic", list[list[str]]()
+def _levels(form: FactorForm, text: str, factor: Factor, columns: list[Any]) -> dict[str, list[str]]:
     with columns[1]:
-        while len(left) > (1 if groups else 2):
-            style = {"options": left, "format_func": seen, "placeholder": "None", "wrap": True}
-            label, key = f"{name}: merge {'more ' * bool(groups)}levels", f"merge/{text}/{len(groups)}"
-            if len(group := form.ask(st.multiselect, label, key, [], **style)) < 2:
-                break
-            groups.append([level for level in left if level in group])
-            left = [level for level in left if level not in group]
-    unset = "Automatic" if groups else unset
+        merges, levels = _merges(form, text, factor)
+    unset = "No level: ratio per unit" if factor.numeric and not merges else "Automatic"
     with columns[0]:
-        style = {"options": ["", *map(OR.join, groups), *left], "format_func": seen}
-        reference = form.ask(st.selectbox, f"{name}: compared with", f"reference/{text}", "", **style)
-    return {
-        "merge": [f"{text}={'|'.join(group)}" for group in groups],
-        "reference": [f"{text}={reference}"] if reference else [],
-    }
+        label = md(f"{factor.labelled(form.cohort).name}: compared with")
+        style = {"options": ["", *levels], "format_func": lambda level: _seen(form, factor, level) or unset}
+        reference = form.ask(st.selectbox, label, f"reference/{text}", "", **style)
+    return {"merge": merges, "reference": [f"{text}={reference}"] if reference else []}
 
 
 def _coding(form: FactorForm, factors: dict[str, Factor]) -> dict[str, list[str]]:
@@ -143,11 +147,13 @@ def _more(form: FactorForm, chosen: dict[str, Any], adjust: tuple[str, ...]) -> 
         text: Factor("clinical", name := text.partition(":")[2], form.cohort.clinical[name]) for text in columns
     } | {text: factors[text] for text in adjust if text != chosen["by"]}
     strata = _pick(form, "strata", {text: factor for text, factor in known.items() if has_levels(factor)})
+    merges = [pair for text in strata for pair in _merges(form, text, known[text])[0]]
     factors = {text: factor for text, factor in factors.items() if text not in strata}
     more = {"strata": strata} | _shapes(form, factors)
     if any(factor.values.hasnans for factor in factors.values()):
         more["imputations"] = _imputations(form)
-    return more | _coding(form, {text: factor for text, factor in factors.items() if text not in more["spline"]})
+    coding = _coding(form, {text: factor for text, factor in factors.items() if text not in more["spline"]})
+    return more | coding | {"merge": coding["merge"] + merges}
 
 
 def cox_settings(form: FactorForm) -> CoxSettings:
@@ -159,7 +165,8 @@ def cox_settings(form: FactorForm) -> CoxSettings:
     # Named by the covariates, so that it starts afresh from them when they change.
     first = form.values.pop("adjust", covariates)
     adjust = form.ask(st.multiselect, "Adjust for", f"adjust/{covariates}", first, options=factors, **labelled)
-    genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], **list_or_typed(sorted(cohort.genes), cohort))
+    offered = list_or_typed(sorted(cohort.genes), cohort)
+    genes = form.ask(st.multiselect, "And for genes", "adjust_genes", [], **offered) if len(cohort.genes) else []
     subgroups = form.ask(st.multiselect, "Subgroups and interactions", "subgroups", [], options=columns, **labelled)
     with st.popover("More settings", type="tertiary"), st.container(width=560):
         scores = _scores(form) if len(cohort.genes) else []

@@ -97,6 +97,9 @@ def show_frame(table: pd.DataFrame) -> None:
     """With rounded numbers, and titles for the names that are terse in the files."""
     table = readable(table)
     columns = {name: st.column_config.Column(help=tip) for name in table if (tip := term_help(str(name)))}
+    if "level" in table:
+        # The grid sizes a column by its usual cell, which cuts off 'median (quartiles)' among short levels.
+        columns["level"] = st.column_config.Column(width=135)
     for name in table:
         if table[name].dtype == float and (table[name].dropna() % 1).any():
             size = table[name].abs()

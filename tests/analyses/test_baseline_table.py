@@ -33,6 +33,7 @@ def test_fewer_patients_than_cells():
     assert count_test(np.array([0, 2, 1, 1, 2]), np.array([0, 0, 1, 1, 1]), 0)[1] == pytest.approx(0.6, abs=0.02)
 
 
+@pytest.mark.slow
 def test_any_split_of_the_curves_has_its_table():
     by_centre = survival(cohort(), by="centre")
     assert p_values(by_centre)[["age", "grade"]].tolist() == pytest.approx([R["baseline"][n] for n in ("age", "grade")])

@@ -58,6 +58,7 @@ def test_a_separating_covariate_is_named_and_gets_no_ratio():
     table = result.tables["hazard_ratios"].set_index("variable")
     assert table.loc["spared", "hazard_ratio"].isna().all()
     assert any(note.startswith("spared: 1 vs 0 (adjusted): separates") for note in result.notes)
+    assert np.isfinite(result.figures["forest"].layout.xaxis.range).all()
     rest = cox(COHORT.take(~spared), adjust=["age"]).tables
     agree(table.loc["age (per unit)", RATIOS].iloc[1], rest["hazard_ratios"][RATIOS].iloc[0], 1e-5)
     agree(result.tables["proportional_hazards"]["df"], [1, 0, 1])

@@ -15,6 +15,8 @@ from prognos_core.project import CODEC
 from prognos_core.stats.intervals import Z95
 from tests.reference.cox_cases import DATA, R, cohort
 
+pytestmark = pytest.mark.slow
+
 
 def adjusted(result, table="hazard_ratios", model="adjusted"):
     rows = result.tables[table]
@@ -131,7 +133,6 @@ def test_imputation_uses_everyone_whatever_their_order():
         assert_allclose(imputed["hazard_ratio"], adjusted(turned, table, "imputed")["hazard_ratio"])
 
 
-@pytest.mark.slow
 def test_everything_at_once_is_stored_and_told_under_display_names():
     plain = cohort("entry", "causes")
     settings = {"by": "grade", "merge": ["grade=a|b"], "per": ["age=10"], "varying": ["age"], "spline": ["marker"]}

@@ -27,3 +27,8 @@ def test_a_remedy_in_one_click_then_a_curve_and_other_units(visit):
     page.expect_text("Hazard ratio by age")
     table = pd.read_csv(io.BytesIO(page.download("Download table")), sep="\t")
     pd.testing.assert_frame_equal(table, expected.tables["linearity"])
+
+    page.click("Stratify by T stage")
+    page.expect_text("within strata of ER, T stage")
+    expected = cox(expected.cohort, **settings | {"strata": ["er", "t_stage"]})
+    page.expect_text(expected.verdict.keys[1].interval)

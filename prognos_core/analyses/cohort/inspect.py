@@ -36,7 +36,9 @@ def colour_columns(cohort: Cohort) -> list[str]:
 
 
 def splitting_columns(cohort: Cohort) -> list[str]:
-    return [name for name, values in cohort.clinical.items() if 2 <= values.nunique() <= MOST_LEVELS]
+    """In a tiny cohort a column of ids has few values too, and would put each patient in a report."""
+    most = min(MOST_LEVELS, len(cohort) // 3)
+    return [name for name, values in cohort.clinical.items() if 2 <= values.nunique() <= most]
 
 
 class InspectSettings(AnalysisSettings):
@@ -79,8 +81,9 @@ def _baseline(cohort: Cohort, settings: InspectSettings) -> pd.DataFrame:
         return baseline_numbers(cohort)
     if (by := str(cohort.column(settings.baseline_by).name)) not in splitting_columns(cohort):
         raise PrognosError(
-            f"The baseline table takes 2 to {MOST_LEVELS} groups, and '{by}' has {cohort.clinical[by].nunique():,} "
-            "values. Choose another column (`baseline_by`), or cut it into groups on the Survival page."
+            f"The baseline table takes 2 to {MOST_LEVELS} groups of 3 patients or more on average, and '{by}' has "
+            f"{cohort.clinical[by].nunique():,} values. Choose another column (`baseline_by`), or cut it into groups "
+            "on the Survival page."
         )
     columns = [name for name in cohort.covariates or cohort.clinical if name != by]
     return compared_baseline(cohort, column_groups(cohort.groups(by)), columns, settings.seed)

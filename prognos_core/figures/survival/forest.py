@@ -90,7 +90,9 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
                 **common,
             ),
         ]
-    ends = np.r_[table[["low", "high"]].stack().clip(1 / _WIDEST_RATIO, _WIDEST_RATIO), table["hazard_ratio"].dropna()]
+    ends = np.r_[
+        table[["low", "high"]].stack().dropna().clip(1 / _WIDEST_RATIO, _WIDEST_RATIO), table["hazard_ratio"].dropna()
+    ]
     low, high = np.log10([np.min(ends, initial=0.8), np.max(ends, initial=1.25)])
     left = {"showarrow": False, "xanchor": "left", "xref": "paper"}
     return new_figure(
