@@ -1,11 +1,12 @@
 """The `prognos` command: the dashboard, or one subcommand per analysis."""
 
 import argparse
+import gc
 import io
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from prognos_core.analyses.catalogue import COMMANDS
@@ -76,18 +77,31 @@ def _tidy_exit() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _for_life() -> Iterator[None]:
+    """Modules last as long as the program, so the garbage collector need not search them, now or at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(words: Sequence[str] | None = None) -> int:
+    importing = _for_life() if words is None else nullcontext()
     words = sys.argv[1:] if words is None else words
     for stream in (sys.stdout, sys.stderr):
         # Windows gives files and pipes a code page that lacks signs such as ≥.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     try:
-        if any(word.startswith("--cohort") for word in words):
-            from prognos_core.cli.run import for_several
+        with importing:
+            if any(word.startswith("--cohort") for word in words):
+                from prognos_core.cli.run import for_several
 
-            words = for_several(words)
-        arguments = _parser(words).parse_args(words)
+                words = for_several(words)
+            arguments = _parser(words).parse_args(words)
         if arguments.command is None:
             from prognos_core.cli.dashboard import open_dashboard
 
@@ -106,6 +120,9 @@ def main(words: Sequence[str] | None = None) -> int:
 
         command = next((word for word in words if word in COMMANDS), "")
         print(f"prognos: {command_words(error, command)}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("prognos: The machine ran out of memory. Use fewer genes or patients, or --jobs 1.", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from prognos_core import methods
 from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.card import Card
 from prognos_core.frozen.competing import competing_risk
 from prognos_core.frozen.reference import Reference
-from prognos_core.methods.base import RiskModel
 from prognos_core.methods.encoding import Variable
 from prognos_core.methods.templates.nearest import Templates
 from prognos_core.stats.fingerprints import Fingerprints
@@ -28,6 +28,10 @@ DRAWS = 1000
 EVENT_RATE, MEDIAN, OWN_CALL = "event rate", "median", "own call"
 _MOST_GENES_TRIED = 3000
 _GENES_AT_ONCE = 300
+
+
+# An alias is evaluated on first use, and so leaves scikit-learn unimported.
+type _Model = methods.RiskModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +87,8 @@ class FrozenRisk:
 
     card: Card
     reference: Reference
-    model: RiskModel
-    clinical: RiskModel
+    model: _Model
+    clinical: _Model
     course: Course | None
     quantiles: np.ndarray
     scores: tuple[float, float]

@@ -13,7 +13,6 @@ from functools import partial
 from itertools import accumulate
 from typing import Any
 
-from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 
 from prognos_core.data.errors import PrognosError
@@ -31,7 +30,7 @@ _POOL = Resource(places=1)
 
 @dataclass(frozen=True)
 class _Compute:
-    jobs: int = 1
+    jobs: int | None = 1  # as asked for
     cluster: Cluster | None = None
 
 
@@ -41,6 +40,8 @@ _compute: ContextVar[_Compute] = ContextVar("compute", default=_ALONE)
 
 def usable_cores(jobs: int | None) -> int:
     """The processes that a run gets when it asks for this many (None: one per core)."""
+    from joblib import effective_n_jobs  # slow to import, and light commands start no task
+
     cores = effective_n_jobs(-1)
     return min(jobs or cores, cores)
 
@@ -49,7 +50,7 @@ def usable_cores(jobs: int | None) -> int:
 def computing(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Let the work inside use this many processes (None: one per core), or a Dask scheduler."""
     cluster = Cluster(scheduler) if scheduler else None
-    token = _compute.set(_Compute(usable_cores(jobs), cluster))
+    token = _compute.set(_Compute(jobs, cluster))
     try:
         yield
     finally:
@@ -104,6 +105,8 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], jobs: int) -> Iterator[Any]:
+    from joblib import Parallel, delayed, parallel_config
+
     def this_turn() -> Iterator[Any]:
         ends = time.monotonic() + _TURN_SECONDS
         while tasks and (time.monotonic() < ends or not waiting(_POOL)):
@@ -131,9 +134,11 @@ def _results(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque
         yield from compute.cluster.run(partial(_call, function), shared, tasks)
         return
     head_start_ends = time.monotonic() + (0 if heavy else _HEAD_START_SECONDS)
-    while tasks and (compute.jobs == 1 or time.monotonic() < head_start_ends):
+    jobs = 1 if compute.jobs == 1 else usable_cores(compute.jobs)
+    while tasks and (jobs == 1 or time.monotonic() < head_start_ends):
         yield _call(function, *shared, tasks.popleft())
-    yield from _on_cores(function, shared, tasks, compute.jobs)
+    if tasks:
+        yield from _on_cores(function, shared, tasks, jobs)
 
 
 def run_tasks(

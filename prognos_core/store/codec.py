@@ -12,7 +12,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, TypeAliasType, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,7 @@ def _filled(cls: Any, values: Mapping[str, Any]) -> Any:
 
 def check_types(value: Any, classes: Collection[type], hint: Any = None) -> None:
     """Raises unless each field of a dataclass is as annotated. Nested instances of `classes` are checked too."""
+    hint = hint.__value__ if isinstance(hint, TypeAliasType) else hint
     origin, members = get_origin(hint) or hint, get_args(hint)
     if origin is UnionType:
         return check_types(value, classes, next(each for each in members if isinstance(value, _instances(each))))

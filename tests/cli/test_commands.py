@@ -83,3 +83,18 @@ def test_an_address_beyond_loopback_needs_sign_in(capsys, monkeypatch):
     monkeypatch.setattr("runpy.run_module", lambda *_, **__: pytest.fail("the server was started"))
     assert main(["--address", "0.0.0.0"]) == 2
     assert "--sign-in" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_a_light_command_imports_no_slow_library(tmp_path):
+    script = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import prognos_core.__main__"
+    words = [sys.executable, "-c", script, "survival", *UNC, "--by", "ESR1", "--out", tmp_path / "out"]
+    modules = set(subprocess.run(words, capture_output=True, text=True, check=True).stdout.split())
+    assert "pandas" in modules
+    assert not {"sklearn", "scipy.stats", "statsmodels", "joblib", "matplotlib", "docx", "streamlit"} & modules
+
+
+def test_lack_of_memory_is_told(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr("prognos_core.analyses.repeats.repeat_rows", lambda _: bytearray(2**60))
+    assert main(["survival", *UNC, "--by", "ESR1", "--out", str(tmp_path / "out")]) == 2
+    assert "ran out of memory" in capsys.readouterr().err

@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from clevercsv import Detector
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.readers.files.cells import clean, decimal_mark, is_number, is_word, to_numbers
@@ -42,13 +41,23 @@ def _take(lines: Iterator[str], characters: int, most: int) -> list[str]:
     return taken
 
 
+def _plain_delimiter(lines: list[str]) -> str | None:
+    """A tab or a comma, if the first line has no other delimiter, and each line has as many of it."""
+    found = "".join(set("\t;,| ").intersection(*lines[:1]))
+    return found if found in ("\t", ",") and len({line.count(found) for line in lines}) == 1 else None
+
+
 def find_delimiter(text: Text) -> str:
     if text.delimiter:
         return text.delimiter
     lines = (line for line in islice(text.lines(), _MOST_COMMENTS) if line.strip(_BLANK))
     content = list(islice((line for line in lines if not _COMMENT.match(line)), 30))
     # The start of each line is enough, and a line of 60,000 cells would take minutes.
-    starts = (match[0].strip(" ") for line in content if (match := _FIRST_CELLS.match(line[:2000])))
+    starts = [match[0].strip(" ") for line in content if (match := _FIRST_CELLS.match(line[:2000]))]
+    if plain := _plain_delimiter(starts):
+        return plain
+    from clevercsv import Detector  # slow to import
+
     dialect = Detector().detect(_NOT_A_DELIMITER.sub("", "\n".join(starts)), delimiters=list("\t;,| "))
     return (dialect and dialect.delimiter) or "\t"
 
