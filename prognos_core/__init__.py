@@ -14,6 +14,7 @@ from prognos_core.version import __version__ as __version__
 _HOMES = {
     "Cohort": "data.cohort",
     "Cohorts": "data.cohorts",
+    "FigureStyle": "figures.saving.style",
     "PrognosError": "data.errors",
     "Result": "analyses.result",
     "build_model": "methods.catalogue",
@@ -24,6 +25,7 @@ _HOMES = {
     "read_cohort": "store.cohort_file",
     "read_network": "readers.genes.network",
     "read_signature": "readers.genes.signature",
+    "save_figure": "figures.saving.files",
     "write_result": "reports.folder",
     **{place.split(":")[1]: f"analyses.{place.split(':')[0]}" for place, _ in COMMANDS.values()},
 }

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from prognos_core.runtime.settings import Settings
 from prognos_core.data.cohort import Cohort as Cohort
 from prognos_core.data.cohorts import Cohorts as Cohorts
+from prognos_core.figures.saving.style import FigureStyle as FigureStyle
 from prognos_core.data.errors import PrognosError as PrognosError
 from prognos_core.analyses.result import Result as Result
 from prognos_core.methods.catalogue import build_model as build_model
@@ -14,6 +15,7 @@ from prognos_core.project import load_project as load_project
 from prognos_core.store.cohort_file import read_cohort as read_cohort
 from prognos_core.readers.genes.network import read_network as read_network
 from prognos_core.readers.genes.signature import read_signature as read_signature
+from prognos_core.figures.saving.files import save_figure as save_figure
 from prognos_core.reports.folder import write_result as write_result
 from prognos_core.version import __version__ as __version__
 

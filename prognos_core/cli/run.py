@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.cohorts import names_several, one_cohort, several_cohorts
+from prognos_core.cli.figures import add_figure_flags, read_figure_flags
 from prognos_core.cli.flags import add_flags, read_flags
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts, members_of
@@ -18,7 +19,7 @@ from prognos_core.data.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, check_model_file, write_model_file
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.several.settings import CohortSettings, SeveralSettings
-from prognos_core.reports.folder import check_folder, write_result
+from prognos_core.reports.folder import NOT_SAVED, check_folder, write_result
 from prognos_core.reports.privacy import Withholder
 from prognos_core.reports.wording import reworded
 from prognos_core.runtime.progress import Watcher, watching
@@ -63,6 +64,7 @@ def add_analysis_flags(parser: argparse.ArgumentParser, name: str) -> None:
         parser.add_argument("model_file", nargs="?", metavar=f"FILE{SUFFIX}", help="the model, unless --model names it")
     where = f"FILE{SUFFIX} for the model alone, or a folder for it and its report" if name == "fit" else "a folder"
     parser.add_argument("--out", type=Path, required=True, help=f"where the result goes: {where}")
+    add_figure_flags(parser)
     add_flags(parser, "settings", settings, name)
     if name != "predict":
         add_flags(parser, "cohorts", _naming(name), name)
@@ -91,6 +93,7 @@ def run_analysis(arguments: argparse.Namespace) -> None:
     settings = read_flags(arguments, analysis.settings)
     named, data = read_flags(arguments, _naming(arguments.command)), read_flags(arguments, DataSettings)
     model_only = arguments.command == "fit" and out.suffix == SUFFIX
+    formats, style = read_figure_flags(arguments, model_only)
     inputs = [Path(str(source)) for source in (*data.sources(), *settings.sources())]
     inputs += [Path(str(source), COHORT_FILE) for source in named.sources()]
     if model_only:
@@ -107,7 +110,9 @@ def run_analysis(arguments: argparse.Namespace) -> None:
     if model_only:
         write_model_file(out, result.files[MODEL_FILE])
     else:
-        write_result(result, out, keep=inputs)
+        write_result(result, out, keep=inputs, figures=formats, style=style)
+        if formats and (out / NOT_SAVED).is_file():
+            print(f"Note: some figures were not saved. {out / NOT_SAVED} says why.", file=sys.stderr)
     result = reworded(result)
     # Patients are named in the result folder, and not in what may be a log.
     excluded = sum(step.excluded for each in members_of(cohort) for step in each.flow)

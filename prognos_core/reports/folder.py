@@ -3,14 +3,17 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.source import source_digest
+from prognos_core.figures.saving.files import figure_sheet
+from prognos_core.figures.saving.style import FigureStyle, checked_formats
 from prognos_core.reports.first_release import COPY, first_release_files
 from prognos_core.reports.html import result_html
 from prognos_core.reports.tables import safe_name, table_bytes
@@ -19,6 +22,7 @@ from prognos_core.store.archive import zipped
 from prognos_core.store.disk import RECORD, refuse_others, swap, try_writing, writing
 
 REPORT = "report.html"
+NOT_SAVED = "figures/not_saved.txt"
 
 
 def _record_bytes(record: Mapping[str, Any], digests: Mapping[str, str]) -> bytes:
@@ -73,6 +77,22 @@ def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> tuple[list[str], 
     return list(intact), proven
 
 
+def figure_files(result: Result, formats: Sequence[str], style: FigureStyle | None) -> Iterator[tuple[str, bytes]]:
+    """A figure that cannot be saved in this style must not cost the result, so a text file gives the reason."""
+    faults = []
+    for name in result.figures if formats else ():
+        sheet = None
+        for file_format in formats:
+            path = f"figures/{safe_name(name)}.{file_format}"
+            try:
+                sheet = sheet or figure_sheet(result.figures[name], style)
+                yield path, sheet.file(file_format)
+            except PrognosError as error:
+                faults.append(f"{path}: {error}\n")
+    if faults:
+        yield NOT_SAVED, "".join(faults).encode()
+
+
 def _contents(result: Result, report: bool) -> Iterator[tuple[str, bytes]]:
     for name, table in result.tables.items():
         yield f"{name}.tsv", table_bytes(table)
@@ -82,17 +102,27 @@ def _contents(result: Result, report: bool) -> Iterator[tuple[str, bytes]]:
         yield REPORT, result_html(result).encode()
 
 
-def result_files(result: Result, report: bool = True) -> Iterator[tuple[str, bytes]]:
+def result_files(
+    result: Result, report: bool = True, figures: Sequence[str] = (), style: FigureStyle | None = None
+) -> Iterator[tuple[str, bytes]]:
     result, digests = reworded(result), {}
-    for name, content in _contents(result, report):
+    for name, content in chain(_contents(result, report), figure_files(result, figures, style)):
         digests[name] = hashlib.sha256(content).hexdigest()
         yield name, content
     record = {"summary": result.summary, "notes": result.notes, "command": result.provenance.command}
     yield RECORD, _record_bytes(record | asdict(result.provenance), digests)
 
 
-def write_result(result: Result, folder: Path | str, keep: Iterable[Path] = ()) -> None:
+def write_result(
+    result: Result,
+    folder: Path | str,
+    keep: Iterable[Path] = (),
+    figures: str | Sequence[str] = (),
+    style: FigureStyle | None = None,
+) -> None:
     """Every table as TSV, any further files, the provenance, and report.html, in the place of an earlier result.
+
+    With `figures`, such as 'pdf,svg,png', every figure is also saved in those formats and in this `style`.
 
     Raises:
         PrognosError: The folder cannot be written to, or a file that is not Prognos's own, was edited, is an input
@@ -100,7 +130,7 @@ def write_result(result: Result, folder: Path | str, keep: Iterable[Path] = ()) 
     """
     folder = Path(folder)
     earlier, proven = check_folder(folder, [*keep, *map(Path, result.provenance.inputs)])
-    files: Iterable[tuple[str, bytes]] = result_files(result)
+    files: Iterable[tuple[str, bytes]] = result_files(result, figures=checked_formats(figures), style=style)
     with writing(folder):
         if not proven:
             files = [*files, (COPY, zipped((name, (folder / name).read_bytes()) for name in earlier))]

@@ -17,6 +17,8 @@ from prognos_core.stats.intervals import p_text, ratio_interval
 from prognos_core.stats.survival.curves import curves_by_group
 
 _FEW_EVENTS = 10
+_MOST_RATIOS_DRAWN = 3
+_SHORT_CONTRAST = 24
 
 
 def ratio_text(row: pd.Series) -> str:
@@ -108,6 +110,22 @@ def verdict(division: Division, ratios: pd.DataFrame, tests: pd.DataFrame, cohor
         said.keys.append(Key(groups, "differ" if p < 0.05 else "do not clearly differ", test))
         line = _capital(test) if test.startswith("log") else test
     return said, line
+
+
+def ratio_lines(division: Division, ratios: pd.DataFrame, outcome: Survival) -> list[str]:
+    """The ratios between the curves. Groups that were searched for, or learned from these outcomes, have none."""
+    if ratios.empty or division.search is not None or division.factor.performance is not None:
+        return []
+    prefix = "Group: " if division.factor.numeric else f"{division.factor.name}: "
+    between = ratios[ratios["term"].str.startswith(prefix)]
+    if len(between) > _MOST_RATIOS_DRAWN:
+        return []
+    lines, name = [], "HR" if outcome.causes is None else "Subdistribution HR"
+    for row in between.dropna(subset="hazard_ratio").itertuples():
+        contrast = row.term.removeprefix(prefix)
+        gap = " " if len(contrast) <= _SHORT_CONTRAST else "\n"
+        lines.append(f"{contrast}:{gap}{name} {ratio_interval(row.hazard_ratio, row.low, row.high)}")
+    return lines
 
 
 def methods(division: Division, among: str, outcome: Survival) -> str:

@@ -168,10 +168,11 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
         division = divisions[among]
         ratios = with_labels(comparison["hazard_ratios"], labels)
         said, line = comparisons.verdict(division, ratios, comparison["tests"], cohort)
-        lines.append(line)
         if group == EVERYONE:
+            lines.append("\n".join([*comparisons.ratio_lines(division, ratios, cohort.survival()), line]).strip())
             result.verdict = said
         else:
+            lines.append(line)
             _add_second_split(result.verdict, among, said)
         if division.factor.performance is None:
             methods.append(comparisons.methods(division, among, cohort.survival()))

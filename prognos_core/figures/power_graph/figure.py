@@ -90,4 +90,6 @@ def power_figure(scene: Scene) -> go.Figure:
         xaxis={"visible": False, "range": [0, WIDTH]},
         yaxis={"visible": False, "range": [HEIGHT, 0], "scaleanchor": "x"},
         showlegend=False,
+        # Saved on narrower paper, it shrinks whole, words and all.
+        meta={"least_width": _TEXT_SCALE * WIDTH * 1.08},
     )

@@ -1,5 +1,7 @@
 """Kaplan-Meier or cumulative incidence curves, with bands, censor marks and numbers at risk."""
 
+import re
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -12,6 +14,9 @@ READING = (
     "Each curve is the share of a group still event-free. Bands are 95% intervals, ticks mark patients whose "
     "follow-up ended, and the numbers below count those still followed."
 )
+# A longer name of a group stands above its counts: beside them, it would take the curves' room.
+_NAME_BESIDE = 20
+_TIME_TITLE = re.compile(r"Time(?: \((.*)\))?")
 
 
 def curve_reading(outcome: Survival) -> str:
@@ -36,21 +41,61 @@ def incidence_title(outcome: Survival) -> str:
     return "Cumulative incidence" + ("" if outcome.noun == UNNAMED_EVENT else f" of {outcome.noun}")
 
 
-def _ticks(last: float, unit: str) -> np.ndarray:
+def _step(span: float, unit: str) -> float:
     steps = np.outer(10.0 ** np.arange(-6, 10), [1, 2, 5]).ravel()
-    if unit == "months" and 18 < last <= 480:
+    if unit == "months" and 18 < span <= 480:
         steps = np.array([3, 6, 12, 24, 36, 60])
-    step = steps[np.argmax(steps >= last / 8)]
-    return np.round(np.arange(0, last + step / 1e6, step), 8)
+    return steps[np.argmax(steps >= span / 8)]
+
+
+def _count_steps(curve: KaplanMeier) -> dict[str, list[float]]:
+    """The number at risk at any time: `count[i]` holds until `until[i]`, inclusive."""
+    until = np.union1d(curve.time, curve.entries)
+    return {"until": until.tolist(), "count": [*curve.still_at_risk(until).tolist(), 0]}
+
+
+def has_time_axis(figure: go.Figure) -> bool:
+    axis = figure.layout.xaxis
+    return bool(_TIME_TITLE.fullmatch(axis.title.text or "")) and axis.ticktext is None
+
+
+def with_times(figure: go.Figure, start: float, end: float, ticks: np.ndarray | None = None) -> go.Figure:
+    """Sets the range and ticks of a time axis. Any numbers at risk move to the ticks."""
+    if ticks is None:
+        unit = _TIME_TITLE.fullmatch(figure.layout.xaxis.title.text)
+        step = _step(end - start, unit[1] if unit else "")
+        ticks = np.round(np.arange(np.ceil(start / step), end / step + 1e-6) * step, 8)
+    meta = figure.layout.meta if isinstance(figure.layout.meta, dict) else {}
+    rows = zip(figure.select_traces({"yaxis": "y2"}), meta.get("at_risk", ()), strict=False)
+    for row, (trace, steps) in enumerate(rows):
+        counts = np.array(steps["count"])[np.searchsorted(steps["until"], ticks)]
+        trace.update(x=ticks, y=np.full(len(ticks), row), text=[str(count) for count in counts])
+    # Before time 0 nothing is drawn, so there the axis can leave room for the first count.
+    return figure.update_layout(xaxis={"tickvals": ticks, "range": [start or -0.03 * end, end]})
+
+
+def _risk_table(colours: dict[str, str], height: int) -> tuple[theme.Style, list[theme.Style], int]:
+    """Its axis, its annotations, and what it adds to a figure's `height`."""
+    names = [f'<span style="color:{colour}">■</span> {plain(group)}' for group, colour in colours.items()]
+    beside = max(map(len, colours), default=0) <= _NAME_BESIDE
+    rows = (19 if beside else 38) * len(names)
+    top = rows / (height + rows + 22)
+    corner = {"xref": "paper", "showarrow": False, "xanchor": "left", "yanchor": "bottom", "x": 0}
+    notes = [{**corner, "yref": "paper", "y": top, "text": "<b>Number at risk</b>"}]
+    axis = {"domain": [0, top], "showgrid": False, "zeroline": False, "fixedrange": True, "automargin": True}
+    if beside:
+        axis |= {"range": [len(names) - 0.5, -0.5], "tickvals": list(range(len(names))), "ticktext": names}
+        return axis | {"ticklabelstandoff": 8}, notes, rows + 22
+    notes += [{**corner, "yref": "y2", "y": row, "yshift": 8, "text": name} for row, name in enumerate(names)]
+    return axis | {"range": [len(names) - 0.75, -0.75], "showticklabels": False}, notes, rows + 22
 
 
 def kaplan_meier_figure(
     curves: dict[str, KaplanMeier], outcome: Survival, test: str = "", colours: dict[str, str] | None = None
 ) -> go.Figure:
-    """One curve per group. `test` is a line such as the log-rank p-value, shown in the corner."""
+    """One curve per group. `test` is lines such as the log-rank p-value, shown in the corner."""
     colours = colours or theme.group_colours(curves)
     last = max((float(curve.time[-1]) for curve in curves.values()), default=1.0) or 1.0
-    ticks = _ticks(last, outcome.unit)
     rising = any(isinstance(curve, Incidence) for curve in curves.values())
     # A rare event would otherwise lie along the axis.
     top = min(max(1.25 * (1 - curve.survival[-1]) + 0.05 for curve in curves.values()), 1) if rising else 1
@@ -67,48 +112,35 @@ def kaplan_meier_figure(
         if len(curves) > 2:
             style["dash"] = theme.line_dash(row)
         censored, mark = curve.censored > 0, {"symbol": "line-ns", "size": 8, "line": {"color": colour, "width": 1.3}}
-        at_risk, extra = [str(count) for count in curve.still_at_risk(ticks)], UNLISTED | {"legendgroup": name}
-        counts = go.Scatter(x=ticks, y=np.full(len(ticks), row), text=at_risk, name=f"{name} (at risk)", **extra)
+        extra = UNLISTED | {"legendgroup": name}
+        counts = go.Scatter(name=f"{name} (at risk)", **extra)
         traces += [
             *band(time, low, high, colour, name, "hv", 0.28 / max(len(curves), 2)),
             line_trace(time, value, label, colour, hover, style, meta=name, legendgroup=name),
             point_trace(curve.time[censored], value[1:][censored], f"{name} (censored)", mark, **extra),
             counts.update(mode="text", yaxis="y2", cliponaxis=False),
         ]
-    table_height = 38 * len(curves) + 22
+    table, notes, table_height = _risk_table({group: colours[group] for group in curves}, 410)
     height = 410 + table_height
-    corner = {"xref": "paper", "yref": "paper", "showarrow": False, "xanchor": "left", "yanchor": "bottom", "x": 0}
-    # A group's name stands above its counts: beside them, a long one would take the curves' room.
-    names = [
-        {
-            **corner,
-            "yref": "y2",
-            "y": row,
-            "yshift": 6,
-            "text": f'<span style="color:{colours[group]}">■</span> {plain(group)}',
-        }
-        for row, group in enumerate(curves)
-    ]
+    lines = {"text": "<br>".join(map(plain, test.splitlines())) or " ", "font": {"size": 12}, "align": "left"}
+    lines["name"] = theme.CORNER
+    corner = {"y": top, "yanchor": "top"} if rising else {"y": 0.02, "yanchor": "bottom"}
     figure = new_figure(
         traces,
         time_title(outcome),
         incidence_title(outcome) if rising else free_title(outcome),
         height,
-        xaxis={"tickvals": ticks, "range": [-0.03 * last, 1.03 * last], "showgrid": False},
-        yaxis={"domain": [(table_height + 58) / height, 1], "range": [0, 1.03 * top], "tickformat": ".0%"},
-        yaxis2={
-            "domain": [0, (table_height - 20) / height],
-            "range": [len(curves) - 0.75, -0.75],
-            "showticklabels": False,
-            "showgrid": False,
-            "zeroline": False,
-            "fixedrange": True,
-        },
+        xaxis={"showgrid": False, **theme.AXIS_LINE},
+        yaxis={"domain": [(table_height + 66) / height, 1], "range": [0, 1.03 * top], "tickformat": ".0%"}
+        | theme.AXIS_LINE,
+        yaxis2=table,
         shapes=[] if rising else [guide(y=0.5)],
         annotations=[
-            {**corner, "y": (table_height - 20) / height, "text": "<b>At risk</b>"},
-            {**corner, "x": 0.02, "y": 0.94 * top if rising else 0.02, "yref": "y", "text": plain(test) or " "},
-            *names,
+            notes[0],
+            {"xref": "paper", "x": 0.02, "xanchor": "left", "yref": "y", "showarrow": False, **corner, **lines},
+            *notes[1:],
         ],
+        meta={"at_risk": [_count_steps(curve) for curve in curves.values()]},
     )
+    with_times(figure, 0, last).update_layout(xaxis_range=[-0.03 * last, 1.03 * last])
     return theme.with_legend(figure)

@@ -1,0 +1,82 @@
+"""Every figure that the analyses draw, on cohorts with long and awkward names."""
+
+import importlib
+import inspect
+import pkgutil
+import sys
+from functools import cache
+
+import plotly.graph_objects as go
+
+import prognos_core.figures
+from prognos_core.analyses.catalogue import load_analysis
+from tests.across.several import GENE, A, B, C
+from tests.analyses import test_display_names as walk
+
+EVENT = "distant metastasis or death from disease"
+VARIABLES = {
+    "er": "Oestrogen receptor by immunohistochemistry (ERα)",
+    "node": "Лимфоузлы: $5 <b>& \\alpha$ involved nodes",
+    "t_stage": "Pathological tumour stage at first surgery",
+}
+LEVELS = {"er": {0: "Receptor negative, under 1% of nuclei", 1: "Receptor positive, at least 1% of nuclei"}}
+STUDIES = [each.renamed(f"University hospital consortium {each.name}, validation series", EVENT) for each in (A, B, C)]
+
+
+@cache
+def cohort():
+    return walk.example().renamed(None, EVENT, VARIABLES, LEVELS)
+
+
+def _run(name, on, **settings):
+    settings = {key: value() if callable(value) else value for key, value in settings.items()}
+    return load_analysis(name)(on() if callable(on) else on, **{"jobs": 1} | settings)
+
+
+def _one_patient():
+    return walk.example("breast_norway_gse4335").take([0])
+
+
+def _model(name, **settings):
+    return lambda: _run("fit", cohort, model=name, **settings).model
+
+
+# Those of the walk over every analysis, and more for the figures that need other settings.
+RUNS = [
+    *((name, _one_patient if name == "predict" else cohort, settings) for name, settings in walk.RUNS),
+    ("survival", cohort, {"by": "er"}),
+    ("survival", cohort, {"by": "AURKA", "split": "best"}),
+    ("pool", STUDIES, {"by": GENE}),
+    ("pool-genes", STUDIES, {}),
+    ("predict", lambda: cohort().take([0]), {"model": _model("ntp", **walk.GRADE)}),
+]
+
+
+@cache
+def builders():
+    """The public functions of `prognos_core.figures` that make a figure, by their code."""
+    found = {}
+    for module in pkgutil.walk_packages(prognos_core.figures.__path__, "prognos_core.figures."):
+        if ".saving" not in module.name:
+            for name, function in inspect.getmembers(importlib.import_module(module.name), inspect.isfunction):
+                if function.__annotations__.get("return") is go.Figure and not name.startswith("_"):
+                    found[function.__code__] = function.__name__
+    return found
+
+
+def watched(draw):
+    """The figure, and the names of the builders that had a part in it."""
+    codes, used = builders(), set()
+    sys.setprofile(lambda frame, event, _: event == "call" and frame.f_code in codes and used.add(codes[frame.f_code]))
+    try:
+        return draw(), frozenset(used)
+    finally:
+        sys.setprofile(None)
+
+
+def figures():
+    """Name, figure and builders."""
+    for number, (name, on, settings) in enumerate(RUNS):
+        result = _run(name, on, **settings)
+        for key in result.figures:
+            yield f"{number:02}_{name}_{key}", *watched(lambda: result.figures[key])  # noqa: B023
