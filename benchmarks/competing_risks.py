@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 import prognos_core as prognos
-from benchmarks.timing import EXTERNAL, markdown, run_r, seconds
+from benchmarks.outside_data import EXTERNAL
+from benchmarks.timing import markdown, run_r, seconds
 from prognos_core.stats import metrics
 from prognos_core.stats.regression.solver import regress
 from prognos_core.stats.survival.curves import curves_by_group, event_curve, kaplan_meier, log_rank

@@ -5,7 +5,8 @@ The setting is the paper's: 28 training patients and 7 genes, here with a dampin
 
 import pandas as pd
 
-from benchmarks.timing import EXTERNAL, markdown, six_cohorts
+from benchmarks.outside_data import EXTERNAL
+from benchmarks.timing import markdown, six_cohorts
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.network import Network
 from prognos_core.methods.netrank.contest import Contest, with_rivals

@@ -4,15 +4,13 @@ import os
 import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from benchmarks.outside_data import EXTERNAL
 from prognos_core.data.cohort import Cohort
 from prognos_core.readers.cohort import load_cohort
-
-EXTERNAL = Path(os.environ.get("PROGNOS_DATA", Path(__file__).resolve().parents[2] / "shared/data/external"))
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:

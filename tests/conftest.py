@@ -1,20 +1,21 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from benchmarks.outside_data import EXTERNAL, NAMED, VARIABLE
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
-
-EXTERNAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "external"
 
 
 @pytest.fixture(scope="session")
 def external():
     """The folder of public data that may not be redistributed."""
     if not EXTERNAL.is_dir():
-        pytest.skip("needs the public data sets in ../shared/data/external")
+        if NAMED:
+            pytest.fail(f"{VARIABLE} names {EXTERNAL}, which is no folder")
+        pytest.skip(f"needs the public data sets of docs/testing.md: name their folder in {VARIABLE}")
     return EXTERNAL
 
 
