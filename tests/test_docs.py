@@ -4,6 +4,8 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from prognos_core.cli import main
@@ -68,6 +70,18 @@ def test_the_examples_of_freezing_and_using_a_model_run(tmp_path, monkeypatch):
     patient.expression.T.to_csv("sample.tsv", sep="\t")
     patient.clinical.to_csv("patient.tsv", sep="\t")
     run_examples("models-and-patients")
+
+
+@pytest.mark.slow
+def test_the_worked_example_runs_and_gives_its_figures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples("worked-example")
+    page = (ROOT / "docs/worked-example.md").read_text("utf-8")
+    tables = ("validation/measures", "validation/rivals", "methods/metrics")
+    found = pd.concat(pd.read_csv(f"{name}.tsv", sep="\t") for name in tables)[["estimate", "low", "high"]].to_numpy()
+    printed = np.array(re.findall(r"([\d.]+) \(([\d.]+) to ([\d.]+)\)", page), float)
+    assert len(printed) > 20
+    assert [list(each) for each in printed if not (abs(found - each) < 0.0051).all(axis=1).any()] == []
 
 
 def test_the_example_of_a_new_method_finds_a_signal():

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,6 @@ from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
-from prognos_core.frozen.equation import baseline, equation
 from prognos_core.frozen.file import RECALIBRATED_FILE, load_model
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.stats.survival.curves import kaplan_meier
@@ -139,10 +139,15 @@ def test_a_recalibrated_model_takes_single_samples_of_its_new_platform(result, m
     assert "no independent prediction" in alone["note"]
     with pytest.raises(PrognosError, match="suits this model"):
         new.predict(site("Next", 4))
-    genes = equation(new.parts).query("kind == 'gene'").set_index("term")
+    genes = result.tables["recalibrated_equation"].query("kind == 'gene'").set_index("term")
     np.testing.assert_allclose(genes["centre"], away.expression[genes.index].mean())
-    survival, slope = baseline(new.parts).set_index("time").loc[new.card.horizon]
+    survival, slope = result.tables["recalibrated_baseline"].set_index("time").loc[new.card.horizon]
     np.testing.assert_allclose(1 - survival ** np.exp(slope * table["risk"]), table["probability"])
+    page = result.files["recalibrated_calculator.html"].decode()
+    data = json.JSONDecoder().raw_decode(page[page.index('{"centre"') :])[0]
+    offset = next(each["offset"] for each in data["outcomes"] if each["time"] == new.card.horizon)
+    link = (table["risk"] - data["centre"][0]) * data["slopes"][0] + offset
+    np.testing.assert_allclose(-np.expm1(-np.exp(link)), table["probability"])
 
 
 def test_no_patient_that_it_learned_from_validates_a_recalibrated_model(result, away):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import pandas as pd
 
@@ -18,6 +19,7 @@ from prognos_core.analyses.parts.performance_telling import (
     metric_text,
     roc_of,
 )
+from prognos_core.analyses.patient.fit_equation_telling import add_equation
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.subtypes.known_labels_telling import add_known_labels
 from prognos_core.analyses.titles import class_counts, classes_seen, models_named
@@ -28,9 +30,9 @@ from prognos_core.data.source import Upload
 from prognos_core.figures.performance import roc
 from prognos_core.figures.performance.calibration import calibration_figure
 from prognos_core.frozen.card import Card
-from prognos_core.frozen.file import RECALIBRATED_FILE, load_model, model_bytes
+from prognos_core.frozen.file import RECALIBRATED_FILE, load_model, model_bytes, stored_model
 from prognos_core.frozen.freezing import named
-from prognos_core.frozen.model import FrozenRisk, with_card
+from prognos_core.frozen.model import Frozen, FrozenRisk, with_card
 from prognos_core.methods.catalogue import HOSHIDA, citations
 from prognos_core.validation.scoring import AT_THE_CUT
 
@@ -111,12 +113,24 @@ def _add_case_mix(result: Result, frozen: FrozenRisk, cohort: Cohort, numbers: N
     result.add_table("case_mix", table[columns], title, reading, "Case mix")
 
 
-def _recalibrated_file(content: bytes, cohort: Cohort) -> bytes:
-    """It predicts this cohort's endpoint, and keeps the old words for it only if that is the same."""
-    frozen = named(load_model(Upload(RECALIBRATED_FILE, content)).parts, cohort)
+def _with_names(frozen: Frozen, cohort: Cohort) -> Frozen:
+    """A recalibrated model predicts this cohort's endpoint, and keeps the old words for it only if that is the same."""
+    frozen = named(frozen, cohort)
     new, old, *_ = frozen.card.lineage()
     event = old.event if same_endpoint(old, cohort.target()) else ""
-    return model_bytes(with_card(frozen, labels=new.labels | old.display_names, event=event))
+    return with_card(frozen, labels=new.labels | old.display_names, event=event)
+
+
+def _add_recalibrated(result: Result, content: bytes, cohort: Cohort) -> None:
+    """The new model's file, and what a paper prints of it."""
+    file, printed = Upload(RECALIBRATED_FILE, content), Result(Verdict(""))
+    result.files[RECALIBRATED_FILE] = lambda: model_bytes(_with_names(load_model(file).parts, cohort))
+    add_equation(printed, cast(FrozenRisk, _with_names(stored_model(content), cohort)))
+    for name, caption in printed.table_captions.items():
+        title, shown = f"{caption.title} of the recalibrated model", printed.shown.get(name)
+        result.add_table(f"recalibrated_{name}", printed.tables[name], title, caption.text, shown=shown)
+    for name in printed.files:
+        result.files[f"recalibrated_{name}"] = partial(printed.files.__getitem__, name)
 
 
 def _add_recalibration(result: Result, cohort: Cohort, numbers: Numbers) -> None:
@@ -127,7 +141,7 @@ def _add_recalibration(result: Result, cohort: Cohort, numbers: Numbers) -> None
     text = "No other table or figure uses the recalibrated probabilities. "
     if "recalibrated_model" in numbers:
         text += f"{RECALIBRATED_FILE} is a new model with them, for this cohort's platform and endpoint."
-        result.files[RECALIBRATED_FILE] = partial(_recalibrated_file, numbers["recalibrated_model"], cohort)
+        _add_recalibrated(result, numbers["recalibrated_model"], cohort)
     else:
         text += (none := f"There is no recalibrated model to save: {numbers['not_recalibrated']}.")
         result.verdict.details.append(none)
