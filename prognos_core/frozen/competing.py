@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from prognos_core import methods
 from prognos_core.data.outcome import Outcome, Survival
-from prognos_core.methods.base import RiskModel
 from prognos_core.stats.regression.solver import Regression, regress
 
 _STEPS = 64
@@ -12,7 +12,7 @@ _STEPS = 64
 _PENALTY = 2.0
 
 
-def competing_hazard(clinical: RiskModel, features: pd.DataFrame, target: Outcome) -> Regression | None:
+def competing_hazard(clinical: methods.RiskModel, features: pd.DataFrame, target: Outcome) -> Regression | None:
     """A cause-specific Cox model on the terms of the clinical model. None where nothing competes."""
     if not isinstance(target, Survival) or target.causes is None:
         return None
@@ -22,7 +22,7 @@ def competing_hazard(clinical: RiskModel, features: pd.DataFrame, target: Outcom
 
 
 def competing_risk(
-    hazard: Regression, clinical: RiskModel, model: RiskModel, features: pd.DataFrame, time: float
+    hazard: Regression, clinical: methods.RiskModel, model: methods.RiskModel, features: pd.DataFrame, time: float
 ) -> np.ndarray:
     """The incidence that follows from that hazard and the model's own curve, so the outcomes add up to 1.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy  # which imports scipy.stats, a slow one, on first use
 
 _FEWEST_EXPECTED = 5
 _RANDOM_TABLES = 9999
@@ -15,7 +15,7 @@ def rank_test(values: np.ndarray, groups: np.ndarray) -> tuple[str, float]:
     samples = [values[known & (groups == group)] for group in np.unique(groups[known])]
     if len(samples) < 2 or not np.ptp(values[known]):
         return UNTESTED
-    return "Wilcoxon" if len(samples) == 2 else "Kruskal-Wallis", float(stats.kruskal(*samples).pvalue)
+    return "Wilcoxon" if len(samples) == 2 else "Kruskal-Wallis", float(scipy.stats.kruskal(*samples).pvalue)
 
 
 def count_test(levels: np.ndarray, groups: np.ndarray, seed: int) -> tuple[str, float]:
@@ -23,11 +23,11 @@ def count_test(levels: np.ndarray, groups: np.ndarray, seed: int) -> tuple[str, 
     known = (levels >= 0) & (groups >= 0)
     if min(len(pd.unique(levels[known])), len(pd.unique(groups[known]))) < 2:
         return UNTESTED
-    counts = stats.contingency.crosstab(levels[known], groups[known]).count
-    if stats.contingency.expected_freq(counts).min() >= _FEWEST_EXPECTED:
-        return "chi-square", float(stats.chi2_contingency(counts, correction=False).pvalue)
+    counts = scipy.stats.contingency.crosstab(levels[known], groups[known]).count
+    if scipy.stats.contingency.expected_freq(counts).min() >= _FEWEST_EXPECTED:
+        return "chi-square", float(scipy.stats.chi2_contingency(counts, correction=False).pvalue)
     if counts.shape == (2, 2):
-        return "Fisher", float(stats.fisher_exact(counts).pvalue)
-    method = stats.MonteCarloMethod(n_resamples=_RANDOM_TABLES, rng=np.random.default_rng(seed))
+        return "Fisher", float(scipy.stats.fisher_exact(counts).pvalue)
+    method = scipy.stats.MonteCarloMethod(n_resamples=_RANDOM_TABLES, rng=np.random.default_rng(seed))
     # With fewer patients than cells, SciPy gives an array of one.
-    return "Fisher, simulated", np.asarray(stats.fisher_exact(counts, method=method).pvalue).item()
+    return "Fisher, simulated", np.asarray(scipy.stats.fisher_exact(counts, method=method).pvalue).item()

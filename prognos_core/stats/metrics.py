@@ -17,10 +17,15 @@ from prognos_core.stats.survival.curves import censoring_weights
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """Outcomes with the weight that each patient's state at the horizon carries, given censoring."""
+    """Outcomes with the weight that each patient's state at the horizon carries, given censoring.
+
+    Attributes:
+        counts: How often each patient is in each of several bootstrap draws. Metrics then have a last axis of draws.
+    """
 
     target: Outcome
     weight: np.ndarray
+    counts: np.ndarray | None = None
 
     @classmethod
     def of(cls, target: Outcome) -> Truth:
@@ -39,12 +44,13 @@ class Truth:
 
     @property
     def rate(self) -> float:
-        return float(_share(self.target.poor, self.weight))
+        return float(self.share(self.target.poor, self.weight))
 
-
-def _share(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    total = weight.sum()
-    return values @ weight / (total if total > 0 else np.nan)
+    def share(self, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """The weighted mean over the patients."""
+        weight = weight if self.counts is None else weight[:, None] * self.counts
+        total = weight.sum(axis=0)
+        return values @ weight / np.where(total > 0, total, np.nan)
 
 
 def harrell_pairs(target: Outcome, event_weight: np.ndarray | None = None) -> Pairs:
@@ -80,28 +86,33 @@ def c_index(risk: np.ndarray, target: Outcome) -> np.ndarray:
 
 def uno_c(risk: np.ndarray, truth: Truth) -> np.ndarray:
     """Uno's C over the events up to the horizon."""
-    return uno_pairs(truth).ordered(risk)
+    return uno_pairs(truth).ordered(risk, truth.counts)
 
 
 def auc(risk: np.ndarray, truth: Truth) -> np.ndarray:
     """Area under the ROC curve; for survival, events by the horizon against all others. Never flipped."""
-    return horizon_pairs(truth).ordered(risk)
+    return horizon_pairs(truth).ordered(risk, truth.counts)
 
 
 def brier(probability: np.ndarray, truth: Truth) -> np.ndarray:
-    return _share((probability - truth.target.poor) ** 2, truth.weight)
+    return truth.share((probability - truth.target.poor) ** 2, truth.weight)
+
+
+def calibration_gap(probability: np.ndarray, truth: Truth) -> np.ndarray:
+    """The mean prediction less the observed rate."""
+    return truth.share(probability, np.ones(len(truth.weight))) - truth.share(truth.target.poor, truth.weight)
 
 
 def accuracy(call: np.ndarray, truth: Truth) -> np.ndarray:
-    return _share(np.where(truth.target.poor, call, 1 - call), truth.weight)
+    return truth.share(np.where(truth.target.poor, call, 1 - call), truth.weight)
 
 
 def sensitivity(call: np.ndarray, truth: Truth) -> np.ndarray:
-    return _share(call, truth.cases)
+    return truth.share(call, truth.cases)
 
 
 def specificity(call: np.ndarray, truth: Truth) -> np.ndarray:
-    return _share(1 - call, truth.controls)
+    return truth.share(1 - call, truth.controls)
 
 
 def calls_at(probability: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
@@ -112,7 +123,7 @@ def calls_at(probability: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
 def benefit_of_calls(call: np.ndarray, truth: Truth, cut: np.ndarray) -> np.ndarray:
     """True positives less false positives at the cut's odds, per patient."""
     odds = cut / np.maximum(1 - cut, 1e-9)
-    return _share(call * (truth.target.poor - odds * ~truth.target.poor), truth.weight)
+    return truth.share(call * (truth.target.poor - odds * ~truth.target.poor), truth.weight)
 
 
 def net_benefit(probability: np.ndarray, truth: Truth, thresholds: np.ndarray) -> np.ndarray:

@@ -16,24 +16,26 @@ def _run_edges(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return edges[run], edges[run + 1]
 
 
-def _beaten(level: np.ndarray, risk: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """For each patient, the weight of those with a lower level and a lower risk; an equal risk counts half.
+def _beaten(level: np.ndarray, risk: np.ndarray, weight: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each wanted patient, the weight of those with a lower level and a lower risk; an equal risk counts half.
 
     Two levels first differ in one bit. So for each bit from the top, patients who agree on the bits above it are kept
     together in order of risk, and those who have the bit collect a running sum over those who lack it.
+    `weight` may have a column for each of several weightings.
     """
-    order = np.argsort(risk)
-    level, risk, weight, total = level[order], risk[order], weight[order], np.zeros(len(order))
+    order, twice = np.argsort(risk), np.zeros(weight.shape)
+    level, risk = level[order], risk[order]
     for bit in reversed(range(int(level.max(initial=0)).bit_length())):
         upper, apart = (level >> bit & 1).astype(bool), np.diff(level >> bit + 1) != 0
-        running = np.r_[0, np.cumsum(weight * ~upper)]
-        tie_start, tie_stop = _run_edges(apart | (risk[1:] != risk[:-1]))
-        total += upper * ((running[tie_start] + running[tie_stop]) / 2 - running[_run_edges(apart)[0]])
-        parted = np.r_[np.flatnonzero(~upper), np.flatnonzero(upper)]
-        order, level, risk, weight, total = (each[parted] for each in (order, level, risk, weight, total))
-    beaten = np.empty(len(order))
-    beaten[order] = total
-    return beaten
+        lower, asking = np.flatnonzero(~upper), np.flatnonzero(upper & wanted[order])
+        running, before = np.zeros((len(lower) + 1, *weight.shape[1:])), np.r_[0, np.cumsum(~upper)]
+        np.cumsum(weight[order[lower]], axis=0, out=running[1:])
+        edges = *_run_edges(apart | (risk[1:] != risk[:-1])), _run_edges(apart)[0]
+        tie_start, tie_stop, start = (running[before[edge[asking]]] for edge in edges)
+        twice[order[asking]] += tie_start + tie_stop - 2 * start
+        parted = np.r_[lower, np.flatnonzero(upper)]
+        order, level, risk = order[parted], level[parted], risk[parted]
+    return twice / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,10 @@ class Ranking:
 
     @cached_property
     def _steps(self) -> np.ndarray:
-        return np.unique(self.level, return_inverse=True)[1]
+        """The levels as few whole numbers: a level at which no pair begins joins the one below it."""
+        level = np.unique(self.level, return_inverse=True)[1]
+        begins = np.bincount(level, self.first != 0) > 0
+        return np.r_[0, np.cumsum(begins[1:])][level]
 
     def sides(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, int]]:
         """As the first of a pair and as the second: the level, own weight, other's weight, and the risk's sign."""
@@ -55,7 +60,9 @@ class Ranking:
 
 
 def _below(level: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    return np.r_[0, np.cumsum(np.bincount(level, weight))][level]
+    order, running = np.argsort(level), np.zeros((len(level) + 1, *weight.shape[1:]))
+    np.cumsum(weight[order], axis=0, out=running[1:])
+    return running[np.r_[0, np.cumsum(np.bincount(level))][level]]
 
 
 class Pairs:
@@ -70,17 +77,25 @@ class Pairs:
                 table *= each.level < each.level[self._rows, None]
                 self._table = table if self._table is None else self._table + table
 
-    def ordered(self, risk: np.ndarray) -> np.ndarray:
-        """The weighted share of pairs in the right order; ties count half. Patients are on the last axis."""
+    def ordered(self, risk: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+        """The weighted share of pairs in the right order; ties count half. Patients are on the last axis.
+
+        `counts`, (patients, draws), is how often each patient is in each of several draws, which become the last axis.
+        """
         flat = risk.reshape(-1, risk.shape[-1])
-        if (table := self._table) is not None:
+        if (table := self._table) is not None and counts is None:
             total = table.sum()
             lead = np.array([np.vdot(np.sign(scores[self._rows, None] - scores), table) for scores in flat])
             return (0.5 + lead / (2 * total if total > 0 else np.nan)).reshape(risk.shape[:-1])
-        sides = [next(ranking.sides()) for ranking in self._rankings]
-        total = sum(own @ _below(level, other) for level, own, other, _ in sides)
-        right = [sum(own @ _beaten(level, scores, other) for level, own, other, _ in sides) for scores in flat]
-        return (np.where(np.isnan(flat).any(axis=1), np.nan, right) / (total or np.nan)).reshape(risk.shape[:-1])
+        times = np.ones((flat.shape[1], 1)) if counts is None else counts
+        pairs, right = np.zeros(times.shape[1]), np.zeros((len(flat), times.shape[1]))
+        for level, own, other, _ in (next(ranking.sides()) for ranking in self._rankings):
+            weight = other[:, None] * times
+            pairs += own @ (times * _below(level, weight))
+            right += [own @ (times * _beaten(level, scores, weight, own != 0)) for scores in flat]
+        right[np.isnan(flat).any(axis=1)] = np.nan
+        right /= np.where(pairs > 0, pairs, np.nan)
+        return right.reshape(risk.shape[:-1] + (() if counts is None else counts.shape[1:]))
 
     def by_patient(self, risks: np.ndarray) -> np.ndarray:
         """(1 + models, patients): the share of all pairs that each patient is in, then of those in the right order."""
@@ -92,6 +107,7 @@ class Pairs:
                 share[self._rows] += pairs.sum(axis=1)
         else:
             for level, own, other, sign in (side for ranking in self._rankings for side in ranking.sides()):
-                shares += own * np.array([_below(level, other), *(_beaten(level, sign * r, other) for r in risks)])
+                beaten = (_beaten(level, sign * risk, other, own != 0) for risk in risks)
+                shares += own * np.array([_below(level, other), *beaten])
             shares[1:][np.isnan(risks).any(axis=1)] = np.nan
         return shares / (shares[0].sum() / 2 or np.nan)

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.outcome import Outcome
+from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.intervals import Estimate, mean_over_splits
 from prognos_core.stats.metrics import Truth
-from prognos_core.validation.patients import bootstrap_rows
+from prognos_core.validation.patients import bootstrap_counts
 from prognos_core.validation.splits import id_order
 
 # What `cuts.cut_outputs` gives, in order.
 OUTPUTS = ("risk", "probability", "call", "high_risk", "cut")
 _BOOTSTRAPS = 400
+_DRAWS_AT_ONCE = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,17 +97,30 @@ class HeldOut:
     def test_share(self) -> float:
         return float(np.mean([len(part.rows) for part in self.judged])) / len(self.samples)
 
-    def per_split(self, statistic: Statistic) -> np.ndarray:
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return bootstrap_counts(self.truth.target[self.judged[0].rows], _BOOTSTRAPS, np.random.default_rng(0))
+
+    def per_split(self, statistic: Statistic, takes_counts: bool = False) -> np.ndarray:
         """The statistic in each test set, stacked on a first axis.
 
-        A single test set is followed by bootstrap samples of its patients, which `summarise` expects.
+        A single test set is followed by bootstrap samples of its patients, which `summarise` expects. That is far
+        quicker for a statistic that takes them together, as `Truth.counts`.
         """
-        parts = self.judged
-        if len(parts) == 1:
-            (whole,) = parts
-            draws = bootstrap_rows(self.truth.target[whole.rows], _BOOTSTRAPS, np.random.default_rng(0))
-            parts = [whole, *(Part("", whole.rows[draw], whole.values[..., draw]) for draw in draws)]
-        return np.array([statistic(part, self.truth[part.rows]) for part in parts])
+        values = [statistic(part, self.truth[part.rows]) for part in self.judged]
+        if len(self.judged) > 1:
+            return np.array(values)
+        (whole,) = self.judged
+        truth, rows = self.truth[whole.rows], np.arange(len(whole.rows))
+        for counts in np.split(self._counts, _BOOTSTRAPS // _DRAWS_AT_ONCE, axis=1):
+            checkpoint()
+            if takes_counts:
+                together = statistic(whole, replace(truth, counts=np.ascontiguousarray(counts, float)))
+                values += list(np.moveaxis(together, -1, 0))
+            else:
+                for draw in map(rows.repeat, counts.T):
+                    values.append(statistic(Part("", whole.rows[draw], whole.values.take(draw, -1)), truth[draw]))
+        return np.array(values)
 
     def summarise(self, values: np.ndarray, level: float = 0.95, margin: np.ndarray | None = None) -> Estimate:
         """Estimate and interval from the values of `per_split`, or from differences between them.
@@ -126,8 +141,8 @@ class HeldOut:
         low, high = draws.quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy().reshape(2, *values.shape[1:])
         return Estimate(values[0], low, high)
 
-    def estimate(self, statistic: Statistic) -> Estimate:
-        return self.summarise(self.per_split(statistic))
+    def estimate(self, statistic: Statistic, takes_counts: bool = False) -> Estimate:
+        return self.summarise(self.per_split(statistic, takes_counts))
 
     def predictions(self) -> pd.DataFrame:
         """One row for each model, split and held-out patient."""

@@ -50,8 +50,10 @@ def shuffled_rows(target: Outcome, rng: np.random.Generator) -> np.ndarray:
     return rows
 
 
-def bootstrap_rows(target: Outcome, draws: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Patients drawn with replacement, each with all their samples."""
-    rows, count = np.arange(len(target)), len(target.first_rows)
-    drawn = rng.integers(count, size=(draws, count))
-    return [rows.repeat(np.bincount(patients, minlength=count)[target.patient]) for patients in drawn]
+def bootstrap_counts(target: Outcome, draws: int, rng: np.random.Generator) -> np.ndarray:
+    """How often each sample is drawn, (samples, draws). Patients are drawn with replacement, with all their samples."""
+    patients, patient = len(target.first_rows), target.patient
+    counts = np.empty((draws, len(target)), np.uint16)
+    for draw in counts:
+        draw[:] = np.bincount(rng.integers(patients, size=patients), minlength=patients)[patient]
+    return counts.T

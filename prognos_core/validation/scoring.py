@@ -44,7 +44,7 @@ THRESHOLDS = np.arange(1, 50) / 50
 
 def _statistics(whole: Truth) -> dict[str, Statistic]:
     statistics: dict[str, Statistic] = {
-        "c_index": lambda part, truth: metrics.c_index(part.risk, truth.target),
+        "c_index": lambda part, truth: metrics.harrell_pairs(truth.target).ordered(part.risk, truth.counts),
         "uno_c": lambda part, truth: metrics.uno_c(part.risk, truth),
         "auc": lambda part, truth: metrics.auc(part.risk, truth),
         "brier": lambda part, truth: metrics.brier(part.probability, truth),
@@ -55,7 +55,7 @@ def _statistics(whole: Truth) -> dict[str, Statistic]:
         "sensitivity": lambda part, truth: metrics.sensitivity(part.call, truth),
         "specificity": lambda part, truth: metrics.specificity(part.call, truth),
         "net_benefit": lambda part, truth: metrics.benefit_of_calls(part.call, truth, part.cut),
-        "calibration_gap": lambda part, truth: part.probability.mean(axis=1) - truth.rate,
+        "calibration_gap": lambda part, truth: metrics.calibration_gap(part.probability, truth),
     }
     if not isinstance(whole.target, Survival):
         del statistics["c_index"], statistics["uno_c"]
@@ -94,7 +94,9 @@ class Scores(Metrics):
         """(splits, models) of one metric; by default Harrell's C for survival and the AUC for a class."""
         metric = metric or self.primary
         if metric not in self._values:
-            self._values[metric] = self.held_out.per_split(self._statistics[metric])
+            # Beside a competing event, C weights its pairs by the censoring in each draw.
+            reweighted = metric in ("c_index", "uno_c") and "causes" in self.held_out.truth.target.demands
+            self._values[metric] = self.held_out.per_split(self._statistics[metric], takes_counts=not reweighted)
         return self._values[metric]
 
     def _estimate(self, metric: str | None, level: float = 0.95, reference: int | None = None) -> Estimate:
@@ -179,13 +181,15 @@ class Scores(Metrics):
             calls = metrics.calls_at(part.probability, THRESHOLDS)
             return np.array([metrics.sensitivity(calls, truth), metrics.specificity(calls, truth)])
 
-        sensitivity, specificity = self.held_out.estimate(rates).value
+        sensitivity, specificity = self.held_out.estimate(rates, takes_counts=True).value
         index = pd.MultiIndex.from_product([self.models, THRESHOLDS], names=["model", "threshold"])
         table = pd.DataFrame({"sensitivity": sensitivity.ravel(), "specificity": specificity.ravel()}, index)
         return table.dropna().reset_index()
 
     def decision_curves(self) -> pd.DataFrame:
-        estimate = self.held_out.estimate(lambda part, truth: metrics.net_benefit(part.probability, truth, THRESHOLDS))
+        estimate = self.held_out.estimate(
+            lambda part, truth: metrics.net_benefit(part.probability, truth, THRESHOLDS), takes_counts=True
+        )
         return _long(self.models, "threshold", THRESHOLDS, estimate).dropna(subset="estimate")
 
     def calibration(self) -> pd.DataFrame:
