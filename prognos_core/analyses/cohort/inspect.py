@@ -1,10 +1,11 @@
 """What a reviewer asks about a cohort: its description, each sample's distribution, and which samples stand out."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from scipy.stats import median_abs_deviation
 from sklearn.decomposition import PCA
-from sklearn.metrics import euclidean_distances
 
 from prognos_core.analyses.base import AnalysisSettings
 from prognos_core.analyses.cohort.description import (
@@ -14,13 +15,14 @@ from prognos_core.analyses.cohort.description import (
     compared_baseline,
     follow_up_table,
 )
+from prognos_core.analyses.repeats import repeats_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.runtime.settings import setting
-from prognos_core.stats.fingerprints import replicates
+from prognos_core.stats.neighbours import neighbour_distances
 
 _MOST_COLOURS = 30
 PCA_GENES = 2000
@@ -96,7 +98,7 @@ def compute(cohort: Cohort, settings: InspectSettings) -> Numbers:
         numbers["follow_up"] = follow_up_table(cohort.outcome)
     if len(cohort.genes):
         numbers["samples"], numbers["explained"] = sample_quality(cohort)
-        numbers["replicates"] = replicates(cohort.expression)
+        numbers["replicates"] = sorted(tuple(sorted(cohort.samples[pair])) for pair in repeats_of(cohort))
     return numbers
 
 
@@ -117,10 +119,8 @@ def _robust_z(values: pd.Series, least_scale: float) -> pd.Series:
 
 
 def _reasons(table: pd.DataFrame, centred: np.ndarray) -> pd.Series:
-    distances = euclidean_distances(centred)
-    np.fill_diagonal(distances, np.inf)
     # A small subtype is far from the centre too, but unlike a failed sample it has neighbours.
-    lonely = pd.Series(np.partition(distances, 1, axis=1)[:, 1], table.index)
+    lonely = pd.Series(neighbour_distances(centred, 2)[:, 1], table.index)
     spread = table["p95"] - table["p5"]
     flags = {
         "unlike any other": _robust_z(lonely, 0.05 * lonely.median()) > OUTLYING,
@@ -128,7 +128,7 @@ def _reasons(table: pd.DataFrame, centred: np.ndarray) -> pd.Series:
         "unusual spread": _robust_z(spread, 0.1 * spread.median()).abs() > OUTLYING,
         "many gaps": table["missing"] > table["missing"].median() + 0.2,
     }
-    return pd.DataFrame(flags).apply(lambda row: ", ".join(row.index[row]), axis=1)
+    return pd.Series([", ".join(compress(flags, row)) for row in pd.DataFrame(flags).to_numpy()], table.index)
 
 
 def sample_quality(cohort: Cohort) -> tuple[pd.DataFrame, np.ndarray]:

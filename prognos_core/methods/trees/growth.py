@@ -9,9 +9,11 @@ from prognos_core.methods.trees.forest import Forest
 from prognos_core.methods.trees.leaves import Leaves
 from prognos_core.methods.trees.splits import Splits
 from prognos_core.runtime.progress import checkpoint
+from prognos_core.stats.neighbours import in_blocks
 
 SUBSAMPLE_SHARE = 0.632
 _CELLS_AT_ONCE = 40_000
+_MOST_NODES_AT_ONCE = 128
 
 
 def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -56,7 +58,7 @@ class Grower:
         totals = [sums @ inside.T]
         forks = [np.zeros((5, 0))]
         # Each product reads all the answers, which with many patients costs more than leaving the cache does.
-        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), len(self.target) // 16, 8)
+        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), min(len(self.target) // 16, _MOST_NODES_AT_ONCE), 8)
         for level in range(self.depth if len(self.splits) else 0):
             large = np.flatnonzero(totals[-1][0] >= 2 * self.min_leaf)
             found = [np.zeros((5, 0))]
@@ -70,7 +72,7 @@ class Grower:
             first += len(inside)
             sides = inside[parent] & ~self.right[split], inside[parent] & self.right[split]
             inside = np.stack(sides, axis=1).reshape(-1, len(self.target))
-            totals.append(sums @ inside.T)
+            totals.append(in_blocks(lambda nodes: nodes @ sums.T, inside, len(self.target)).T)
         every = np.hstack(forks)
         (parent, split), (log_bf, log_weight, log_stop) = every[:2].astype(int), every[2:]
         stop = np.zeros(roots + 2 * len(parent))

@@ -1,5 +1,6 @@
 """The model: metagenes, forests of Bayes-factor trees, and their average."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -16,8 +17,10 @@ from prognos_core.methods.trees.growth import Grower, subsamples
 from prognos_core.methods.trees.leaves import event_probability, learn_leaves
 from prognos_core.methods.trees.recalibration import Recalibration
 from prognos_core.methods.trees.splits import Questions
+from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.added_value import added_value_p
 from prognos_core.stats.intervals import Estimate
+from prognos_core.stats.neighbours import row_blocks
 
 TREES_KEPT = 300
 _LEAST = 1e-4
@@ -102,20 +105,28 @@ class TreeModel(RiskModel):
         rng = np.random.default_rng(self.random_state)
         drawn = subsamples(target.event[target.first_rows], self.subsamples, rng)[:, target.patient]
         clusterings = min(self.clusterings, self.subsamples) if design.genes.shape[1] > self.n_metagenes else 1
-        groves, out_of_bag = [], []
+        groves, answers = [], []
         for index, seen in enumerate(np.array_split(drawn, clusterings)):
             questions = Questions.learn(design, self.variables_, self.n_metagenes, self.random_state + index)
             grower = self._grower(questions, design, target, self.split_prior)
             forest = grower.drawn(seen, rng)
             groves.append(Grove(questions, forest, forest.leaf_weights() * len(seen) / len(drawn)))
-            out_of_bag.append(forest.inside(grower.right) & ~seen.T[:, forest.root_of()])
+            answers.append(grower.right)
         self.groves_ = tuple(groves)
-        inside = np.hstack(out_of_bag) * (len(drawn) / np.maximum((~drawn).sum(axis=0), 1))[:, None]
-        scores = self._score(inside)
+        firsts = np.cumsum([0, *(grove.forest.roots for grove in groves)])
+        forest_of = np.hstack([first + grove.forest.root_of() for first, grove in zip(firsts, groves, strict=False)])
+        unseen = np.ascontiguousarray(~drawn.T)
+        scale = len(drawn) / np.maximum(unseen.sum(axis=1, keepdims=True), 1)
+
+        def out_of_bag() -> Iterator[np.ndarray]:
+            for rows, inside in self._inside(answers):
+                yield (inside & unseen[rows].take(forest_of, axis=1)) * scale[rows]
+
+        scores = self._score(out_of_bag())
 
         def curves(clocks: np.ndarray) -> np.ndarray:
             cohort, changes = self._centred(clocks)
-            return (cohort + inside @ changes).clip(0, 1)
+            return (cohort + np.vstack([inside @ changes for inside in out_of_bag()])).clip(0, 1)
 
         if self.recalibrate:
             p = added_value_p(design.genes, np.c_[scores, design.clinical], target, _FLIPS, self.random_state)
@@ -141,12 +152,19 @@ class TreeModel(RiskModel):
         return Grower(target, self.leaves_, questions.splits, questions.right(design), *rules)
 
     def score_design(self, design: Design) -> np.ndarray:
-        return self.recalibration_.slope * self._score(self._inside(design))
+        return self.recalibration_.slope * self._score(inside for _, inside in self._inside(self._answers(design)))
 
     def estimate_design(
         self, design: Design, times: np.ndarray, interval: bool, survived: np.ndarray | float = 0.0
     ) -> Estimate:
-        inside, (weights, events, exposure) = self._inside(design), self._nodes()
+        survived = np.broadcast_to(survived, len(design))
+        blocks = self._inside(self._answers(design))
+        return Estimate(
+            *np.hstack([self._estimate_block(inside, times, interval, survived[rows]) for rows, inside in blocks])
+        )
+
+    def _estimate_block(self, inside: np.ndarray, times: np.ndarray, interval: bool, survived: np.ndarray) -> Estimate:
+        weights, events, exposure = self._nodes()
         weights = inside * weights
         # A patient is in few of the nodes: gather those, padded with weights of zero.
         held = np.argsort(weights == 0, axis=1, kind="stable")[:, : np.count_nonzero(weights, axis=1).max(initial=1)]
@@ -154,7 +172,7 @@ class TreeModel(RiskModel):
         clocks, past = (self.recalibration_.warp(self.leaves_.clock(each)) for each in (times, survived))
         outside = self.recalibration_.outside if interval else None
         estimate = event_probability(self.leaves_, weights, events[held], exposure[held], clocks, past, outside)
-        shift = self.recalibration_.shift(self._score(inside))
+        shift = self.recalibration_.shift(self._score([inside]))
         return Estimate(*(self.leaves_.shifted(probability, shift) for probability in estimate))
 
     def predict_event_given(self, X: pd.DataFrame, times: Any, survived: Any) -> Estimate:
@@ -162,8 +180,18 @@ class TreeModel(RiskModel):
         at = np.atleast_1d(np.asarray(times, float))
         return self.estimate_design(self.encode(X), at, True, np.asarray(survived, float))
 
-    def _inside(self, design: Design) -> np.ndarray:
-        return np.hstack([grove.forest.inside(grove.questions.right(design)) for grove in self.groves_])
+    def _answers(self, design: Design) -> list[np.ndarray]:
+        return [grove.questions.right(design) for grove in self.groves_]
+
+    def _inside(self, answers: list[np.ndarray]) -> Iterator[tuple[slice, np.ndarray]]:
+        """Patients by nodes, for a few patients at a time: there are some ten thousand nodes."""
+        forests = [grove.forest for grove in self.groves_]
+        for rows in row_blocks(answers[0].shape[1], sum(map(len, forests))):
+            checkpoint()
+            yield (
+                rows,
+                np.hstack([forest.inside(right[:, rows]) for forest, right in zip(forests, answers, strict=True)]),
+            )
 
     def _nodes(self) -> np.ndarray:
         """The weight, events and exposure of every node."""
@@ -179,7 +207,9 @@ class TreeModel(RiskModel):
             changes.append(grove.weights[:, None] * (free - free[grove.forest.root_of()]))
         return np.vstack(roots).mean(axis=0), np.vstack(changes)
 
-    def _score(self, inside: np.ndarray) -> np.ndarray:
+    def _score(self, blocks: Iterable[np.ndarray]) -> np.ndarray:
         cohort, changes = self._centred(np.array([self.reference_]))
-        free = (cohort + (inside * changes[:, 0]).sum(axis=1)).clip(_LEAST, 1 - _LEAST)
+        free = (cohort + np.hstack([(inside * changes[:, 0]).sum(axis=1) for inside in blocks])).clip(
+            _LEAST, 1 - _LEAST
+        )
         return self.leaves_.link(free) - self.leaves_.link(cohort.clip(_LEAST, 1 - _LEAST))
