@@ -8,7 +8,7 @@ from prognos_core.data.outcome import Survival
 
 # These see the outcome only as `Cohort.target` gives it, through models and their validation.
 MODELLING = {"validate", "compare", "added-value", "overfitting", "random-signatures", "fit", "external"}
-MODELLING |= {"rank", "markers", "panel", "scores"}
+MODELLING |= {"rank", "markers", "panel", "scores", "external-across"}
 # By subcommand. Add a part only when every number, figure and sentence of the analysis allows for it.
 HONOURS: dict[str, set[str]] = {
     "cox": {"entry", "causes"},

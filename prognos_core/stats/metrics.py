@@ -63,7 +63,7 @@ def harrell_pairs(target: Outcome, event_weight: np.ndarray | None = None) -> Pa
         return Pairs(Ranking(target.event, first, everyone))
     # An event ranks just above whatever else happened at its time.
     time = target.time
-    level = target.event - 2 * np.searchsorted(np.sort(time), time)
+    level = np.where(target.event, np.nextafter(-time, np.inf), -time)
     followed = Ranking(level, first, everyone)
     if target.causes is None:
         return Pairs(followed)

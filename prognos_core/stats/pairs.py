@@ -8,6 +8,7 @@ import numpy as np
 
 # Up to this many pairs, one table of them all is quicker than sorting.
 _FEW_PAIRS = 60_000
+_AT_ONCE = 12_000
 
 
 def _run_edges(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -38,7 +39,7 @@ def _beaten(level: np.ndarray, risk: np.ndarray, weight: np.ndarray, wanted: np.
     return twice / 2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Ranking:
     """Patient i should have a higher risk than j if level[i] > level[j]. That pair weighs first[i] x second[j]."""
 
@@ -69,12 +70,12 @@ class Pairs:
     """All the pairs of some rankings, in which the same patients come first. A score with any gap gets NaN."""
 
     def __init__(self, *rankings: Ranking) -> None:
-        self._rankings, self._rows = rankings, np.flatnonzero(rankings[0].first)
+        self._rankings, self._rows = rankings, rankings[0].first.nonzero()[0]
         self._table: np.ndarray | None = None
         if len(self._rows) * len(rankings[0].level) <= _FEW_PAIRS:
             for each in rankings:
-                table = each.first[self._rows, None] * each.second
-                table *= each.level < each.level[self._rows, None]
+                table = (each.level < each.level[self._rows][:, None]) * each.second
+                table *= each.first[self._rows][:, None]
                 self._table = table if self._table is None else self._table + table
 
     def ordered(self, risk: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
@@ -85,7 +86,11 @@ class Pairs:
         flat = risk.reshape(-1, risk.shape[-1])
         if (table := self._table) is not None and counts is None:
             total = table.sum()
-            lead = np.array([np.vdot(np.sign(scores[self._rows, None] - scores), table) for scores in flat])
+            lead, at_once = np.empty(len(flat)), max(_AT_ONCE // max(table.size, 1), 1)
+            for start in range(0, len(flat), at_once):
+                scores = flat[start : start + at_once]
+                signs = np.sign(scores.take(self._rows, axis=1)[:, :, None] - scores[:, None])
+                lead[start : start + at_once] = signs.reshape(len(scores), -1) @ table.ravel()
             return (0.5 + lead / (2 * total if total > 0 else np.nan)).reshape(risk.shape[:-1])
         times = np.ones((flat.shape[1], 1)) if counts is None else counts
         pairs, right = np.zeros(times.shape[1]), np.zeros((len(flat), times.shape[1]))

@@ -6,12 +6,18 @@ import numpy as np
 import pytest
 
 import prognos_core as prognos
+from prognos_core.analyses.across.lined_up.analysis import AcrossAnalysis
+from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.honouring import HONOURS
 from prognos_core.analyses.parts.modelling import model_names
 from prognos_core.data.errors import PrognosError
 from prognos_core.methods.catalogue import MODELS, build_model
 from prognos_core.readers.genes.network import read_network
+from prognos_core.reports.folder import write_result
 from prognos_core.stats.survival.curves import event_curve, kaplan_meier
+from prognos_core.store.cohort_file import read_cohort
 from tests.cohorts import make_cohort, with_competing
+from tests.project import test_project as projects
 
 COHORT = with_competing(make_cohort(240, 40))
 
@@ -67,3 +73,28 @@ def test_validation_is_calibrated_to_the_incidence():
     assert abs(metrics.loc["calibration_gap", "estimate"]) < 0.03
     assert "Aalen-Johansen" in result.methods
     assert "incidence" in result.tables
+
+
+def with_entry(cohort):
+    late = np.arange(len(cohort)) % 2
+    return replace(cohort, outcome=replace(cohort.outcome, entry=late * cohort.outcome.time / 3))
+
+
+def test_an_inspected_folder_keeps_both(tmp_path):
+    cohort = with_entry(COHORT)
+    write_result(prognos.inspect(cohort), tmp_path / "folder")
+    assert read_cohort(tmp_path / "folder").digest == cohort.digest
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [name for name in ANALYSES if name in HONOURS])
+def test_whatever_honours_them_runs_and_comes_back_from_a_project(name, monkeypatch):
+    if isinstance(load_analysis(name), AcrossAnalysis):
+        pytest.skip("takes several cohorts")
+    cohort = with_competing(projects.COHORT)
+    monkeypatch.setattr(projects, "COHORT", with_entry(cohort) if "entry" in HONOURS[name] else cohort)
+    before = projects.tab_after(name)
+    (old,), (new,) = before.runs.values(), projects.reopened(before).runs.values()
+    assert new.result.cohort.digest == projects.COHORT.digest
+    assert new.result.summary == old.result.summary
+    assert all(figure.data for figure in new.result.figures.values())

@@ -107,7 +107,9 @@ def _risk_sheet(frozen: FrozenRisk, row: pd.Series, numbers: Numbers) -> Result:
         other = _COMPETING_VERBS.get(card.competing, f"have {card.competing or 'a competing event'}")
         competing, spared = (row["competing_probability"], f"{other} first"), "have neither"
         others = _of_100(min(competing[0], 1 - round(row["probability"], 2)))
-        result.verdict.answer += f" {others.capitalize()} of the 100 are expected to {other} first."
+        result.verdict.answer += (
+            f" {others.capitalize()} of the 100 are expected to {other} first, without {card.noun()}."
+        )
     draw = partial(figures.icon_array_figure, row["probability"], affected, spared, competing)
     title = "100 patients like this one" + ("" if time is None else f", after {card.at(time)}")
     result.add_figure("icons", draw, title, "The model cannot say which of them this patient is.")

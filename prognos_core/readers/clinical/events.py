@@ -163,7 +163,7 @@ def _competing_answers(column: str, levels: Sequence[str]) -> list[Answer]:
     if len(levels) != 3 or len(ends) != 2:
         return []
     return [
-        Answer(f"{event}, and {other} competes", event_value=event, competing_value=other)
+        Answer(f"{event} is the event, {other} competes", event_value=event, competing_value=other)
         for event, other in permutations(ends)
     ]
 
