@@ -116,7 +116,7 @@ class ConsensusModel(BorrowingModel):
         if self.most_variable != "auto":
             member.set_params(most_variable=self.most_variable)
         if member.needs_genes and X.shape[1] == len(self.clinical):
-            self.notes_ = ("With no genes, the consensus is the clinical model.",)
+            self.notes_ += (f"The consensus left out “{MODELS[name].title}”, since there are no genes.",)
             return
         if "causes" in target.demands - member.supports:
             self.notes_ += (f"The consensus left out “{MODELS[name].title}”: it cannot allow for a competing event.",)

@@ -76,3 +76,13 @@ def test_external_validation_observes_the_incidence_and_says_when_it_cannot(mode
     result = prognos.external(censored, model=model, jobs=1)
     assert "observed risks are too high" in " ".join(result.verdict.cautions)
     assert not result.recalibrated.card.competing
+
+
+@pytest.mark.slow
+def test_a_sheet_says_when_the_two_risks_leave_nobody():
+    cohort = prognos.load_cohort(example="clinical_rotterdam")
+    model = prognos.fit(cohort, model="clinical", folds=2, repeats=1, jobs=1).model
+    old = cohort.take(np.flatnonzero(cohort.clinical.eval("age >= 80 and node == 1"))[:1])
+    early, late = (" ".join(prognos.predict(old, model=model, at=time).notes) for time in (4, 15))
+    assert "leave nobody" in late
+    assert "leave nobody" not in early
