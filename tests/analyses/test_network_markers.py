@@ -13,6 +13,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.source import Upload
+from prognos_core.stats.intervals import p_text
 from tests.cohorts import make_cohort
 from tests.reference.netrank_cases import R, made
 
@@ -104,6 +105,13 @@ def test_panels_work_on_staining_scores_per_subgroup():
     assert any("therapy = other has no panel" in note for note in result.notes)
     assert result.tables["metrics"].query("metric == 'c_index' and model == 'markers'")["estimate"].min() > 0.55
     assert len(result.tables["interactions"]) == 3 * 3 * 3
+
+    p = result.tables["test"].groupby("subgroup")["p"].first()
+    for group in ("therapy = no", "therapy = yes"):
+        said = next(text for text in result.verdict.cautions if text.casefold().startswith(group))
+        assert f"({p_text(min(2 * p[group], 1))})" in said
+        assert "corrected for 2 subgroups" in said
+    assert result.summary.count("corrected for") == 2
 
 
 def test_interactions_equal_coxph():

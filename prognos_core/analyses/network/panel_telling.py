@@ -32,7 +32,14 @@ def added_value(evidence: Numbers, metric: pd.DataFrame, gain: pd.Series, target
     return text
 
 
-def _tell_group(numbers: Numbers, cohort: Cohort, settings: PanelSettings, group: str) -> Result:
+def _corrected(evidence: Numbers, tried: int) -> Numbers:
+    """By Bonferroni: among enough subgroups, useless markers pass in one."""
+    tests = evidence["tests"]
+    return evidence | {"tests": tests.assign(p=(tests["p"] * tried).clip(upper=1))}
+
+
+def _tell_group(numbers: Numbers, cohort: Cohort, settings: PanelSettings, group: str, tried: int = 1) -> Result:
+    """`tried` counts the subgroups in which the markers were tested."""
     performance, fitted = numbers["performance"], numbers["fitted"]
     metric, colours = performance.metric(), model_colours(performance.models)
     verdict = Verdict(f"In held-out patients, the panel {held_out.against_chance(performance, fitted[-1], cohort)}.")
@@ -42,7 +49,10 @@ def _tell_group(numbers: Numbers, cohort: Cohort, settings: PanelSettings, group
     evidence = numbers["evidence"]
     if evidence is not None:
         gain = performance.difference("clinical").loc["both"]
-        verdict.cautions.append(added_value(evidence, metric, gain, cohort.target()))
+        text = added_value(_corrected(evidence, tried), metric, gain, cohort.target())
+        if tried > 1:
+            text += f" That p is corrected for {tried} subgroups; the table has it uncorrected."
+        verdict.cautions.append(text)
         genes_test.add_test_table(result, evidence, "markers")
     draw = partial(interval_figure, metric.loc[fitted], METRIC_TITLES[performance.primary], 0.5, colours)
     result.add_figure(
@@ -102,13 +112,16 @@ def panel(numbers: Numbers, cohort: Cohort, settings: PanelSettings) -> Result:
     groups = {}
     if column := settings.subgroups:
         levels = cohort.groups(column)
+        tried = sum(part.get("evidence") is not None for part in numbers["subgroups"].values())
+        if tried > 1:
+            result.methods += f" In subgroups, that test was corrected by Bonferroni's method for {tried} tests."
         for number, (level, part) in enumerate(numbers["subgroups"].items(), 1):
             key = f"{column} = {level}"
             groups[key] = group = f"{cohort.label(column)} = {cohort.level(column, level)}"
             if "error" in part:
                 result.notes.append(f"{group} has no panel. {part['error']}")
             else:
-                told = _tell_group(part, cohort.take(np.asarray(levels == level)), settings, group)
+                told = _tell_group(part, cohort.take(np.asarray(levels == level)), settings, group, tried)
                 _absorb(result, told, group, key, f"_{number}")
         if lacking := levels.isna().sum():
             result.notes.append(f"{lacking} patients lack {cohort.label(column)}, and are in no subgroup.")
