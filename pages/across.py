@@ -6,13 +6,13 @@ import streamlit as st
 
 from pages.frame.across_page import Chosen, need_cohorts
 from pages.frame.shell import header
+from pages.frame.validated import VALIDATED_VIEWS
 from pages.inputs.across.factor import ASKED, factor_fields
 from pages.inputs.model_input import cached, loaded_training, model_input, open_model
 from pages.state.session import current_tab
 from pages.views.pooled import FACTOR_VIEWS, GENE_VIEWS
 from pages.views.result import lazy_tabs
 from pages.views.text import guarded, md
-from pages.views.validated import VALIDATED_VIEWS
 from prognos_core.analyses.across.lined_up.overview_telling import line_up
 from prognos_core.analyses.across.pool.factor_telling import pool
 from prognos_core.analyses.across.pool.genes_telling import pool_genes

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.frame.analysis_page import analysis_page, need_cohort, run_panel
 from pages.frame.one_patient import one_patient
 from pages.frame.shell import header
+from pages.frame.validated import VALIDATED_VIEWS
 from pages.inputs.form import settings_form
 from pages.inputs.model_input import (
     FROZEN_HERE,
@@ -24,7 +25,6 @@ from pages.state.session import current_tab
 from pages.views.places import go_to
 from pages.views.result import download, lazy_tabs, show_result
 from pages.views.text import SHEET_WORDS, guarded, md
-from pages.views.validated import VALIDATED_VIEWS
 from prognos_core.analyses.across.external import FOR_A_RISK
 from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.across.training_patients import is_training_cohort

@@ -30,6 +30,7 @@ View = Callable[[Result], None]
 ZIP_HOLDS = "**The zip holds patient data:** ids, with each patient's values. Keep it as you keep the source files."
 _MOST_CELLS_SHOWN = 200_000
 _MOST_COLUMNS_SHOWN = 60
+_MOST_ROWS_IN_FULL = 15
 
 
 def is_current(result: Result, cohort: Cohort) -> bool:
@@ -105,9 +106,10 @@ def show_frame(table: pd.DataFrame) -> None:
             size = table[name].abs()
             digits = "%.5g" if size.max() >= 100 else "%.3f" if size.min() >= 0.1 else "%.3g"
             columns[name] = st.column_config.NumberColumn(help=term_help(str(name)), format=digits)
-    st.dataframe(
-        table.drop(columns=FINGERPRINTS, errors="ignore"), hide_index=True, column_config=columns, placeholder=""
-    )
+    # A few rows behind a scroll bar would be missed.
+    height: Any = "content" if len(table) <= _MOST_ROWS_IN_FULL else "auto"
+    table = table.drop(columns=FINGERPRINTS, errors="ignore")
+    st.dataframe(table, height=height, hide_index=True, column_config=columns, placeholder="")
 
 
 def show_table(
