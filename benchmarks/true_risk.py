@@ -1,5 +1,6 @@
 """Where each patient's risk is known: what the consensus gains on the clinical model, and what intervals cover."""
 
+import argparse
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,7 @@ CLINICAL, TESTED = ("age", "grade", "stage"), 400
 # Each gene's module: 40 of them, from 160 genes down to 6.
 MODULE = np.arange(40).repeat(np.round(160 / np.arange(1, 41) ** 0.9).astype(int))
 # The design of the consensus and of the intervals was settled on seeds below 30.
-SEEDS = range(120, 140)
+FIRST_SEED = 120
 
 # What the genes add to the log hazard, from the modules' factors, the genes and the stage.
 TRUTHS: dict[str, Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]] = {
@@ -57,7 +58,10 @@ def trial(truth: str, patients: int, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    cases = [(truth, patients, seed) for truth in TRUTHS for patients in (50, 100, 250) for seed in SEEDS]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.true_risk", description=__doc__)
+    parser.add_argument("--cohorts", type=int, default=20, help="per effect and size")
+    seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().cohorts)
+    cases = [(truth, patients, seed) for truth in TRUTHS for patients in (50, 100, 250) for seed in seeds]
     index = pd.MultiIndex.from_tuples(cases, names=["truth", "patients", "seed"])
     trials = pd.DataFrame([trial(*case) for case in cases], index)
     for by in (["truth", "patients"], "truth", "patients"):

@@ -92,9 +92,9 @@ def fit(
     cohort: Any, settings: Settings | None = None, *, seed: int = 0, as_published: bool = False, folds: int = 5,
     repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2, train_size: int | None = None,
     balanced: bool = False, leave_one_out: bool = False, permutations: int = 0, cut: float | None = None,
-    signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), model: str = 'consensus',
-    candidates: str | Sequence[str] = (), distance: Literal['cosine', 'pearson'] = 'cosine', call_below: float = 0.05,
-    disease: str = '', predicts: str = '', population: str = '', jobs: int | None = None,
+    signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (), borrow: Any = (),
+    model: str = 'consensus', candidates: str | Sequence[str] = (), distance: Literal['cosine', 'pearson'] = 'cosine',
+    call_below: float = 0.05, disease: str = '', predicts: str = '', population: str = '', jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
     """Validate a model, then fit it to all patients and freeze it for other cohorts and single patients."""

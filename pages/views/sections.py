@@ -32,7 +32,7 @@ _GROUPS = {
         "Interactions",
     ),
     "Genes": ("Signature", "Gene sets", "Stability"),
-    "Patients": ("Patients", "Kaplan-Meier", "Cumulative incidence", "Populations", "Case mix"),
+    "Patients": ("Patients", "Kaplan-Meier", "Cumulative incidence", "Populations", "Case mix", "Borrowed cohorts"),
     "Assumptions": ("Proportional hazards", "Curved effects"),
     "Quality": ("PCA", "Distributions"),
 }

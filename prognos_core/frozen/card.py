@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from prognos_core.data.errors import counted
 from prognos_core.data.labels import Labelled, class_words, label_key
 from prognos_core.data.outcome import UNNAMED_EVENT, event_noun, event_words, time_digits
 from prognos_core.readers.examples import EXAMPLE_LABELS, EXAMPLES
@@ -52,6 +53,7 @@ class Card(Labelled):
         disease, event: In the words of the model's maker, if any were given.
         competing: What the event is that its risks allow for; empty if there is none.
         validations: How it fared in other cohorts. They are no part of its identity.
+        lenders: The cohorts that it borrowed from, each in words.
         source: The card of the model that was recalibrated to give this one. All else is then of the recalibration.
     """
 
@@ -81,6 +83,7 @@ class Card(Labelled):
     event: str = ""
     validations: tuple[Validation, ...] = ()
     source: Card | None = None
+    lenders: tuple[str, ...] = ()
     competing: str = ""
 
     def lineage(self) -> list[Card]:
@@ -168,7 +171,8 @@ class Card(Labelled):
 
     def trained_on(self) -> str:
         first = f"{self.source.trained_on()}, and recalibrated on " if self.source else ""
-        return first + self._patients()
+        borrowed = f", borrowing from {counted(len(self.lenders), 'other cohort')}" if self.lenders else ""
+        return first + self._patients() + borrowed
 
     def _patients(self) -> str:
         rules = [

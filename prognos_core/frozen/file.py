@@ -14,7 +14,7 @@ from prognos_core.data.paths import ASSETS
 from prognos_core.data.source import Source, Upload
 from prognos_core.frozen import applying
 from prognos_core.frozen.card import Card, Validation
-from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, all_prints, with_cut
+from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, all_prints, borrowed_prints, with_cut
 from prognos_core.frozen.pattern import Pattern
 from prognos_core.frozen.reference import Reference
 from prognos_core.readers.files.text import check_source, file_name, open_bytes
@@ -77,7 +77,7 @@ def load_model(source: Source) -> FrozenModel:
         if not isinstance(frozen, Frozen):
             raise ValueError("not a model")
         check_types(frozen, _OWN)
-        for prints in filter(None, all_prints(frozen)):
+        for prints in filter(None, (*all_prints(frozen), *borrowed_prints(frozen))):
             prints.find(pd.DataFrame([prints.cuts], columns=list(prints.genes)))
         card_table(frozen)
         trial = _trial(frozen)
@@ -167,6 +167,7 @@ def card_table(frozen: Frozen, at: float | None = None) -> pd.DataFrame:
         "Predicts": card.predicted(),
         "Competing event": card.allows_for(),
         "Trained on": card.trained_on(),
+        "Also learned from": "; ".join(card.lineage()[-1].lenders),
         "Subgroup": " and ".join(card.subgroup),
         "Source of the data": card.credit,
         "Genes": f"{genes:,}, from a file on the scale '{scale}'" if genes else "",

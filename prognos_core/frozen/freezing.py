@@ -120,6 +120,8 @@ def retains(cohort: Cohort, model: RiskModel | None = None, derived: bool = Fals
             f"a fingerprint of each sample (high or low in up to {FINGERPRINT_GENES} genes, and a hash), by which "
             "someone who holds a profile can tell that it was in training"
         )
+    if getattr(model, "loan", None):
+        kept.append("such fingerprints of the patients that it borrowed")
     if derived:
         kept.append("such fingerprints of the patients that the signature was derived from")
     if not kept:
@@ -149,6 +151,10 @@ def doubts(name: str, scores: Metrics) -> list[str]:
     return []
 
 
+def _lender_words(lender: Cohort) -> str:
+    return f"{public_origin(lender)[0]} ({len(lender):,} patients, {lender.target().describe()})"
+
+
 def freeze_risk(
     cohort: Cohort,
     name: str,
@@ -156,11 +162,12 @@ def freeze_risk(
     scores: Scores,
     plan: Plan,
     added: Sequence[str],
+    lenders: Sequence[Cohort] = (),
     **on_card: Any,
 ) -> Frozen:
     """`fitted` has the model of that name and the clinical one. `added` says what its genes add, if it has any.
 
-    `on_card` gives the population and the versions.
+    `lenders` hold the patients that it borrowed. `on_card` gives the population and the versions.
     """
     model, target, features = fitted[name], cohort.target(), cohort.features()
     held_out = scores.held_out.per_patient(name)["probability"].dropna()
@@ -174,6 +181,7 @@ def freeze_risk(
         endpoint="",
         events=int(target.event.sum()),
         retains=retains(cohort, model),
+        lenders=tuple(map(_lender_words, lenders)),
         parameters={key: str(value) for key, value in model.get_params(deep=False).items() if key not in NOT_TYPED},
         validation=f"{plan.describe()}, within the training cohort",
         performance=tuple(scores.table.round(10).itertuples(index=False, name=None)),
@@ -193,6 +201,8 @@ def freeze_risk(
         _frozen_cut(plan.cut, model),
         _fingerprints(cohort),
         competing=competing_hazard(fitted["clinical"], features, target),
+        # In the genes that both have, since a cohort that the model can be used on has many of those.
+        borrowed_prints=tuple(Fingerprints.of(c.expression.loc[:, c.genes.isin(cohort.genes)]) for c in lenders),
     )
     return with_identity(frozen)
 

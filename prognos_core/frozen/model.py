@@ -83,6 +83,7 @@ class FrozenRisk:
         competing: The hazard of the competing event, if the risks allow for one.
         sound_until: Later times are refused. Finite only for trees that version 0.1.0 saved with a fault.
         earlier_prints: After a recalibration, the fingerprints of the model that it began from, and of any before.
+        borrowed_prints: Those of each cohort that it borrowed from.
     """
 
     card: Card
@@ -96,6 +97,7 @@ class FrozenRisk:
     fingerprints: Fingerprints | None = None
     sound_until: float = math.inf
     earlier_prints: tuple[Fingerprints | None, ...] = ()
+    borrowed_prints: tuple[Fingerprints, ...] = ()
     competing: Regression | None = None
 
     @property
@@ -295,9 +297,14 @@ def all_prints(frozen: Frozen) -> tuple[Fingerprints | None, ...]:
     return frozen.fingerprints, *(frozen.earlier_prints if isinstance(frozen, FrozenRisk) else ())
 
 
+def borrowed_prints(frozen: Frozen) -> tuple[Fingerprints, ...]:
+    return frozen.borrowed_prints if isinstance(frozen, FrozenRisk) else ()
+
+
 def recognised_in(frozen: Frozen, expression: pd.DataFrame) -> np.ndarray | None:
-    """A mask of the samples that it was trained or recalibrated on; None if the file cannot tell of any."""
-    masks = [mask for prints in all_prints(frozen) if prints and (mask := prints.find(expression)) is not None]
+    """A mask of the samples that it learned from, borrowed ones too; None if the file cannot tell of any."""
+    known = (*all_prints(frozen), *borrowed_prints(frozen))
+    masks = [mask for prints in known if prints and (mask := prints.find(expression)) is not None]
     return np.logical_or.reduce(masks) if masks else None
 
 

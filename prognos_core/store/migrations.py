@@ -32,11 +32,25 @@ _MODELS_IN_1 = {
     "VotingModel": "voting",
 }
 _ADDED_IN_2: dict[str, Fields] = {
-    "Card": {"competing": "", "labels": {}, "disease": "", "event": "", "validations": (), "source": None},
+    "Card": {
+        "competing": "",
+        "labels": {},
+        "disease": "",
+        "event": "",
+        "validations": (),
+        "source": None,
+        "lenders": (),
+    },
     "Classes": {"strata": None},
     "Cohort": {"whole": None, "doubts": {}, "labels": {}},
     "Course": {"band": None, "at_risk": np.empty(0)},
-    "FrozenRisk": {"competing": None, "cut": "median", "fingerprints": None, "earlier_prints": ()},
+    "FrozenRisk": {
+        "competing": None,
+        "cut": "median",
+        "fingerprints": None,
+        "earlier_prints": (),
+        "borrowed_prints": (),
+    },
     "FrozenSignature": {"fingerprints": None, "derived_from": ()},
     "Preparation": {"measure": "", "rules": 1},
     "Project": {"earlier": {}, "sources": {}},

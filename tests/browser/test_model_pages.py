@@ -34,3 +34,16 @@ def test_clinical_plus_genes_and_compare(visit):
     app.tab("Better than random genes?")
     app.click("Check")
     app.expect_text("random sets of")
+
+
+def test_a_model_borrows_from_an_example(visit):
+    app = visit("compare")
+    app.click("Use the example")
+    app.go("Patient")
+    app.tab("Freeze a model")
+    app.choose("Model", "Ridge on clinical")
+    app.unfold()
+    app.fill("Repeats", 1)
+    app.choose("Borrow from", "Example: Breast cancer, Duke")
+    app.click("Freeze")
+    app.expect_text("also learned from 158 patients of 1 other cohort")

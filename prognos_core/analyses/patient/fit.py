@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.base import clone
 
 from prognos_core.analyses.base import versions
+from prognos_core.analyses.borrowing.lenders import BorrowSettings, borrow
 from prognos_core.analyses.cohort.description import baseline_table, follow_up_table
 from prognos_core.analyses.network.panel import marker_columns, named_markers
 from prognos_core.analyses.parts.gene_evidence import gene_evidence, marker_values
 from prognos_core.analyses.parts.gene_evidence_telling import statement
-from prognos_core.analyses.parts.modelling import ModelSettings, build_models, model_for, model_names
+from prognos_core.analyses.parts.modelling import build_models, model_for, model_names
 from prognos_core.analyses.parts.performance import measure
 from prognos_core.analyses.patient.fit_genes import by_size, genes_and_risks, selection
 from prognos_core.analyses.result import Numbers
@@ -41,7 +42,7 @@ def _freezable(cohort: Cohort) -> list[str]:
     return [*model_names(cohort), PANEL] if suits_panel else model_names(cohort)
 
 
-class FitSettings(ModelSettings):
+class FitSettings(BorrowSettings):
     model: str = setting(
         "consensus",
         "Model",
@@ -82,7 +83,7 @@ class FitSettings(ModelSettings):
 
     def idle(self) -> dict[str, str]:
         if self.model == "ntp" and self.signature is not None:
-            unused = [name for name in ModelSettings.options() if name not in ("seed", "signature")]
+            unused = [name for name in BorrowSettings.options() if name not in ("seed", "signature")]
             return dict.fromkeys(
                 [*unused, "candidates"], "a signature is frozen as it is, with nothing to fit or validate"
             )
@@ -154,6 +155,7 @@ def _risk(cohort: Cohort, settings: FitSettings, **on_card: Any) -> Numbers:
     name, target, features = settings.model, cohort.target(), cohort.features()
     if not models[name].calibrate:
         raise PrognosError("A frozen model needs its calibration. Leave out the parameter 'calibrate'.")
+    borrowing = borrow(cohort, settings.borrow, models)
     judged = models if models["clinical"].clinical else {name: models[name]}
     scores = Scores(loop.validate(judged, features, target, settings.plan(), inspect=genes_and_risks))
     report("Fitting on all patients")
@@ -164,9 +166,9 @@ def _risk(cohort: Cohort, settings: FitSettings, **on_card: Any) -> Numbers:
     if evidence is not None:
         gain = scores.difference("clinical").loc[name]
         added.append(statement(evidence, gain, target, "marker" if name == PANEL else "gene"))
-    frozen = freeze_risk(cohort, name, fitted, scores, settings.plan(), added, **on_card)
+    frozen = freeze_risk(cohort, name, fitted, scores, settings.plan(), added, borrowing.lenders, **on_card)
     numbers: Numbers = {"model": model_bytes(frozen), "performance": measure(cohort, scores, judged, settings)}
-    numbers["evidence"] = evidence
+    numbers |= {"evidence": evidence, "borrowed": borrowing.numbers}
     if name == "lasso":
         numbers |= {
             "sizes": by_size(scores.held_out, name),

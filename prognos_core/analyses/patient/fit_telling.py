@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from prognos_core.analyses.base import analysis
+from prognos_core.analyses.borrowing.lenders_telling import add_borrowing
 from prognos_core.analyses.parts.gene_evidence_telling import add_test_methods, add_test_table
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.parts.performance_telling import (
@@ -103,6 +104,7 @@ def fit(numbers: Numbers, cohort: Cohort, settings: FitSettings) -> Result:
     result.add_table("card", card_table(frozen), CARD, "This travels inside the file.", CARD, shown=shown_card(frozen))
     if isinstance(frozen, FrozenRisk):
         add_performance(result, cohort, numbers["performance"], settings)
+        add_borrowing(result, numbers, cohort)
         add_equation(result, frozen)
         if "selection" in numbers:
             add_gene_choice(result, numbers)
