@@ -1,16 +1,21 @@
 """The study report with its zip, and the project file."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.frame.shell import header
+from pages.inputs.main_text import arrange, chosen_keys
 from pages.inputs.project_file import project_panel
 from pages.state.session import current_tab, remembered
-from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_table
+from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_figure, show_table
 from pages.views.text import guarded, md, page_words
 from prognos_core.data.cohorts import SEVERAL, Cohorts
-from prognos_core.reports.checklists import checklists
-from prognos_core.reports.html import REPORT_HOLDS
-from prognos_core.reports.study import Entry, Study, methods, study_html, study_zip, tried
+from prognos_core.reports.blocks import Picture
+from prognos_core.reports.html import REPORT_HOLDS, table_html
+from prognos_core.reports.paper.outline import Outline
+from prognos_core.reports.study import Entry, Study, outline, tried
+from prognos_core.reports.study_files import study_html, study_word, study_zip
 
 here = current_tab()
 
@@ -43,17 +48,34 @@ def choose_results() -> list[Entry] | None:
     return chosen if current else None
 
 
-def preview(study: Study) -> None:
-    title, tab = lazy_tabs(["Methods", "All that was tried", "REMARK", "TRIPOD"], "report_preview")
+def show_main_text(plan: Outline) -> None:
+    for block in map(plan.numbered, plan.main):
+        with guarded():
+            if isinstance(block.content, Picture):
+                show_figure(block.content.draw(), block.label, block.caption, block.content.reading)
+            else:
+                st.markdown(f"**{md(block.caption)}**")
+                st.html(table_html(block.content))
+
+
+def preview(study: Study, plan: Outline) -> None:
+    titles = ["Main text", "Preview", "Methods", "All that was tried", "REMARK", "TRIPOD"]
+    title, tab = lazy_tabs(titles, "report_preview")
     with tab:
-        if title == "Methods":
-            paragraphs, references = methods(study)
-            st.markdown("\n\n".join(map(md, paragraphs)))
+        if title == "Main text":
+            st.caption("These follow the findings, patient flow (Table 1) and methods. The rest go in the supplement.")
+            with st.container(gap="xsmall"):
+                arrange(plan)
+        elif title == "Preview":
+            show_main_text(plan)
+        elif title == "Methods":
+            paragraphs, references = plan.methods()
+            st.markdown("\n\n".join(f"**{md(each.lead)}** " * bool(each.lead) + md(each.text) for each in paragraphs))
             st.caption("  \n".join(md(f"[{number}] {text}") for number, text in enumerate(references, 1)))
         elif title == "All that was tried":
             show_table(tried(study), "tried", "Every run that finished here, reported or not")
         else:
-            show_table(checklists(study.cohorts, study.results)[title], title.lower(), f"{title} checklist")
+            show_table(plan.checklists()[title], title.lower(), f"{title} checklist")
 
 
 def study_report() -> None:
@@ -74,13 +96,17 @@ def study_report() -> None:
             list(here.workspace.history),
             list(here.workspace.cohorts.values()),
         )
+        plan = outline(study)
+        plan.keys = chosen_keys(plan.exhibits)
+        study = replace(study, main=plan.keys)
         with st.container(horizontal=True):
-            download("Report (HTML)", lambda: study_html(study), "report.html", type="primary", disabled=not entries)
-            download("Tables and commands (zip)", lambda: study_zip(study), "report.zip", disabled=not entries)
-        st.caption(f"{REPORT_HOLDS} It works offline and prints from a browser.")
+            download("Report (Word)", lambda: study_word(study), "report.docx", type="primary", disabled=not entries)
+            download("Report (HTML)", lambda: study_html(study), "report.html", disabled=not entries)
+            download("Tables, figures and slides (zip)", lambda: study_zip(study), "report.zip", disabled=not entries)
+        st.caption(REPORT_HOLDS)
         st.caption(ZIP_HOLDS)
     if entries:
-        preview(study)
+        preview(study, plan)
 
 
 header("Report", "For a paper, a reviewer or your future self")

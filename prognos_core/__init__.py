@@ -26,6 +26,7 @@ _HOMES = {
     "read_network": "readers.genes.network",
     "read_signature": "readers.genes.signature",
     "save_figure": "figures.saving.files",
+    "write_report": "reports.study_files",
     "write_result": "reports.folder",
     **{place.split(":")[1]: f"analyses.{place.split(':')[0]}" for place, _ in COMMANDS.values()},
 }

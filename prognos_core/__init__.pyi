@@ -16,6 +16,7 @@ from prognos_core.store.cohort_file import read_cohort as read_cohort
 from prognos_core.readers.genes.network import read_network as read_network
 from prognos_core.readers.genes.signature import read_signature as read_signature
 from prognos_core.figures.saving.files import save_figure as save_figure
+from prognos_core.reports.study_files import write_report as write_report
 from prognos_core.reports.folder import write_result as write_result
 from prognos_core.version import __version__ as __version__
 

@@ -2,25 +2,20 @@
 
 from typing import Any
 
-import pandas as pd
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from prognos_core.analyses.patient.sheet import FACTS
 from prognos_core.analyses.result import Result
-from prognos_core.analyses.titles import readable
-from prognos_core.data.signature import FINGERPRINTS
 from prognos_core.figures.theme import plot_config
-from prognos_core.reports.privacy import Withholder, abridged
+from prognos_core.reports.blocks import Document, Numbered, typeset
+from prognos_core.reports.finished.table import Table
+from prognos_core.reports.paper.outline import NO_DEVICE, result_outline
+from prognos_core.reports.paper.outline import REPORT_HOLDS as REPORT_HOLDS
+from prognos_core.reports.templating import templates
 from prognos_core.reports.wording import reworded
 
-_MOST_ROWS, _MOST_COLUMNS = 40, 12
-REPORT_HOLDS = (
-    "The report has no sample or patient id and no table of patients. Its figures still draw single patients without "
-    "a name, as a paper's do: follow-up times in curves, expression and clinical values in heatmaps and scatter plots."
-)
 SHEET_HOLDS = "The page names the patient, and shows their clinical values and result."
 
 
@@ -30,25 +25,20 @@ def _figure_html(figure: go.Figure, name: str, toolbar: bool = True) -> Markup:
     return Markup(figure.to_html(config, include_plotlyjs=False, full_html=False, default_height=height))
 
 
-def _table_html(table: pd.DataFrame, most_rows: int = _MOST_ROWS) -> Markup:
-    """A table that is too long to read is cut to a glimpse."""
-    table = readable(table.drop(columns=FINGERPRINTS, errors="ignore"))
-    shown = table.iloc[: len(table) if len(table) <= most_rows else 10, :_MOST_COLUMNS]
-    with pd.option_context("display.max_colwidth", None):
-        html = shown.to_html(index=False, border=0, na_rep="", float_format="{:.4g}".format, escape=True)
-    cut = f"The start of {len(table):,} rows and {table.shape[1]:,} columns; the TSV file has them all."
-    return Markup('<div class="scroll">{}</div><p class="small">{}</p>').format(
-        Markup(html), "" if shown.shape == table.shape else cut
-    )
+def _page(template: str, **values: Any) -> str:
+    tools = {"figure_html": _figure_html, "plotly_js": lambda: Markup(get_plotlyjs()), "typeset": typeset}
+    return templates.get_template(template).render(**tools, **values)
 
 
-_templates = Environment(loader=PackageLoader("prognos_core.reports"), autoescape=True, undefined=StrictUndefined)
-_templates.filters["abridged"] = abridged
-_templates.globals.update(figure_html=_figure_html, table_html=_table_html, plotly_js=lambda: Markup(get_plotlyjs()))
+def document_html(document: Document) -> str:
+    kinds = (type(block.content if isinstance(block, Numbered) else block).__name__ for block in document.blocks)
+    return _page("report.html", title=document.title, blocks=zip(kinds, document.blocks, strict=True))
 
 
-def render(template: str, withhold: Withholder, **values: Any) -> str:
-    return _templates.get_template(template).render(holds=REPORT_HOLDS, **withhold(values))
+def table_html(table: Table) -> str:
+    """With its style, to stand in another page."""
+    macros: Any = templates.get_template("table.html").module
+    return f"{macros.style()}{macros.finished(table)}"
 
 
 def is_sheet(result: Result) -> bool:
@@ -58,11 +48,11 @@ def is_sheet(result: Result) -> bool:
 def result_html(result: Result) -> str:
     """A report without ids; but one patient's sheet is for that patient, and has their name."""
     if is_sheet(result):
-        return _templates.get_template("patient.html").render(title=result.title, result=reworded(result))
-    return render("result.html", Withholder([result]), title=result.title, result=result)
+        return _page("patient.html", title=result.title, result=reworded(result), no_device=NO_DEVICE)
+    return document_html(result_outline(result).document())
 
 
 def sheet_parts(result: Result) -> tuple[str, str, str]:
     """The style, and what stands above and below the figures, of one patient's page."""
-    macros: Any = _templates.get_template("sheet.html").module
+    macros: Any = templates.get_template("sheet.html").module
     return str(macros.style()), str(macros.head(result)), str(macros.foot(result))

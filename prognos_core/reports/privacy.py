@@ -1,4 +1,4 @@
-"""A report without sample and patient ids. Every HTML report but the patient's own sheet goes through `Withholder`.
+"""A report without sample and patient ids. Every report but the patient's own sheet goes through `Withholder`.
 
 An id such as 'GSM123456' is withheld wherever it stands. One such as '17' or 'S1' may as well be a count or a class,
 so it is withheld by its place: in a table of patients, a point's label, a note's list, a filter or a file's name.
@@ -7,7 +7,8 @@ so it is withheld by its place: in a table of patients, a point's label, a note'
 import html
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields, is_dataclass, replace
+from functools import cache
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeGuard
@@ -18,10 +19,10 @@ import plotly.graph_objects as go
 
 from prognos_core.analyses.identifiers import Identifiers
 from prognos_core.analyses.patient.sheet import FACTS
-from prognos_core.analyses.result import Caption, Provenance, Result
+from prognos_core.analyses.result import Provenance, Result
 from prognos_core.data.cohorts import every_word
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
-from prognos_core.reports.wording import reworded
+from prognos_core.reports.blocks import Picture
 from prognos_core.runtime.settings import split_list
 
 WITHHELD = "[withheld]"
@@ -153,37 +154,21 @@ class Withholder:
             return [self._drawn(each, key) for each in part]
         return self(part) if _DRAWN_TEXT.search(key) else part
 
-    def _table(self, table: pd.DataFrame) -> pd.DataFrame:
-        if {"variable", "level"} <= set(table):
-            table = table[~table["variable"].isin(self._id_columns)]
-        table = table.rename(columns=self)
-        for at, (_, values) in enumerate(table.items()):
-            if values.dtype.kind == "O":
-                table.isetitem(at, values.astype(object).map(self))
-        return table
+    def title(self, result: Result) -> str:
+        return "One patient" if FACTS in result.tables else result.title
 
-    def _result(self, result: Result) -> Result:
-        result = reworded(result)
-        tables = {
-            name: result.shown.get(name, table)
-            for name, table in result.tables.items()
-            if name not in _NAMING_TABLES and "sample" not in table
-        }
-        return Result(
-            result.verdict.worded(self),
-            "One patient" if FACTS in result.tables else self(result.title),
-            self(result.methods),
-            result.citations,
-            self.notes(result),
-            tables=self(tables),
-            figures=self(dict(result.figures)),
-            table_captions=self(result.table_captions),
-            figure_captions=self(result.figure_captions),
-            provenance=self(result.provenance),
-        )
+    def printable(self, result: Result) -> dict[str, pd.DataFrame]:
+        """As readers see them, the tables that are not about single patients."""
+        tables = {}
+        for name, table in result.tables.items():
+            if name not in _NAMING_TABLES and "sample" not in table:
+                seen = result.shown.get(name, table)
+                described = {"variable", "level"} <= set(seen)
+                tables[name] = seen[~seen["variable"].isin(self._id_columns)] if described else seen
+        return tables
 
     def __call__(self, value: Any) -> Any:
-        """A copy without ids, of whatever a template is given. The keys of a dict are the program's own words."""
+        """A copy without ids, of a report's description or any part of it. The keys of a dict are our own words."""
         match value:
             case str():
                 return self._phrases.withhold(value)
@@ -193,15 +178,8 @@ class Withholder:
                 return self(value.tolist())
             case dict():
                 return {key: self(part) for key, part in value.items()}
-            case pd.DataFrame():
-                return self._table(value)
-            case go.Figure():
-                return self._figure(value)
-            case Result():
-                return self._result(value)
-            case Caption():
-                return Caption(*(self(getattr(value, field.name)) for field in fields(value)))
-            case Provenance():
-                inputs = {self(name): digest for name, digest in value.inputs.items()}
-                return replace(value, cohort=self(value.cohort), arguments=self(value.arguments), inputs=inputs)
+            case Picture(title, reading, draw):
+                return Picture(self(title), self(reading), cache(lambda: self._figure(draw())))
+            case _ if is_dataclass(value) and not isinstance(value, type):
+                return replace(value, **{field.name: self(getattr(value, field.name)) for field in fields(value)})
         return value

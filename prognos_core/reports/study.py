@@ -1,49 +1,23 @@
-"""A study's report: one HTML file, and a zip with every figure's numbers and the commands that repeat them."""
+"""A study: the results that its report holds, every run that was tried, and the commands that repeat them."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 import pandas as pd
 
-from prognos_core.analyses.base import versions
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
-from prognos_core.analyses.cohort.description import baseline_table, flow_table, follow_up_table
 from prognos_core.analyses.identifiers import Identifiers, identifiers
 from prognos_core.analyses.result import Provenance, Result
-from prognos_core.analyses.titles import shown_flow
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import SEVERAL, Cohorts, members_of, with_files_moved
-from prognos_core.data.errors import counted
-from prognos_core.data.outcome import Survival, event_words
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
-from prognos_core.readers.expression.scales import SCALES
-from prognos_core.reports.checklists import CITATIONS, checklists
-from prognos_core.reports.folder import result_files
-from prognos_core.reports.html import render
+from prognos_core.reports.paper.outline import Outline
 from prognos_core.reports.privacy import WITHHELD, Withholder
-from prognos_core.reports.tables import figure_table, safe_name, table_bytes
+from prognos_core.reports.tables import safe_name
 from prognos_core.reports.wording import command_words
 from prognos_core.runtime.settings import Settings
-from prognos_core.store.archive import zipped
-
-# The report has these under Patients.
-_NOT_PRINTED = {"flow", "baseline"}
-_README = """{title}
-
-report.html      the report
-cohorts/         patient flow and baseline tables
-NN-analysis/     each result's tables; in figures/, the numbers that each figure draws; in inputs/, its own files
-repeat.sh        the commands that repeat every result, into repeated/
-
-This folder holds patient data: ids, with each patient's outcome, predictions and expression.
-To pass on the findings, send report.html alone, which has no ids.
-
-To repeat the results, install Prognos {version}, put any files listed below at those paths here, and run: sh repeat.sh
-
-{files}
-"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,22 +28,36 @@ class Entry:
     settings: Settings
     result: Result
 
+    @classmethod
+    def of(cls, result: Result) -> Entry:
+        if not isinstance(result, Result):
+            raise PrognosError(f"A report is made of results, and was given a {type(result).__name__}.")
+        if result.cohort is None or result.retell is None:
+            raise PrognosError("This result was saved in words by Prognos 0.1.0. Run it again, or use the Report page.")
+        return cls(result.cohort, next(each for each in result.retell.args if isinstance(each, Settings)), result)
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
     """`history` has every analysis that was run, with its verdict, whether it is among `entries` or not.
 
     `others` are further cohorts that it may speak of. Of any other, the report withholds the name and the files.
+    `main` has the keys of the main text's figures and tables, in order; None leaves the choice to Prognos.
     """
 
     title: str
     entries: Sequence[Entry]
     history: Sequence[tuple[Provenance, str]] = ()
     others: Sequence[Cohort] = ()
+    main: Sequence[str] | None = None
 
     @property
     def cohorts(self) -> list[Cohort]:
-        return list({each.name: each for entry in self.entries for each in members_of(entry.cohort)}.values())
+        found: dict[str, Cohort] = {}
+        for each in (each for entry in self.entries for each in members_of(entry.cohort)):
+            if not found.setdefault(each.name, each).samples.equals(each.samples):
+                raise PrognosError(f"Two cohorts of different patients are called '{each.name}'. Rename one of them.")
+        return list(found.values())
 
     @property
     def results(self) -> list[Result]:
@@ -85,61 +73,12 @@ class Study:
         for number, cohort in enumerate(inputs.values(), 1):
             for name, digest in cohort.origin.digests.items():
                 taken = name in places.values()
-                places.setdefault((name, digest), f"{_cohort_folder(number, cohort)}/{name}" if taken else name)
+                places.setdefault((name, digest), f"{cohort_folder(number, cohort)}/{name}" if taken else name)
         return places
 
 
-def _cohort_folder(number: int, cohort: Cohort | Cohorts) -> str:
+def cohort_folder(number: int, cohort: Cohort | Cohorts) -> str:
     return f"cohorts/{number} {safe_name(cohort.name)}"
-
-
-def cohort_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
-    tables = {"Patient flow": flow_table(cohort), "Baseline characteristics": baseline_table(cohort)}
-    if isinstance(cohort.outcome, Survival):
-        tables["Follow-up"] = follow_up_table(cohort.outcome)
-    return {title: table for title, table in tables.items() if len(table)}
-
-
-def _shown_tables(cohort: Cohort) -> dict[str, pd.DataFrame]:
-    return cohort_tables(cohort) | {"Patient flow": shown_flow(flow_table(cohort), cohort)}
-
-
-def _cohort_methods(cohort: Cohort) -> str:
-    excluded = sum(step.excluded for step in cohort.flow)
-    credit = f" ({cohort.origin.credit})" if cohort.origin.credit else ""
-    text = f"The cohort {cohort.name}{credit} had {len(cohort):,} patients"
-    text += f", after {counted(excluded, 'exclusion')}." if excluded else "."
-    if isinstance(outcome := cohort.outcome, Survival):
-        text += f" The endpoint was {event_words(outcome.name)}, with {counted(outcome.event.sum(), 'event')}."
-    elif outcome is not None:
-        text += f" The outcome was {cohort.outcome_words()}."
-    if len(cohort.genes):
-        scale = SCALES[cohort.preparation.scale].replace(" are", " were")
-        text += f" The values of {len(cohort.genes):,} genes were {scale}."
-    variables = ", ".join(map(cohort.label, cohort.covariates))
-    return text + (f" The clinical variables were {variables}." if variables else "")
-
-
-def methods(study: Study) -> tuple[list[str], list[str]]:
-    """A paragraph per cohort and per result, and one on the software, with numbered citations; and the references."""
-    references = list(dict.fromkeys(citation for result in study.results for citation in result.citations))
-
-    def cited(result: Result) -> str:
-        numbers = sorted({references.index(citation) + 1 for citation in result.citations})
-        return f"{result.methods.strip().removesuffix('.')} {numbers}." if numbers else result.methods.strip()
-
-    paragraphs = []
-    for cohort in study.cohorts:
-        own = [cited(e.result) for e in study.entries if e.cohort.name == cohort.name and e.result.methods]
-        paragraphs += [_cohort_methods(cohort), *own]
-    paragraphs += [cited(e.result) for e in study.entries if isinstance(e.cohort, Cohorts) and e.result.methods]
-    used = dict.fromkeys(f"{name} {version}" for r in study.results for name, version in r.provenance.versions.items())
-    guidelines = [len(references) + 1, len(references) + 2]
-    paragraphs.append(
-        f"The analyses used {', '.join(used)}. Of the analyses that were run ({len(tried(study))}), this report "
-        f"shows {len(study.entries)} and lists all. It is checked against REMARK and TRIPOD {guidelines}."
-    )
-    return paragraphs, [*references, *CITATIONS]
 
 
 def tried(study: Study) -> pd.DataFrame:
@@ -155,7 +94,7 @@ def tried(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["time", "cohort", "analysis", "reported", "verdict", "command"])
 
 
-def _inputs(folder: str, entry: Entry) -> dict[str, tuple[str, bytes]]:
+def inputs(folder: str, entry: Entry) -> dict[str, tuple[str, bytes]]:
     """For each setting whose file exists only in memory, its place in the zip and its content."""
     uploads = {name: value for name, value in entry.settings if isinstance(value, Upload)}
     return {name: (f"{folder}/inputs/{name}/{safe_name(file.name)}", file.content) for name, file in uploads.items()}
@@ -163,15 +102,11 @@ def _inputs(folder: str, entry: Entry) -> dict[str, tuple[str, bytes]]:
 
 def command(study: Study, folder: str, entry: Entry) -> str:
     """To be run in the unpacked zip."""
-    settings = entry.settings.replace(**{name: path for name, (path, _) in _inputs(folder, entry).items()})
+    settings = entry.settings.replace(**{name: path for name, (path, _) in inputs(folder, entry).items()})
     origin, places = entry.cohort.origin, study.cohort_files()
     data = with_files_moved(origin.arguments, lambda word: places.get((word, origin.digests.get(word, "")), word))
     words = [entry.result.provenance.analysis, *data, *settings.arguments()]
     return shlex.join(["prognos", *words, "--out", f"repeated/{folder}"])
-
-
-def _printed(result: Result) -> Result:
-    return replace(result, tables={name: table for name, table in result.tables.items() if name not in _NOT_PRINTED})
 
 
 def _runs(study: Study) -> list[Provenance]:
@@ -218,43 +153,8 @@ def _withheld(study: Study) -> tuple[Study, Withholder]:
     return replace(study, history=history), Withholder(study.results, pairs)
 
 
-def study_html(study: Study) -> str:
+def outline(study: Study) -> Outline:
     study, withhold = _withheld(study)
-    paragraphs, references = methods(study)
-    return render(
-        "study.html",
-        withhold,
-        title=study.title,
-        today=date.today().isoformat(),
-        cohorts=[(cohort.name, cohort.describe(), _shown_tables(cohort)) for cohort in study.cohorts],
-        results=[(_printed(entry.result), command(study, folder, entry)) for folder, entry in study.folders().items()],
-        paragraphs=paragraphs,
-        references=references,
-        tried=tried(study).replace({"analysis": {run.analysis: _title(run) for run in _runs(study)}}),
-        checklists=checklists(study.cohorts, study.results),
-    )
-
-
-def study_files(study: Study) -> Iterator[tuple[str, bytes]]:
-    yield "report.html", study_html(study).encode()
-    files = (f"{place}  (SHA-256 {digest})" for (_, digest), place in study.cohort_files().items())
-    needed = "\n".join(files) or "No file is needed."
-    yield "README.txt", _README.format(title=study.title, version=versions()["prognos"], files=needed).encode()
-    commands = [command(study, folder, entry) for folder, entry in study.folders().items()]
-    yield "repeat.sh", "\n".join(["#!/bin/sh", "set -e", 'cd "$(dirname "$0")"', *commands, ""]).encode()
-    yield "tried.tsv", table_bytes(tried(study))
-    for name, table in checklists(study.cohorts, study.results).items():
-        yield f"{name.lower()}.tsv", table_bytes(table)
-    for number, cohort in enumerate(study.cohorts, 1):
-        for title, table in cohort_tables(cohort).items():
-            yield f"{_cohort_folder(number, cohort)}/{title}.tsv", table_bytes(table)
-    for folder, entry in study.folders().items():
-        for name, content in result_files(replace(entry.result, uploads=[]), report=False):
-            yield f"{folder}/{name}", content
-        for name, figure in entry.result.figures.items():
-            yield f"{folder}/figures/{safe_name(name)}.tsv", table_bytes(figure_table(figure))
-        yield from _inputs(folder, entry).values()
-
-
-def study_zip(study: Study) -> bytes:
-    return zipped(study_files(study))
+    runs = [(entry.result, command(study, folder, entry), f"{folder}/") for folder, entry in study.folders().items()]
+    listed = tried(study).replace({"analysis": {run.analysis: _title(run) for run in _runs(study)}})
+    return Outline(study.title, study.cohorts, runs, withhold, listed, study.main)

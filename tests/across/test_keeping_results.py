@@ -23,7 +23,8 @@ from prognos_core.project import project_bytes
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import result_html
-from prognos_core.reports.study import Entry, Study, study_html, study_zip
+from prognos_core.reports.study import Entry, Study
+from prognos_core.reports.study_files import study_html, study_zip
 from prognos_core.store.archive import zipped
 from prognos_core.store.cohort_file import cohort_upload
 from tests.across.several import GENE, A, B, C, with_columns

@@ -15,7 +15,8 @@ from prognos_core.frozen.card import rounded_down
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.genes.signature import read_signature
-from prognos_core.reports.study import Entry, Study, study_html
+from prognos_core.reports.study import Entry, Study
+from prognos_core.reports.study_files import study_html
 from prognos_core.reports.wording import reworded
 from tests.cohorts import make_cohort
 

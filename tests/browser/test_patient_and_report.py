@@ -127,7 +127,7 @@ def test_validate_on_duke_report_it_and_carry_the_project_to_a_fresh_browser(vis
     app.expect_text("No patient was found in both cohorts")
     verdict = app.main.get_by_text("In 158 other patients").inner_text()
     app.go("Report")
-    files = zipfile.ZipFile(io.BytesIO(app.download("Tables and commands")))
+    files = zipfile.ZipFile(io.BytesIO(app.download("Tables, figures and slides")))
     assert "--harmonise standardise" in files.read("repeat.sh").decode()
     report = app.context.new_page()
     report.set_content(app.download("Report (HTML)").decode())

@@ -1,4 +1,4 @@
-"""No HTML report that is meant to be passed on names a sample or a patient."""
+"""No report that is meant to be passed on names a sample or a patient."""
 
 import json
 import re
@@ -15,13 +15,17 @@ from prognos_core.cli import main
 from prognos_core.data.source import Upload
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.cohort import load_cohort
+from prognos_core.reports import word
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import result_html
-from prognos_core.reports.study import Entry, Study, study_html
+from prognos_core.reports.study import Entry, Study
+from prognos_core.reports.study_files import study_html, study_word
+from prognos_core.reports.word import result_word
 from tests.cohorts import make_cohort
 from tests.frozen.write_fixtures import FIXTURES
 from tests.project.test_project import COHORT, quick_settings
 from tests.project.test_saved_projects import saved
+from tests.reports.reading import word_xml
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +79,9 @@ def test_no_analysis_names_a_sample_and_each_keeps_its_figures(name):
     before = dict(result_files(made.result, report=False))
     for page in (result_html(made.result), study_html(Study("Study", [made]))):
         assert "Zq-" not in body(page)
-        assert [len(traces) for traces, _ in figures(page)] == [len(f.data) for f in made.result.figures.values()]
+        assert sorted(len(traces) for traces, _ in figures(page)) == sorted(
+            len(f.data) for f in made.result.figures.values()
+        )
     assert dict(result_files(made.result, report=False)) == before
 
 
@@ -103,6 +109,18 @@ def test_notes_filters_file_names_and_patients_ids_go_too():
         assert not re.search("Zq[-.]|77001", body(page))
         assert "age&gt;=40" in page
         assert "Outlying samples" in page
+
+
+def test_word_files_and_their_pictures_name_nobody(monkeypatch):
+    drawn = []
+    monkeypatch.setattr(word, "_drawn", lambda figure, draw=word._drawn: drawn.append(figure.to_json()) or draw(figure))
+    part = subgroup(uploaded([f"Zq-{number:02d}" for number in range(30)]), ["mrn!=7700111", "age>=40"])
+    result = inspect(part)
+    assert "Zq-03" in result.figures["pca"].to_json()
+    for file in (result_word(result), study_word(Study("Zq-04 and others", [Entry.of(result)]))):
+        assert not re.search("Zq[-.]|77001", word_xml(file) + "".join(drawn))
+        assert "Outlying samples" in word_xml(file)
+    assert len(drawn) == 4
 
 
 def test_short_ids_leave_the_lists_in_notes():
@@ -145,6 +163,7 @@ def test_the_patients_sheet_keeps_the_name_but_not_in_a_study():
     settings = predict.settings(model=FIXTURES / "ridge.prognos")
     result = predict(patient, settings)
     assert "Patient Zq-Miller" in result_html(result)
+    assert "Patient Zq-Miller" in word_xml(result_word(result))
     assert "Miller" not in body(study_html(Study("Study", [Entry(patient, settings, result)])))
 
 

@@ -5,8 +5,10 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import docx
 import pandas as pd
 import pytest
+from PIL import Image
 
 from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.cohort.inspect_telling import inspect
@@ -17,8 +19,9 @@ from prognos_core.cli import main
 from prognos_core.data.source import Upload
 from prognos_core.frozen.file import MODEL_FILE
 from prognos_core.readers.cohort import load_cohort
-from prognos_core.reports.checklists import checklists
-from prognos_core.reports.study import Entry, Study, methods, study_html, study_zip, tried
+from prognos_core.reports.blocks import Numbered
+from prognos_core.reports.study import Entry, Study, outline, tried
+from prognos_core.reports.study_files import study_html, study_zip
 from prognos_core.reports.tables import matrix_upload
 from tests.cohorts import make_cohort
 from tests.frozen.write_fixtures import signature_of, training_cohort, write_cohort
@@ -52,6 +55,7 @@ def study(folder):
     return Study("<i>Trial</i>", entries, history)
 
 
+@pytest.mark.slow
 def test_the_commands_reproduce_every_table(study, folder, monkeypatch):
     monkeypatch.chdir(folder)
     zipfile.ZipFile(io.BytesIO(study_zip(study))).extractall()
@@ -62,6 +66,10 @@ def test_the_commands_reproduce_every_table(study, folder, monkeypatch):
             assert Path(f"repeated/{name}/{table}.tsv").read_text() == Path(f"{name}/{table}.tsv").read_text()
         for figure in each.result.figures:
             assert len(pd.read_csv(f"{name}/figures/{figure}.tsv", sep="\t"))
+    count = sum(len(result.figures) for result in study.results)
+    assert [len(list(Path().glob(kind))) for kind in ("figures/*.pdf", "figures/*.svg", "figures/*.png")] == [count] * 3
+    assert [Image.open(slide).size for slide in Path("slides").iterdir()] == [(1920, 1080)] * count
+    assert len(docx.Document("report.docx").inline_shapes) == count
     assert study.cohorts[0].origin.digests["first cohort.tsv"] in Path("README.txt").read_text()
 
 
@@ -69,7 +77,7 @@ def test_the_report_has_its_parts_and_needs_nothing_from_outside(study):
     page = study_html(study)
     body = page.partition("<body>")[2]
     text = re.sub("<script.*?</script>", "", body, flags=re.S)
-    for part in ("Patient flow", "Not in the subgroup Age ≥ 45", "Baseline characteristics", "TRIPOD checklist"):
+    for part in ("Patient flow", "Not in the subgroup Age ≥ 45", "Characteristics of the patients", "TRIPOD checklist"):
         assert part in text
     assert "&lt;i&gt;Trial" in text
     assert "P00" not in text
@@ -79,13 +87,12 @@ def test_the_report_has_its_parts_and_needs_nothing_from_outside(study):
 
 
 def test_the_methods_follow_the_settings_and_cite(study):
-    paragraphs, references = methods(study)
-    _, first, second = " ".join(paragraphs[:-1]).split("The cohort ")
-    software = paragraphs[-1]
+    paragraphs, references = outline(study).methods()
+    first, software = " ".join(each.text for each in paragraphs[:2]), paragraphs[-1].text
     assert "3-fold cross-validation (seed 7)" in first
     number = next(at for at, text in enumerate(references, 1) if text.startswith("Hoshida"))
     assert re.search(rf"200 random gene sets[^[]*\[{number}\]", first)
-    assert f"after {70 - len(study.cohorts[1])} exclusions" in second
+    assert f"after {70 - len(study.cohorts[1])} exclusions" in study_html(study)
     assert "run (4), this report shows 3" in software
 
 
@@ -96,12 +103,22 @@ def test_what_was_tried_and_left_out_is_listed(study):
 
 
 def test_the_checklists_claim_only_what_the_report_holds(study):
-    def status(part):
-        return checklists(part.cohorts, part.results)["TRIPOD"].set_index("item")["status"]
+    def tripod(part):
+        return outline(part).checklists()["TRIPOD"].set_index("item")
 
-    whole, subtypes_only = status(study), status(replace(study, entries=study.entries[1:2]))
-    assert whole[["13c", "16", "15", "22"]].tolist() == ["covered", "covered", "in part", "left to the authors"]
-    assert set(subtypes_only[["13c", "16", "15"]]) == {"left to the authors"}
+    whole, subtypes_only = tripod(study), tripod(replace(study, entries=study.entries[1:2]))
+    assert whole["status"][["13c", "16", "15", "22"]].tolist() == [
+        "covered",
+        "covered",
+        "in part",
+        "left to the authors",
+    ]
+    assert set(subtypes_only["status"][["13c", "16", "15"]]) == {"left to the authors"}
+    assert len(study.results[0].tables["equation"]) > 60
+    assert "the model itself, which is not printed" in whole["where"]["15"]
+    printed = {each.label: each.content for each in outline(study).document().blocks if isinstance(each, Numbered)}
+    for label in re.findall(r"Table S?\d+", whole["where"]["16"]):
+        assert re.search(r"0\.\d\d \(0\.\d\d to [01]\.\d\d\)", str(printed[label].rows))
 
 
 def test_two_cohorts_whose_files_share_a_name_are_each_repeated_from_their_own(tmp_path, monkeypatch):

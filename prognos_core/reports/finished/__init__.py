@@ -1,0 +1,1 @@
+"""Tables as a paper prints them: in words, with sensible digits and footnotes."""

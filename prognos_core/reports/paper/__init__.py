@@ -1,0 +1,1 @@
+"""What a report says, and in what order: its exhibits, methods, checklists and outline."""
