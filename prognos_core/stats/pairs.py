@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from prognos_core.stats.regression.spans import running_sums
+
 # Up to this many pairs, one table of them all is quicker than sorting.
 _FEW_PAIRS = 60_000
 _AT_ONCE = 12_000
@@ -29,8 +31,7 @@ def _beaten(level: np.ndarray, risk: np.ndarray, weight: np.ndarray, wanted: np.
     for bit in reversed(range(int(level.max(initial=0)).bit_length())):
         upper, apart = (level >> bit & 1).astype(bool), np.diff(level >> bit + 1) != 0
         lower, asking = np.flatnonzero(~upper), np.flatnonzero(upper & wanted[order])
-        running, before = np.zeros((len(lower) + 1, *weight.shape[1:])), np.r_[0, np.cumsum(~upper)]
-        np.cumsum(weight[order[lower]], axis=0, out=running[1:])
+        running, before = running_sums(weight.take(order[lower], axis=0)), np.r_[0, np.cumsum(~upper)]
         edges = *_run_edges(apart | (risk[1:] != risk[:-1])), _run_edges(apart)[0]
         tie_start, tie_stop, start = (running[before[edge[asking]]] for edge in edges)
         twice[order[asking]] += tie_start + tie_stop - 2 * start
@@ -61,9 +62,7 @@ class Ranking:
 
 
 def _below(level: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    order, running = np.argsort(level), np.zeros((len(level) + 1, *weight.shape[1:]))
-    np.cumsum(weight[order], axis=0, out=running[1:])
-    return running[np.r_[0, np.cumsum(np.bincount(level))][level]]
+    return running_sums(weight[np.argsort(level)])[np.r_[0, np.cumsum(np.bincount(level))][level]]
 
 
 class Pairs:

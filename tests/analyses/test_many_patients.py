@@ -9,6 +9,7 @@ import pytest
 from prognos_core.analyses.cohort.inspect import sample_quality
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
+from prognos_core.figures.expression.samples import distribution_figure
 from prognos_core.methods.boosting.paths import BinomialLoss, boost
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.svm import RadialSVM
@@ -76,3 +77,11 @@ def test_trees_hold_no_table_of_all_patients_by_all_nodes():
     nodes = sum(len(grove.forest) for grove in model.groves_)
     assert peak_bytes(model.predict_risk, table) < len(table) * nodes
     np.testing.assert_array_equal(model.predict_risk(table)[::37], model.predict_risk(table[::37]))
+
+
+def test_a_large_cohort_is_drawn_in_part_with_every_outlying_sample():
+    table = pd.DataFrame(dict.fromkeys(("p5", "q1", "median", "q3", "p95"), np.arange(4001.0))).assign(outlying="")
+    table.loc[4, "outlying"] = "shifted"
+    figure = distribution_figure(table)
+    assert list(figure.data[-1].y) == sorted([4, *range(0, 4001, 3)])
+    assert "1 in 3" in figure.layout.xaxis.title.text

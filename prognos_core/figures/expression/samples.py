@@ -10,11 +10,16 @@ from prognos_core.figures import theme
 from prognos_core.figures.theme import BLUE, GREY, RED, new_figure, plain, plains, point_trace
 
 _MOST_LABELS = 8
+_MOST_BARS = 2000  # more than a screen has pixels for
 _LINE = 0.08  # of text, as a share of the plot's height
 
 
 def distribution_figure(table: pd.DataFrame) -> go.Figure:
     """A bar from the first to the third quartile of each sample, over a paler one from 5% to 95%."""
+    title, step = "Samples, in the file's order", -(-len(table) // _MOST_BARS)
+    if step > 1:
+        table = table[(np.arange(len(table)) % step == 0) | (table["outlying"] != "")]
+        title += f" (1 in {step}, and all that are outlying)"
     position, names = np.arange(1, len(table) + 1), plains(table.index)
     colours = np.where(table["outlying"] != "", RED, BLUE)
     bars = [
@@ -33,9 +38,7 @@ def distribution_figure(table: pd.DataFrame) -> go.Figure:
         "%{text}<br>median %{y:.3g}<extra></extra>",
     )
     traces = [*bars, point_trace(position, table["median"], "Median", marker, hover, text=names)]
-    figure = new_figure(
-        traces, "Samples, in the file's order", "Expression as analysed", 360, barmode="overlay", hovermode="x"
-    )
+    figure = new_figure(traces, title, "Expression as analysed", 360, barmode="overlay", hovermode="x")
     if len(table) <= 40:
         figure.update_xaxes(tickvals=position, ticktext=names)
     return figure.update_layout(bargap=0.15 if len(table) < 300 else 0, legend={"orientation": "h", "y": 1.1})

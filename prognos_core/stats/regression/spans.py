@@ -23,6 +23,16 @@ def run_sums(members: np.ndarray, ends: np.ndarray, size: int) -> sparse.csr_arr
     return sparse.csr_array((np.ones(bounds[-1]), members[: bounds[-1]], bounds), shape=(len(ends), size))
 
 
+def running_sums(values: np.ndarray) -> np.ndarray:
+    """Down the rows, from a first row of 0. Read as complex numbers, two columns are added in the time of one."""
+    running = np.zeros((len(values) + 1, *values.shape[1:]))
+    if values.ndim == 2 and values.shape[1] % 2 == 0 and values.dtype == float and values.flags.c_contiguous:
+        np.cumsum(values.view(complex), axis=0, out=running[1:].view(complex))
+    else:
+        np.cumsum(values, axis=0, out=running[1:])
+    return running
+
+
 class FromStart:
     """Spans that begin at the first time, by running sums. `longest_first` is the order in which patients are added."""
 
@@ -32,12 +42,10 @@ class FromStart:
         self._joining = run_sums(longest_first, sizes, len(stop))
 
     def across(self, values: np.ndarray) -> np.ndarray:
-        return np.cumsum(self._joining @ values, axis=0)[::-1]
+        return running_sums(self._joining @ values)[:0:-1]
 
     def along(self, steps: np.ndarray) -> np.ndarray:
-        running = np.zeros((len(steps) + 1, *steps.shape[1:]))
-        np.cumsum(steps, axis=0, out=running[1:])
-        return running[self._stop]
+        return running_sums(steps)[self._stop]
 
 
 class ToEnd:

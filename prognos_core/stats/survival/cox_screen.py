@@ -48,9 +48,11 @@ class _Block:
     def evaluate(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Log-likelihood, gradient and information for each row of `beta`, in which the gene comes last."""
         x, z, sets = self.genes, self.covariates, self.sets
-        score = x * beta[:, -1]
+        # At the start, genes without gaps share one model, whose single column is broadcast.
+        shared = self.gaps is None and not beta[:, -1].any() and (beta == beta[0]).all()
+        score = np.zeros((len(x), 1)) if shared else x * beta[:, -1]
         if z.shape[1]:
-            score += z @ beta[:, :-1].T
+            score += z @ beta[: score.shape[1], :-1].T
         np.clip(score, -WIDEST_SCORES / 2, WIDEST_SCORES / 2, out=score)
         weight = np.exp(score)
         if self.gaps is not None:
@@ -67,14 +69,14 @@ class _Block:
         gradient = np.column_stack([residual.T @ z, np.einsum("ij,ij->j", residual, x)])
         information = np.empty((*beta.shape, beta.shape[1]))
         products = (z[:, :, None] * z[:, None, :]).reshape(len(z), -1)
-        information[:, :-1, :-1] = (expected.T @ products).reshape(len(beta), z.shape[1], z.shape[1])
+        information[:, :-1, :-1] = (expected.T @ products).reshape(score.shape[1], z.shape[1], z.shape[1])
         information[:, :-1, -1] = weighted.T @ z
         information[:, -1, -1] = np.einsum("ij,ij->j", weighted, x)
         means = [sets.at_risk(weight * column) * step for column in (*z.T[:, :, None], x)]
         for i, j in combinations_with_replacement(range(len(means)), 2):
             information[:, i, j] -= np.einsum("ij,ij->j", means[i], means[j])
             information[:, j, i] = information[:, i, j]
-        return value, gradient, information + 1e-11 * np.eye(len(means))
+        return np.broadcast_to(value, len(beta)), gradient, information + 1e-11 * np.eye(len(means))
 
 
 def _maximise(block: _Block, start: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
