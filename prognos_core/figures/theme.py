@@ -24,8 +24,8 @@ UNLISTED: Style = {"showlegend": False, "hoverinfo": "skip"}
 # For a figure whose text needs a laptop's width. On a narrower page it scrolls sideways.
 WIDE: Style = {"wide": True}
 AXIS_LINE: Style = {"showline": True, "linecolor": GREY, "ticks": "outside", "tickcolor": GREY}
-# The name of an annotation that a saved figure may move to whichever corner the curves leave free.
-CORNER = "corner"
+# Names for annotations. A saved figure moves the first to whichever corner the curves leave free, and drops the second.
+CORNER, HINT = "corner", "hint"
 CENTRED: Style = {"x": 0.5, "xanchor": "center"}
 
 # Below the plot, where it wraps: at the side it would take most of a narrow window.

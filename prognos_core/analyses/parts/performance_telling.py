@@ -11,6 +11,7 @@ from prognos_core.analyses.parts.group_survival import name_of_test
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival
 from prognos_core.analyses.parts.modelling import SplitSettings
 from prognos_core.analyses.parts.performance import Performance
+from prognos_core.figures.survival.kaplan_meier import NO_TEST
 from prognos_core.analyses.result import Key, Result
 from prognos_core.analyses.titles import model_title, models_named
 from prognos_core.data.cohort import Cohort
@@ -198,7 +199,7 @@ def add_permutation_test(result: Result, performance: Performance, settings: Spl
 def add_risk_groups(result: Result, cohort: Cohort, performance: Performance) -> None:
     """For survival: Kaplan-Meier curves of each model's cross-validated risk groups."""
     for model, survival in performance.risk_groups.items():
-        test = "For a p-value, run with shuffled outcomes"
+        test = NO_TEST
         if performance.shuffles is not None:
             p = performance.shuffles.set_index(["model", "statistic"]).loc[(model, "log_rank"), "p"]
             test = f"{name_of_test(survival.outcome)}, by permutation: {p_text(p)}"

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from prognos_core.analyses.parts.group_survival_telling import who_fares_worse
 from prognos_core.analyses.parts.performance_telling import metric_key, model_answer, reversal
+from prognos_core.figures.survival.kaplan_meier import NO_TEST
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.division import EVERYONE, Division, Rule, divide
 from prognos_core.analyses.survival.factors import Factor
@@ -101,7 +102,7 @@ def verdict(division: Division, ratios: pd.DataFrame, tests: pd.DataFrame, cohor
         said.keys.append(ratio_key(ratios.iloc[0], hazard_name(cohort.survival())))
     if tests.empty:
         said.cautions.append("Its groups get a p-value only from shuffled outcomes (`permutations`).")
-        return said, "For a p-value, run with shuffled outcomes"
+        return said, NO_TEST
     p = tests["p"].iloc[0]
     said.answer = _answer(division, ratios, p, cohort)
     if not np.isnan(p):

@@ -16,7 +16,7 @@ from prognos_core.figures.saving.legend import Legend, legend_of
 from prognos_core.figures.saving.marks import Axis
 from prognos_core.figures.saving.pen import Pen
 from prognos_core.figures.saving.words import INK, Box, Label, Words, boxes, overlaps
-from prognos_core.figures.theme import CORNER
+from prognos_core.figures.theme import CORNER, HINT
 
 _EDGE, _TICK, _TICK_SIZE, _INDENT, _COLUMN_GAP = 6.0, 4.5, 12.0, 10.0, 14.0
 _LEAST_WIDTH, _LEAST_HEIGHT = 130.0, 150.0
@@ -34,6 +34,8 @@ def _length_for(scale: Scale, texts: Ticks, spacing: float) -> float:
     texts = sorted((text for text in texts if text[1]), key=lambda text: text[0])
     steps, heights = np.diff([at for at, _ in texts]), np.array([words.height + spacing for _, words in texts])
     needs = (heights[1:] + heights[:-1])[steps > 0] / 2 / steps[steps > 0] * abs(scale.high - scale.low)
+    ends = np.array([min(abs(at - scale.low), abs(at - scale.high)) for at, _ in texts])
+    needs = np.r_[needs, heights[ends > 0] / 2 / ends[ends > 0] * abs(scale.high - scale.low)]
     # Two names that are very close are moved apart instead.
     return float(min(needs.max(initial=heights.max(initial=0)), 3 * heights.sum()))
 
@@ -82,7 +84,8 @@ class Plot:
         self._grid: list[list[list[float]]] = []
         self._arrows: list[tuple[Spec, list[list[float]]]] = []
         self._x, self._y = chart.scales["x"], chart.scales["y"]
-        self._notes = [note for note in chart.layout.get("annotations", ()) if notes.note_words(note)]
+        self._notes = [note for note in chart.layout.get("annotations", ()) if note.get("name") != HINT]
+        self._notes = [note for note in self._notes if notes.note_words(note)]
         on_top = {"name": None, "xref": "paper", "x": 0, "yref": "paper", "y": 1, "yanchor": "bottom"}
         self._notes = [note | on_top if lifted and note.get("name") == CORNER else note for note in self._notes]
         self.cornered = False
@@ -158,7 +161,7 @@ class Plot:
         """The ticks and title, below y = 0. Names lie flat if they can, and otherwise stand."""
         axis = self.axes["x"]
         ticks = self._ticks(self._x, int(np.clip(axis.length / 55, 3, 8)))
-        labels = [Label(words, axis.at(at), _TICK + 2, 0.5) for at, words in ticks]
+        labels = [Label(words, axis.at(at), _TICK + 3, 0.5) for at, words in ticks]
         if self._x.named:
             room = min(np.diff(sorted(label.x for label in labels)), default=axis.length) - 6
             pieces = (word for label in labels for word in label.words.text.split())
@@ -198,10 +201,12 @@ class Plot:
         lefts = [names_left + _INDENT * bool(headings) + w.width + _TICK + 3 for _, w in ticks["y"]]
         lefts += [names_left + words.width + 6 for _, words in headings]
         lefts += [_EDGE + w.width + self._names_gap(name) for name in shares if name != "y" for _, w in ticks[name]]
+        own_left = max(lefts[: len(ticks["y"]) + len(headings)], default=names_left)
         overhang = 10 if self._x.visible else 0
         left, end = max([names_left + overhang, *lefts]), spare - (0 if columns else overhang)
         if end - left < max(_LEAST_WIDTH, 0.24 * self.width * bool(columns), chart.meta.get("least_width", 0)):
             return False
+        names_left += max(left - overhang * (not ticks["y"]) - own_left, 0)
         self.axes["x"], start = Axis(self._x, left, end), end
         for name, (width, _) in columns.items():
             self.axes[name] = Axis(chart.scales[name], start + _COLUMN_GAP, start := start + _COLUMN_GAP + width)
@@ -296,6 +301,9 @@ class Plot:
             # With columns of numbers it is a table, which is read from the left.
             labels = [replace(label, x=left + _INDENT * bool(headings), across=0) for label in labels]
             self._add_stripes([label.y for label in labels], [y.at(at) for at, _ in headings], left - 3)
+        elif labels and name != "y" and not self._cells:
+            start = min(label.box[0] for label in labels)
+            labels = [replace(label, x=start, across=0) for label in labels]
         labels += [Label(words, left, y.at(at), 0, 0.5) for at, words in headings]
         self.labels += _spread(labels)
         if y.scale.spec.get("showgrid"):
@@ -346,7 +354,7 @@ class Plot:
                 rise = note.get("ay", -30) * (1 if y - words.height - 25 > self.axes["y"].end else -1)
                 label = replace(label, x=x + note.get("ax", -10), y=y + rise, down=float(rise < 0))
                 self._arrows.append((note, [[x, y], [label.x, label.y]]))
-            yield [label.within(frame.start, frame.end)]
+            yield [label.within(frame.start + 4 * (note.get("xref", "x") == "x"), frame.end)]
 
     @property
     def clashes(self) -> int:

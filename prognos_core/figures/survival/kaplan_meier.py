@@ -14,6 +14,7 @@ READING = (
     "Each curve is the share of a group still event-free. Bands are 95% intervals, ticks mark patients whose "
     "follow-up ended, and the numbers below count those still followed."
 )
+NO_TEST = "For a p-value, run with shuffled outcomes"
 # A longer name of a group stands above its counts: beside them, it would take the curves' room.
 _NAME_BESIDE = 20
 _TIME_TITLE = re.compile(r"Time(?: \((.*)\))?")
@@ -123,7 +124,7 @@ def kaplan_meier_figure(
     table, notes, table_height = _risk_table({group: colours[group] for group in curves}, 410)
     height = 410 + table_height
     lines = {"text": "<br>".join(map(plain, test.splitlines())) or " ", "font": {"size": 12}, "align": "left"}
-    lines["name"] = theme.CORNER
+    lines["name"] = theme.HINT if test == NO_TEST else theme.CORNER
     corner = {"y": top, "yanchor": "top"} if rising else {"y": 0.02, "yanchor": "bottom"}
     figure = new_figure(
         traces,
