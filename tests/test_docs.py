@@ -24,6 +24,7 @@ RUNNABLE = [
     "cox-models",
     "clinical-and-genes",
     "compare",
+    "figures",
     "competing-risks",
     "across-cohorts",
 ]

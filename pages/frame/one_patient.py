@@ -1,6 +1,7 @@
 """One patient's tab: model and sample, the suitability check, the form, and a result that prints on one page."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +17,7 @@ from pages.inputs.model_input import (
 )
 from pages.inputs.patient_form import chosen_sample, patient_form, sample_input, use_example, without_sample
 from pages.views.result import download
+from pages.views.saving_figures import save_menu
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.patient.model_telling import shown_card
 from prognos_core.analyses.patient.predict import predicted
@@ -76,11 +78,14 @@ def _show_sheet(result: Result) -> None:
             with st.container(horizontal=True, width="content", key="sheet_actions"):
                 st.button("Print", key="print", icon=":material/print:")
                 download("Save the page", lambda: result_html(result), f"{result.title}.html", key="save_patient")
+                drawn = {each.title: partial(result.figures.get, name) for name, each in result.figure_captions.items()}
+                if drawn:
+                    save_menu("patient", drawn, "Save a figure")
         st.html(head)
         names = list(result.figures)
         for start in range(0, len(names), 2):
             for column, name in zip(st.columns(2), names[start : start + 2], strict=False):
-                caption, config = result.figure_captions[name], plot_config(name) | {"displayModeBar": False}
+                caption, config = result.figure_captions[name], plot_config() | {"displayModeBar": False}
                 with column.container(gap=None):
                     st.markdown(f"**{md(caption.title)}**")
                     st.plotly_chart(result.figures[name], key=f"patient/{name}", config=config, alt=caption.title)

@@ -11,13 +11,14 @@ import streamlit as st
 from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.next_steps import gene_curves
 from pages.views.result import download, show_figure
+from pages.views.saving_figures import save_menu
 from pages.views.text import md
 from prognos_core.analyses.network.neighbourhood import power_graph_of
 from prognos_core.analyses.network.rank_telling import gene_split
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
-from prognos_core.figures.power_graph.figure import READING
+from prognos_core.figures.power_graph.figure import READING, power_figure
 from prognos_core.figures.power_graph.scene import Scene, counts_text, module_title, power_scene
 from prognos_core.figures.power_graph.svg import power_svg
 from prognos_core.stats.networks.power_graph import PowerGraph
@@ -103,6 +104,7 @@ def show_power_graph(result: Result, cohort: Cohort) -> None:
         st.markdown(md(counts_text(graph, result.tables["neighbourhood"], keep)), width="stretch")
         if found and st.button(md(f"{found} and the outcome"), type="tertiary", icon=":material/show_chart:"):
             clicked = found
+        save_menu(f"{view}_graph", {view: lambda: power_figure(scene)})
         download("SVG", lambda: svg, f"{view}_graph.svg", type="tertiary")
         graphml = "power_graph.graphml" if view == "power" else "neighbourhood.graphml"
         download("GraphML", lambda: result.files[graphml], graphml, type="tertiary")

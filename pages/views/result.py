@@ -10,6 +10,7 @@ import streamlit as st
 
 from pages.state.session import current_tab, remembered
 from pages.views.next_steps import Step, remedies, steps_after
+from pages.views.saving_figures import save_menu
 from pages.views.sections import tabs_of
 from pages.views.text import guarded, md, page_words
 from pages.views.verdict import show_verdict, term_help
@@ -17,6 +18,7 @@ from prognos_core.analyses.result import Result
 from prognos_core.analyses.titles import readable
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.signature import FINGERPRINTS
+from prognos_core.figures.saving.style import FORMATS
 from prognos_core.figures.theme import WIDE, plot_config
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import REPORT_HOLDS, SHEET_HOLDS, is_sheet, result_html
@@ -46,23 +48,14 @@ def _titled(title: str) -> Any:
 
 
 def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = "", **chart: Any) -> Any:
-    """A figure that saves as PNG or SVG. `chart` goes to st.plotly_chart, whose value is returned."""
+    """A figure with its Save menu. `chart` goes to st.plotly_chart, whose value is returned."""
     with _titled(title):
-        image_format = remembered(
-            st.segmented_control,
-            "Save as",
-            f"image_format/{name}",
-            "png",
-            options=["png", "svg"],
-            format_func=str.upper,
-            required=True,
-            label_visibility="collapsed",
-            size="small",
-        )
+        save_menu(name, {title: lambda: figure})
     chart.setdefault("key", f"figure/{name}")
     with st.container(key=f"{'wide' if figure.layout.meta == WIDE else 'fitted'}-figure/{name}"):
-        event = st.plotly_chart(figure, config=plot_config(safe_name(name), image_format), alt=title or None, **chart)
-    st.caption(md(f"{reading} The camera button saves the figure as {image_format.upper()}."))
+        event = st.plotly_chart(figure, config=plot_config(), alt=title or None, **chart)
+    if reading:
+        st.caption(md(reading))
     return event
 
 
@@ -163,7 +156,7 @@ def _show_downloads(result: Result) -> None:
     name = result.provenance.analysis
     with st.container(horizontal=True):
         download("Report (HTML)", lambda: result_html(result), f"{name}_report.html")
-        download("Everything (zip)", lambda: zipped(result_files(result)), f"{name}_result.zip")
+        download("Everything (zip)", lambda: zipped(result_files(result, figures=FORMATS)), f"{name}_result.zip")
         for file in result.files:
             download(file, partial(result.files.__getitem__, file), file)
     st.caption(f"{SHEET_HOLDS if is_sheet(result) else REPORT_HOLDS}  \n{ZIP_HOLDS}")

@@ -208,17 +208,12 @@ def guide(x: float | None = None, y: float | None = None) -> Style:
     return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dot"}, "layer": "below", **ends}
 
 
-def plot_config(name: str, image_format: str = "png") -> Style:
-    """Plotly's toolbar: saving and zooming, and nothing that leaves the machine."""
+def plot_config() -> Style:
+    """Plotly's toolbar: zooming, and nothing that leaves the machine. Its camera would save the window's picture."""
     return {
         "displaylogo": False,
         "displayModeBar": True,
         "showSendToCloud": False,
         "responsive": True,
-        "modeBarButtons": [["toImage"], ["zoom2d", "pan2d", "resetScale2d"]],
-        "toImageButtonOptions": {
-            "format": image_format,
-            "filename": name,
-            "scale": 3 if image_format == "png" else 1,
-        },
+        "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]],
     }

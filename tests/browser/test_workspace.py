@@ -39,14 +39,14 @@ def test_one_click_gives_a_result_that_survives_switches_downloads_and_a_refresh
     app.expect_text(f"prognos ntp --example {UNC} --signature vantveer_er --truth er --distance pearson")
 
 
-def test_figures_save_as_png_and_svg(app):
+def test_a_figure_saves_as_the_same_file_from_any_window(app):
     app.example(UNC)
-    for name, start in (("PNG", b"\x89PNG"), ("SVG", b"<svg")):
-        app.main.get_by_text(name, exact=True).first.click()
-        app.settle()
-        with app.page.expect_download() as pending:
-            app.main.locator(".modebar-btn").first.click()
-        assert pending.value.path().read_bytes().startswith(start)
+    app.click("Save figure")
+    files = [app.download(name) for name in ("PDF", "SVG", "PNG")]
+    assert [file[:4] for file in files] == [b"%PDF", b"<?xm", b"\x89PNG"]
+    app.page.set_viewport_size({"width": 900, "height": 720})
+    app.page.emulate_media(color_scheme="dark")
+    assert app.download("PDF") == files[0]
 
 
 def test_browsers_are_apart_and_one_button_clears(app, visit):

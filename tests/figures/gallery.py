@@ -6,11 +6,15 @@ import pkgutil
 import sys
 from functools import cache
 
+import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 import prognos_core.figures
 from prognos_core.analyses.catalogue import load_analysis
-from tests.across.several import GENE, A, B, C
+from prognos_core.figures.trees.predictions import curves_figure
+from prognos_core.stats.survival.curves import kaplan_meier
+from tests.across.several import GENE, A, B, C, with_outcome
 from tests.analyses import test_display_names as walk
 
 EVENT = "distant metastasis or death from disease"
@@ -37,6 +41,12 @@ def _one_patient():
     return walk.example("breast_norway_gse4335").take([0])
 
 
+def _competing():
+    outcome = A.outcome
+    other = ~outcome.event & (np.arange(len(A)) % 2 == 0)
+    return with_outcome(A, causes=np.where(outcome.event, 1, 2 * other))
+
+
 def _model(name, **settings):
     return lambda: _run("fit", cohort, model=name, **settings).model
 
@@ -47,6 +57,11 @@ RUNS = [
     ("survival", cohort, {"by": "er"}),
     ("survival", cohort, {"by": "AURKA", "split": "best"}),
     ("pool", STUDIES, {"by": GENE}),
+    ("line-up", STUDIES, {}),
+    ("external-across", STUDIES[1:], {"model": lambda: _run("fit", A, model="clinical", **walk.QUICK).model}),
+    ("cross-cohort", STUDIES, {"models": ["ridge"]}),
+    ("cox", cohort, {"spline": ["age"]}),
+    ("survival", _competing, {"by": "site"}),
     ("pool-genes", STUDIES, {}),
     ("predict", lambda: cohort().take([0]), {"model": _model("ntp", **walk.GRADE)}),
 ]
@@ -80,3 +95,7 @@ def figures():
         result = _run(name, on, **settings)
         for key in result.figures:
             yield f"{number:02}_{name}_{key}", *watched(lambda: result.figures[key])  # noqa: B023
+    # Only a page draws this one.
+    times = np.arange(0, 60.0, 6)
+    curves = pd.DataFrame({"model": EVENT, "time": times, "estimate": np.exp(-times / 50)})
+    yield "one_patient_curves", *watched(lambda: curves_figure(curves, kaplan_meier(A.outcome), "Time", EVENT, 24))

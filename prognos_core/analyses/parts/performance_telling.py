@@ -11,7 +11,6 @@ from prognos_core.analyses.parts.group_survival import name_of_test
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival
 from prognos_core.analyses.parts.modelling import SplitSettings
 from prognos_core.analyses.parts.performance import Performance
-from prognos_core.figures.survival.kaplan_meier import NO_TEST
 from prognos_core.analyses.result import Key, Result
 from prognos_core.analyses.titles import model_title, models_named
 from prognos_core.data.cohort import Cohort
@@ -22,6 +21,7 @@ from prognos_core.figures.estimates import spread_figure
 from prognos_core.figures.expression.heatmap import ordered_heatmap
 from prognos_core.figures.performance import roc
 from prognos_core.figures.performance.calibration import calibration_figure, decision_figure
+from prognos_core.figures.survival.kaplan_meier import NO_TEST
 from prognos_core.figures.theme import model_colours
 from prognos_core.stats.intervals import interval_text, p_text
 from prognos_core.validation.cuts import cut_percent

@@ -6,20 +6,19 @@ import plotly.graph_objects as go
 
 from prognos_core.analyses.parts.group_survival_telling import who_fares_worse
 from prognos_core.analyses.parts.performance_telling import metric_key, model_answer, reversal
-from prognos_core.figures.survival.kaplan_meier import NO_TEST
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.division import EVERYONE, Division, Rule, divide
 from prognos_core.analyses.survival.factors import Factor
 from prognos_core.analyses.titles import class_words
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
-from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
+from prognos_core.figures.survival.kaplan_meier import NO_TEST, kaplan_meier_figure
 from prognos_core.stats.intervals import p_text, ratio_interval
 from prognos_core.stats.survival.curves import curves_by_group
 
 _FEW_EVENTS = 10
 _MOST_RATIOS_DRAWN = 3
-_SHORT_CONTRAST = 24
+_SHORT_CONTRAST = 12
 
 
 def ratio_text(row: pd.Series) -> str:

@@ -67,7 +67,7 @@ def font(path: Path, size: float) -> FontProperties:
     own = _opened(path)
     families = [] if path == NO_FONT else [own.family_name]
     weight = "bold" if StyleFlags.BOLD in own.style_flags else "normal"
-    return FontProperties([*families, "Arial", "sans-serif"], weight=weight, size=size, fname=path)
+    return FontProperties(family=[*families, "Arial", "sans-serif"], weight=weight, size=size, fname=path)
 
 
 @lru_cache(maxsize=50_000)

@@ -60,6 +60,9 @@ def point_labels(trace: Spec, x: Axis, y: Axis, paint: Paint, width: float, free
             boxed = marked and ground[at, 3] > 0
             if boxed and paint.greyscale:
                 words = replace(words, colour="white" if is_dark(ground[at]) else INK)
+            elif marked and paint.greyscale:
+                # Another trace paints the ground, which may have turned any grey.
+                words = replace(words, colour=INK, halo=True)
             yield [Label(words, *places[at], 0.5, 0.5, room=sizes[at] - 2 if boxed else 0)]
         elif free:
             words, gap = words.wrapped(width), max(sizes[at] / 2 + 2, 6 if not marked else 0)

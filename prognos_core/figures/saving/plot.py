@@ -166,7 +166,7 @@ class Plot:
             room = min(np.diff(sorted(label.x for label in labels)), default=axis.length) - 6
             pieces = (word for label in labels for word in label.words.text.split())
             if all(Words.read(word.replace("<", "‹"), _TICK_SIZE).width <= room for word in pieces):
-                labels = [replace(label, words=label.words.wrapped(room, afresh=True)) for label in labels]
+                labels = [replace(label, words=label.words.flat().wrapped(room)) for label in labels]
             else:
                 longest = max(130, max(label.words.width for label in labels) / max((room + 6) // 15, 1) * 1.15)
                 labels = [replace(one, words=one.words.flat().wrapped(longest), turned=True) for one in labels]
@@ -192,7 +192,7 @@ class Plot:
         spare = right - sum(width + _COLUMN_GAP for width, _ in columns.values())
         names_width, headings = max(0.42 * spare, 70), self._take_headings()
         ticks = {name: self._ticks(chart.scales[name], 7) for name in shares}
-        ticks = {name: [(at, w.wrapped(names_width, afresh=True)) for at, w in own] for name, own in ticks.items()}
+        ticks = {name: [(at, w.flat().wrapped(names_width)) for at, w in own] for name, own in ticks.items()}
         headings = [(at, words.wrapped(names_width + _INDENT)) for at, words in headings]
         y_title = self._axis_title(
             self._y, 0.55 * fixed if fixed else max(min(wanted, 0.6 * self.width), _LEAST_HEIGHT)

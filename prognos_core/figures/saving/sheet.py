@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_uppercase
 
 import matplotlib
@@ -170,4 +170,7 @@ def lay_out(charts: Sequence[Chart], size: str, columns: int, title: str) -> She
         sheet = _sheet(charts, single, single.type_size, columns, title)
         if sheet and not sheet.clashes and sheet.millimetres[1] < 1.5 * sheet.millimetres[0]:
             return sheet
-    return _fitted(charts, SIZES["double" if size == AUTO else size], columns, title)
+    paper = SIZES["double" if size == AUTO else size]
+    if min(len(charts), columns) > 1:
+        paper = replace(paper, type_size=min(paper.type_size, 16 if paper.height else SIZES["single"].type_size))
+    return _fitted(charts, paper, columns, title)

@@ -121,12 +121,10 @@ class Words:
         spaced = ((*line, replace(line[-1], text=" ")) for line in self.lines if line)
         return replace(self, lines=(_joined([run for line in spaced for run in line]),)) if self else self
 
-    def wrapped(self, width: float, afresh: bool = False) -> Words:
-        """`afresh` forgets the line breaks that it had, if they do not do."""
+    def wrapped(self, width: float) -> Words:
         if self.width <= width:
             return self
-        lines = (self.flat() if afresh else self).lines
-        return replace(self, lines=tuple(part for line in lines for part in _wrapped(line, width / self.size)))
+        return replace(self, lines=tuple(part for line in self.lines for part in _wrapped(line, width / self.size)))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The forest plot: hazard ratios on a log scale, with their numbers beside them."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -16,6 +18,7 @@ from prognos_core.figures.theme import (
     guide,
     new_figure,
     plain,
+    plains,
     point_trace,
     row_label,
 )
@@ -36,10 +39,18 @@ _MARKERS = {
 }
 
 
-def _numbers(row: pd.Series) -> str:
-    if np.isnan(row["hazard_ratio"]):
-        return plain(row["note"].split(": ")[-1])
-    return plain(f"{ratio_interval(row['hazard_ratio'], row['low'], row['high'], '')}, {p_text(row['p'])}")
+def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """The texts beside the plot, by their heading."""
+    ratios = [
+        row.note.split(": ")[-1]
+        if np.isnan(row.hazard_ratio)
+        else ratio_interval(row.hazard_ratio, row.low, row.high, "")
+        for row in table.itertuples()
+    ]
+    p = table["p"].map(p_text).str.removeprefix("p ").str.removeprefix("= ").where(table["hazard_ratio"].notna(), "")
+    columns = {"Hazard ratio (95% CI)": pd.Series(ratios), "p": p}
+    counts = table["events"].map("{:,}".format) + " / " + table["patients"].map("{:,}".format)
+    return columns | ({"Events / n": counts} if counts.nunique() > 1 else {})
 
 
 def ratio_axis(low: float, high: float) -> Style:
@@ -66,7 +77,8 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
             table.loc[rows.index, "y"] = y + np.arange(len(rows))
             ticks[y + (len(rows) - 1) / 2] = row_label(label)
             y += len(rows) + 0.7
-    traces = []
+    traces, columns = [], _columns(table)
+    starts = [0.62, 0.89, 1] if len(columns) == 2 else [0.5, 0.76, 0.87, 1]
     for model, rows in table.groupby("model", sort=False):
         muted = model == "crude" and table["model"].nunique() > 1
         symbol, colour = _MARKERS.get(str(model), ("circle", GREY) if muted else ("square", BLUE))
@@ -75,20 +87,21 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
         common = {"y": rows["y"].to_numpy(), "legendgroup": name, "hovertext": counts, "hoverinfo": "text"}
         marker = {"symbol": symbol, "size": 9, "color": colour}
         bars = error_bars(rows["hazard_ratio"], rows["low"], rows["high"].clip(upper=1e6))
+        traces.append(point_trace(rows["hazard_ratio"].to_numpy(), name=name, marker=marker, error_x=bars, **common))
         traces += [
-            point_trace(rows["hazard_ratio"].to_numpy(), name=name, marker=marker, error_x=bars, **common),
             go.Scatter(
                 x=np.zeros(len(rows)),
-                text=[_numbers(row) for _, row in rows.iterrows()],
-                name=f"{name} (numbers)",
+                text=plains(texts[rows.index]),
+                name=f"{name} ({heading})",
                 mode="text",
                 textposition="middle right",
                 textfont={"size": 12} | ({"color": GREY} if colour == GREY else {}),
-                xaxis="x2",
+                xaxis=f"x{number}",
                 showlegend=False,
                 cliponaxis=False,
                 **common,
-            ),
+            )
+            for number, (heading, texts) in enumerate(columns.items(), 2)
         ]
     ends = np.r_[
         table[["low", "high"]].stack().dropna().clip(1 / _WIDEST_RATIO, _WIDEST_RATIO), table["hazard_ratio"].dropna()
@@ -100,15 +113,18 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
         "Hazard ratio",
         "",
         110 + int(_LINE_HEIGHT * y),
-        xaxis={
-            **ratio_axis(low, high),
-            "domain": [0, 0.6],
+        xaxis={**ratio_axis(low, high), "domain": [0, starts[0] - 0.01]},
+        **{
+            f"xaxis{number}": {"domain": [start, end - 0.005], "range": [0, 1], "visible": False, "fixedrange": True}
+            for number, (start, end) in enumerate(pairwise(starts), 2)
         },
-        xaxis2={"domain": [0.61, 1], "range": [0, 1], "visible": False, "fixedrange": True},
         yaxis={"range": [y - 0.7, -1], "tickvals": list(ticks), "ticktext": list(ticks.values()), "showgrid": False},
         shapes=[guide(x=1)],
         annotations=[
-            {**left, "x": 0.61, "y": 1, "yref": "paper", "yanchor": "bottom", "text": "<b>Hazard ratio (95% CI)</b>"},
+            *(
+                {**left, "x": x, "y": 1, "yref": "paper", "yanchor": "bottom", "text": f"<b>{heading}</b>"}
+                for heading, x in zip(columns, starts, strict=False)
+            ),
             *({**left, "x": 0, "y": at, "text": f"<b>{plain(heading)}</b>"} for heading, at in headings.items()),
         ],
         legend={"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},

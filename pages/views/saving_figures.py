@@ -1,0 +1,119 @@
+"""The Save menu of a figure: a file for a paper or a slide, with a preview of that very file."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from string import ascii_uppercase
+from typing import TYPE_CHECKING, Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from pages.state.session import current_tab, remembered
+from pages.views.text import guarded, md
+from prognos_core.figures.saving.files import MOST_PANELS, figure_sheet
+from prognos_core.figures.saving.style import AUTO, FORMATS, SIZES, FigureStyle, read_numbers
+from prognos_core.figures.survival.kaplan_meier import has_time_axis
+from prognos_core.reports.tables import safe_name
+
+if TYPE_CHECKING:
+    from prognos_core.figures.saving.sheet import Sheet
+
+_SIZES = {AUTO: "To suit the figure"} | {name: paper.title for name, paper in SIZES.items()}
+_PREVIEW_DOTS, _SMALL_TYPE, _MOST_COLOURS = 900, 6, 8
+
+
+def _kept(name: str, empty: Any) -> Any:
+    """For as long as the page is open, so that no figure of patients is stored apart from its cohort."""
+    return st.session_state.setdefault(f"{current_tab().generation}/saving/{name}", empty)
+
+
+def _ask_style(figure: go.Figure) -> FigureStyle:
+    from prognos_core.figures.saving.chart import Chart, has_numbers
+    from prognos_core.figures.saving.sheet import own_settings
+
+    # By its content: a title typed for one gene's curves must not turn up over another's.
+    scope = hashlib.sha256(figure.to_json().encode()).hexdigest()[:16]
+    ask = partial(remembered, values=_kept(scope, {}), scope=scope)
+    with own_settings():
+        chart = Chart(figure, FigureStyle())
+    style: dict[str, Any] = {}
+    typed: dict[str, str] = {}
+    with st.expander("Title, axes and colours"):
+        style["title"] = ask(st.text_input, "Title", "title", "")
+        for letter, side in (("x", "Bottom"), ("y", "Left")):
+            if not (scale := chart.scales[letter]).visible:
+                continue
+            row = st.container(horizontal=True)
+            with row:
+                style[f"{letter}_title"] = ask(st.text_input, f"{side} axis label", f"{letter}_title", "") or None
+                if letter == "x" and has_time_axis(figure):
+                    typed["time_range"] = ask(st.text_input, "Time range", "times", "", placeholder="0, 60", width=110)
+                    about = "The step between ticks, or a list of times. The numbers at risk follow."
+                    typed["time_ticks"] = ask(
+                        st.text_input, "Ticks", "ticks", "", placeholder="12", help=about, width=110
+                    )
+                elif has_numbers(scale):
+                    about = "Two numbers, such as 0.5, 1. For percentages, 1 is 100%."
+                    name = f"{letter}_range"
+                    typed[name] = ask(st.text_input, f"{side} range", name, "", help=about, width=110)
+        with st.container(horizontal=True):
+            series = list(chart.series.items())[:_MOST_COLOURS]
+            style["colours"] = {name: ask(st.color_picker, md(name), f"colour/{name}", own) for name, own in series}
+    numbers: dict[str, Any] = {name: read_numbers(text) or None for name, text in typed.items()}
+    if len(numbers.get("time_ticks") or ()) == 1:
+        numbers["time_ticks"] = numbers["time_ticks"][0]
+    return FigureStyle(**style, **numbers)
+
+
+def _offer(sheet: Sheet, name: str, buttons: Any) -> None:
+    with buttons:
+        for file_format in FORMATS:
+            file, content = safe_name(f"{name}.{file_format}"), partial(sheet.file, file_format)
+            key = f"save/{file}"
+            st.download_button(
+                file_format.upper(), content, file, on_click="ignore", icon=":material/download:", key=key
+            )
+    width, height = sheet.millimetres
+    st.caption(f"{width:.0f} × {height:.0f} mm, in type of {sheet.type_size:.1f} pt.")
+    if sheet.clashes or sheet.type_size < _SMALL_TYPE:
+        st.warning("This is crowded at this size. Choose a wider one.")
+    st.image(sheet.file("png", round(_PREVIEW_DOTS * 25.4 / width)), width=min(round(4.6 * width), 560))
+
+
+def _menu(figure: go.Figure, name: str) -> None:
+    panels: list[tuple[go.Figure, FigureStyle]] = _kept("panels", [])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        size = remembered(st.selectbox, "Size", "saving/size", AUTO, options=list(_SIZES), format_func=_SIZES.get)
+        grey = remembered(st.toggle, "Greyscale", "saving/greyscale", False)
+    buttons, paper = st.container(horizontal=True), {"size": size, "greyscale": grey}
+    if panels:
+        views = {False: "This figure", True: "Panels " + ", ".join(ascii_uppercase[: len(panels)])}
+        choice: dict[str, Any] = {"options": list(views), "format_func": views.get, "label_visibility": "collapsed"}
+        own = {"values": _kept("view", {}), "scope": name}
+        if remembered(st.segmented_control, "Save", "panels", False, required=True, **own, **choice):
+            with st.container(horizontal=True, vertical_alignment="bottom"):
+                columns = remembered(st.number_input, "Side by side", "saving/columns", 2, min_value=1, max_value=4)
+                st.button("Remove the last", on_click=panels.pop)
+                st.button("Remove all", on_click=panels.clear)
+            _offer(figure_sheet(panels, FigureStyle(columns=columns, **paper)), "panels", buttons)
+            return
+    style = _ask_style(figure)
+    _offer(figure_sheet(figure, replace(style, **paper)), name, buttons)
+    if len(panels) < MOST_PANELS:
+        about = "Collect figures from any page, and save them as one with lettered panels."
+        label = f"Add as panel {ascii_uppercase[len(panels)]}"
+        buttons.button(label, on_click=panels.append, args=((figure, style),), help=about, type="tertiary")
+
+
+def save_menu(name: str, figures: Mapping[str, Callable[[], go.Figure]], label: str = "Save figure") -> None:
+    """For one figure, or a choice of several by their titles. Nothing is drawn until the menu is open."""
+    menu = st.popover(label, icon=":material/download:", type="tertiary", key=f"save/{name}", on_change="rerun")
+    if menu.open:
+        with menu, st.container(width=560), guarded():
+            title = next(iter(figures))
+            if len(figures) > 1:
+                title = st.selectbox("Figure", list(figures), key=f"save/{name}/figure")
+                name = f"{name}_{title}"
+            _menu(figures[title](), name)

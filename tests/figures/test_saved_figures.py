@@ -1,0 +1,140 @@
+import io
+import re
+import xml.etree.ElementTree as ET
+
+import matplotlib
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from prognos_core import FigureStyle, PrognosError, save_figure, survival, write_result
+from prognos_core.analyses.catalogue import COMMANDS
+from prognos_core.cli import main
+from prognos_core.data.outcome import Survival
+from prognos_core.figures.saving.files import figure_bytes, figure_sheet
+from prognos_core.figures.saving.sheet import own_settings
+from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
+from prognos_core.stats.survival.curves import curves_by_group
+from tests.across.several import GENE, A
+from tests.figures import gallery
+
+TIMES, ENTRIES = np.array([2.0, 3, 5, 5, 8, 13]), np.array([0.0, 0, 0, 4, 4, 6])
+OUTCOME = Survival(TIMES, np.array([1, 0, 1, 0, 1, 0], bool), entry=ENTRIES)
+
+
+def curves(name="All"):
+    return kaplan_meier_figure(curves_by_group(OUTCOME, [name] * 6), OUTCOME)
+
+
+def texts(figure, **style):
+    svg = ET.fromstring(figure_bytes(figure, "svg", FigureStyle(**style)))
+    return [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
+
+
+def faults(sheet):
+    """Texts that are cut off or overlap, as Matplotlib measures what it draws."""
+    with own_settings():
+        figure = sheet.drawn().figure
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        written = [text for text in figure.axes[0].texts if not text.get_path_effects()]
+        boxes = [text.get_window_extent(renderer) for text in written]
+    found = [
+        t.get_text() for t, box in zip(written, boxes, strict=True) if figure.bbox.count_contains(box.corners()) < 4
+    ]
+    # A box is as high as the tallest letter and as deep as the deepest, so its rim holds no ink.
+    rims = [0.15 * text.get_fontsize() * figure.dpi / 72 for text in written]
+    cores = [box.padded(-rim) for box, rim in zip(boxes, rims, strict=True)]
+    return found + [t.get_text() for at, t in enumerate(written) if at and cores[at].count_overlaps(cores[:at])]
+
+
+@pytest.mark.slow
+def test_no_kind_of_figure_has_clipped_or_overlapping_text():
+    """A property that the translator does not know warns, and so fails here too."""
+    assert {name for name, _, _ in gallery.RUNS} == set(COMMANDS), "add the analysis to gallery.RUNS"
+    kinds, found = set(), {}
+    for name, figure, builders in gallery.figures():
+        for size in ("auto",) if builders in kinds else ("single", "double", "slide"):
+            sheet = figure_sheet(figure, FigureStyle(size))
+            found[name, size] = sheet.clashes or (builders not in kinds and faults(sheet))
+        kinds.add(builders)
+    assert {key: value for key, value in found.items() if value} == {}
+    assert set().union(*kinds) == set(gallery.builders().values()), "add a run that draws it to gallery.RUNS"
+
+
+def test_the_check_finds_text_that_is_cut_off_or_covered():
+    sheet = figure_sheet(curves())
+    labels = sheet.plots[0][0].labels
+    labels += [labels[0], labels[1].within(-500, -400)]
+    assert len(faults(sheet)) == sheet.clashes == 2
+
+
+@pytest.mark.parametrize("file_format", ["pdf", "svg", "png"])
+def test_a_file_owes_nothing_to_the_users_settings_or_the_time(file_format, monkeypatch):
+    style = FigureStyle("slide")
+    first = figure_bytes(curves(), file_format, style)
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "86400")
+    own = {"savefig.facecolor": "black", "text.usetex": True, "savefig.bbox": "tight", "font.family": ["serif"]}
+    with matplotlib.rc_context(own):
+        assert figure_bytes(curves(), file_format, style) == first
+        assert matplotlib.rcParams["text.usetex"]
+    if file_format == "png":
+        image = Image.open(io.BytesIO(first))
+        assert (image.size, image.getpixel((0, 0))) == ((1920, 1080), (255, 255, 255, 255))
+    else:
+        assert (b"/FontFile2" if file_format == "pdf" else b"@font-face") in first
+
+
+@pytest.mark.parametrize("name", ["$5 <b>\\alpha$ &lt;", "Опухоль ERα", "%{x} <br>"])
+def test_users_text_stays_text(name):
+    assert [text.strip() for text in texts(curves(name), title=name, x_title=name)].count(name) == 4
+
+
+def test_numbers_at_risk_follow_the_ticks():
+    ticks = [1, 4, 4.5, 5, 7, 12]
+    expected = [str(((tick > ENTRIES) & (tick <= TIMES)).sum()) for tick in ticks]
+    assert ",".join(expected) in ",".join(texts(curves(), time_range=(0, 12), time_ticks=ticks, size="double"))
+    with pytest.raises(PrognosError, match="2 to 25 ticks"):
+        texts(curves(), time_ticks=0.001)
+
+
+def test_panels_colours_and_greys(tmp_path):
+    assert {"A", "B", "Second"} <= set(texts([curves(), (curves(), FigureStyle(title="Second"))]))
+    save_figure(curves(), tmp_path / "own.svg", colours={"All": "#123456"})
+    assert "#123456" in (svg := (tmp_path / "own.svg").read_text("utf-8"))
+    assert "#0072b2" not in svg
+    grey = figure_bytes(curves(), "svg", FigureStyle(greyscale=True)).decode()
+    assert all(colour[:2] * 3 == colour for colour in re.findall(r": #(\w{6})", grey))
+
+
+def test_what_would_be_lost_is_not_lost_in_silence():
+    with pytest.raises(PrognosError, match="pie"):
+        figure_sheet(go.Figure(go.Pie(values=[1])))
+    with pytest.warns(UserWarning, match="line.shape=spline, scatter.stackgroup"):
+        figure_sheet(go.Figure(go.Scatter(y=[1, 2], stackgroup="a", line_shape="spline")))
+
+
+@pytest.mark.slow
+def test_curves_carry_a_hazard_ratio_only_where_it_is_valid():
+    def corner(result):
+        return result.figures["survival"].layout.annotations[1].text
+
+    result = survival(A, by=GENE)
+    row = result.tables["hazard_ratios"].iloc[1]
+    assert f"HR {row['hazard_ratio']:.2f} (95% CI {row['low']:.2f} to {row['high']:.2f})" in corner(result)
+    assert corner(survival(A, by="site")).count("HR") == 2
+    for settings in ({"by": GENE, "split": "best"}, {"by": GENE, "cut": 8}, {"by": "model:clinical", "jobs": 1}):
+        assert "HR" not in corner(survival(A, **settings))
+
+
+@pytest.mark.slow
+def test_the_command_writes_the_file_that_python_does(tmp_path):
+    from prognos_core import load_cohort
+
+    words = ["survival", "--example", "breast_unc_gse1992", "--by", "er", "--out", str(tmp_path / "command")]
+    assert main([*words, "--figure-ticks", "12"]) == main([*words, "--figures", "eps"]) == 2
+    assert main([*words, "--figures", "pdf", "--figure-times", "0,60", "--figure-ticks", "12"]) == 0
+    result = survival(load_cohort(example="breast_unc_gse1992"), by="er")
+    write_result(result, tmp_path / "python", figures="pdf", style=FigureStyle(time_range=(0, 60), time_ticks=12))
+    assert len({(tmp_path / name / "figures/survival.pdf").read_bytes() for name in ("command", "python")}) == 1
