@@ -72,15 +72,13 @@ def _refuse(checks: pd.DataFrame) -> bool:
 def _show_sheet(result: Result) -> None:
     style, head, foot = sheet_parts(reworded(result, page_words))
     st.html(style + _PRINT_STYLE)
+    above = st.container()
     with st.container(key="sheet", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(md(result.title), width="stretch")
-            with st.container(horizontal=True, width="content", key="sheet_actions"):
+            with (actions := st.container(horizontal=True, width="content", key="sheet_actions")):
                 st.button("Print", key="print", icon=":material/print:")
                 download("Save the page", lambda: result_html(result), f"{result.title}.html", key="save_patient")
-                drawn = {each.title: partial(result.figures.get, name) for name, each in result.figure_captions.items()}
-                if drawn:
-                    save_menu("patient", drawn, "Save a figure")
         st.html(head)
         names = list(result.figures)
         for start in range(0, len(names), 2):
@@ -91,6 +89,9 @@ def _show_sheet(result: Result) -> None:
                     st.plotly_chart(result.figures[name], key=f"patient/{name}", config=config, alt=caption.title)
                     st.caption(md(caption.text))
         st.html(foot)
+    if drawn := {each.title: partial(result.figures.get, name) for name, each in result.figure_captions.items()}:
+        with above:
+            save_menu(actions, "patient", drawn, "Save a figure")
 
 
 def _described(frozen: Frozen) -> Frozen:

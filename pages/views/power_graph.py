@@ -100,14 +100,14 @@ def show_power_graph(result: Result, cohort: Cohort) -> None:
     svg = power_svg(scene)
     data = {"svg": svg, "found": found, "radius": float(np.min([disc.radius for disc in scene.discs]))}
     clicked = _canvas(data=data, key="power_canvas", on_clicked_change=lambda: None).clicked
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with (row := st.container(horizontal=True, vertical_alignment="center")):
         st.markdown(md(counts_text(graph, result.tables["neighbourhood"], keep)), width="stretch")
         if found and st.button(md(f"{found} and the outcome"), type="tertiary", icon=":material/show_chart:"):
             clicked = found
-        save_menu(f"{view}_graph", {view: lambda: power_figure(scene)})
         download("SVG", lambda: svg, f"{view}_graph.svg", type="tertiary")
         graphml = "power_graph.graphml" if view == "power" else "neighbourhood.graphml"
         download("GraphML", lambda: result.files[graphml], graphml, type="tertiary")
+    save_menu(row, f"{view}_graph", {view: lambda: power_figure(scene)})
     st.caption(
         f"{READING} Point at a signature gene to light up its links. Click a gene for its outcome, or an outline to "
         "zoom in on its names. Drag to pan; pinch, or scroll with Ctrl, to zoom."

@@ -49,8 +49,7 @@ def _titled(title: str) -> Any:
 
 def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = "", **chart: Any) -> Any:
     """A figure with its Save menu. `chart` goes to st.plotly_chart, whose value is returned."""
-    with _titled(title):
-        save_menu(name, {title: lambda: figure})
+    save_menu(_titled(title), name, {title: lambda: figure})
     chart.setdefault("key", f"figure/{name}")
     with st.container(key=f"{'wide' if figure.layout.meta == WIDE else 'fitted'}-figure/{name}"):
         event = st.plotly_chart(figure, config=plot_config(), alt=title or None, **chart)

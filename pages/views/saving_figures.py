@@ -29,13 +29,13 @@ def _kept(name: str, empty: Any) -> Any:
     return st.session_state.setdefault(f"{current_tab().generation}/saving/{name}", empty)
 
 
-def _ask_style(figure: go.Figure) -> FigureStyle:
+def _ask_style(figure: go.Figure, place: str) -> FigureStyle:
     from prognos_core.figures.saving.chart import Chart, has_numbers
     from prognos_core.figures.saving.sheet import own_settings
 
     # By its content: a title typed for one gene's curves must not turn up over another's.
     scope = hashlib.sha256(figure.to_json().encode()).hexdigest()[:16]
-    ask = partial(remembered, values=_kept(scope, {}), scope=scope)
+    ask = partial(remembered, values=_kept(scope, {}), scope=f"{place}/{scope}")
     with own_settings():
         chart = Chart(figure, FigureStyle())
     style: dict[str, Any] = {}
@@ -67,7 +67,7 @@ def _ask_style(figure: go.Figure) -> FigureStyle:
     return FigureStyle(**style, **numbers)
 
 
-def _offer(sheet: Sheet, name: str, buttons: Any) -> None:
+def _offer(sheet: Sheet, name: str, buttons: Any, preview: Any) -> None:
     with buttons:
         for file_format in FORMATS:
             file, content = safe_name(f"{name}.{file_format}"), partial(sheet.file, file_format)
@@ -76,17 +76,18 @@ def _offer(sheet: Sheet, name: str, buttons: Any) -> None:
                 file_format.upper(), content, file, on_click="ignore", icon=":material/download:", key=key
             )
     width, height = sheet.millimetres
-    st.caption(f"{width:.0f} × {height:.0f} mm, in type of {sheet.type_size:.1f} pt.")
+    preview.caption(f"{width:.0f} × {height:.0f} mm, in type of {sheet.type_size:.1f} pt.")
     if sheet.clashes or sheet.type_size < _SMALL_TYPE:
-        st.warning("This is crowded at this size. Choose a wider one.")
-    st.image(sheet.file("png", round(_PREVIEW_DOTS * 25.4 / width)), width=min(round(4.6 * width), 560))
+        preview.warning("This is crowded at this size. Choose a wider one.")
+    preview.image(sheet.file("png", round(_PREVIEW_DOTS * 25.4 / width)), width=min(round(4.6 * width), 560))
 
 
-def _menu(figure: go.Figure, name: str) -> None:
+def _menu(figure: go.Figure, name: str, preview: Any) -> None:
     panels: list[tuple[go.Figure, FigureStyle]] = _kept("panels", [])
+    ask = partial(remembered, scope=name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        size = remembered(st.selectbox, "Size", "saving/size", AUTO, options=list(_SIZES), format_func=_SIZES.get)
-        grey = remembered(st.toggle, "Greyscale", "saving/greyscale", False)
+        size = ask(st.selectbox, "Size", "saving/size", AUTO, options=list(_SIZES), format_func=_SIZES.get)
+        grey = ask(st.toggle, "Greyscale", "saving/greyscale", False)
     buttons, paper = st.container(horizontal=True), {"size": size, "greyscale": grey}
     if panels:
         views = {False: "This figure", True: "Panels " + ", ".join(ascii_uppercase[: len(panels)])}
@@ -94,26 +95,36 @@ def _menu(figure: go.Figure, name: str) -> None:
         own = {"values": _kept("view", {}), "scope": name}
         if remembered(st.segmented_control, "Save", "panels", False, required=True, **own, **choice):
             with st.container(horizontal=True, vertical_alignment="bottom"):
-                columns = remembered(st.number_input, "Side by side", "saving/columns", 2, min_value=1, max_value=4)
-                st.button("Remove the last", on_click=panels.pop)
-                st.button("Remove all", on_click=panels.clear)
-            _offer(figure_sheet(panels, FigureStyle(columns=columns, **paper)), "panels", buttons)
+                columns = ask(st.number_input, "Side by side", "saving/columns", 2, min_value=1, max_value=4)
+                st.button("Remove the last", f"save/{name}/last", on_click=panels.pop)
+                st.button("Remove all", f"save/{name}/all", on_click=panels.clear)
+            _offer(figure_sheet(panels, FigureStyle(columns=columns, **paper)), f"{name}_panels", buttons, preview)
             return
-    style = _ask_style(figure)
-    _offer(figure_sheet(figure, replace(style, **paper)), name, buttons)
+    style = _ask_style(figure, name)
+    _offer(figure_sheet(figure, replace(style, **paper)), name, buttons, preview)
     if len(panels) < MOST_PANELS:
         about = "Collect figures from any page, and save them as one with lettered panels."
         label = f"Add as panel {ascii_uppercase[len(panels)]}"
-        buttons.button(label, on_click=panels.append, args=((figure, style),), help=about, type="tertiary")
+        buttons.button(
+            label, f"save/{name}/add", on_click=panels.append, args=((figure, style),), help=about, type="tertiary"
+        )
 
 
-def save_menu(name: str, figures: Mapping[str, Callable[[], go.Figure]], label: str = "Save figure") -> None:
-    """For one figure, or a choice of several by their titles. Nothing is drawn until the menu is open."""
-    menu = st.popover(label, icon=":material/download:", type="tertiary", key=f"save/{name}", on_change="rerun")
-    if menu.open:
-        with menu, st.container(width=560), guarded():
+def save_menu(row: Any, name: str, figures: Mapping[str, Callable[[], go.Figure]], label: str = "Save figure") -> None:
+    """A button in `row`, which opens the menu here. It is for one figure, or a choice of several by their titles."""
+    # Not a popover: the click that commits typed text before a download would close one.
+    opened: set[str] = _kept("open", set())
+    icon = ":material/close:" if name in opened else ":material/download:"
+    row.button(
+        label, f"save/{name}", on_click=partial(opened.symmetric_difference_update, {name}), icon=icon, type="tertiary"
+    )
+    # A container even if it is empty, so that what follows keeps its place.
+    with st.container(border=name in opened), guarded():
+        if name in opened:
             title = next(iter(figures))
-            if len(figures) > 1:
-                title = st.selectbox("Figure", list(figures), key=f"save/{name}/figure")
-                name = f"{name}_{title}"
-            _menu(figures[title](), name)
+            controls, preview = st.columns(2, gap="medium")
+            with controls:
+                if len(figures) > 1:
+                    title = st.selectbox("Figure", list(figures), key=f"save/{name}/figure")
+                    name = f"{name}_{title}"
+                _menu(figures[title](), name, preview)
