@@ -94,6 +94,8 @@ def test_a_variable_that_a_cohort_lacks_is_averaged_only_on_request(model):
             external([A, cohort], model=model)
     result = external([A, recoded], model=model, average_absent=True, adjust="age")
     assert "B: All patients were given the training average of site." in result.verdict.cautions
+    assert (rows(result, "c_index")["low"] > 0.5).tolist() == [True, True, False]
+    assert "better than chance in each of 2 cohorts" in result.verdict.answer
 
 
 def test_what_cannot_be_allowed_for_is_refused(model):

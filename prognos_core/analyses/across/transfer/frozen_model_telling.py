@@ -63,8 +63,11 @@ def _verdict(table: pd.DataFrame, target: Outcome) -> Verdict:
     main, ratio = pooled.loc[target.metric], _ratio_metric(pooled.reset_index())
     ranks = "better than" if main["low"] > 0.5 else "worse than" if main["high"] < 0.5 else "not clearly better than"
     answer = f"Over {main['cohorts']:.0f} cohorts, the model ranks patients {ranks} chance."
+    each = words.overall(table[~table["pooled"]]).loc[[target.metric], "low"].dropna()
+    if not main["low"] > 0.5 and (each > 0.5).all():
+        answer = f"The model ranks patients better than chance in each of {len(each)} cohorts, too few to say more."
     if ratio == "adjusted_ratio":
-        answer += f" Its score {words.adds_text(pooled.loc[ratio])}."
+        answer += f" Pooled, its score {words.adds_text(pooled.loc[ratio])}."
     shown = [metric for metric in (ratio, target.metric, "gain", "observed_expected") if metric in pooled.index]
     verdict = Verdict(answer, [words.measure_key(pooled, metric, target) for metric in shown])
     for at, metric in enumerate(shown):
