@@ -113,6 +113,12 @@ def compute(cohorts: Cohorts, settings: FrozenAcrossSettings) -> Numbers:
     model = settings.opened()
     if not isinstance(frozen := with_cut(model.parts, settings.cut), FrozenRisk):
         raise PrognosError("A frozen signature gives classes, which cannot be pooled. Validate it in each cohort.")
+    competing = [each.name for each in cohorts if each.outcome and "causes" in each.outcome.demands]
+    if 0 < len(competing) < len(cohorts):
+        raise PrognosError(
+            f"'{competing[0]}' has a competing event and some cohorts have none, so their ratios and risks are of "
+            "different kinds. Name it in all of them (`competing_value`), or in none."
+        )
     known = {name.casefold() for cohort in cohorts for name in cohort.clinical}
     if unknown := [name for name in settings.subgroups if name.casefold() not in known]:
         raise PrognosError(
