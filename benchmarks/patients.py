@@ -10,7 +10,9 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,7 @@ from prognos_core.data.outcome import Survival
 from prognos_core.reports.folder import write_result
 
 _FACTORS = 25
+_TRAINING_PATIENTS = 300  # of the model that `external` and `predict` apply
 
 
 def made_up(patients: int, genes: int, seed: int) -> Cohort:
@@ -47,30 +50,37 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def cost(command: str, patients: int, genes: int, folder: Path) -> tuple[float, float, float]:
-    """CPU seconds, added MB and peak MB, with the result folder and its report. `external` needs `fit` before it."""
-    settings = {
-        name: folder / "fit" / value if name == "model" else value for name, value in TASKS[command].settings.items()
-    }
+def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path) -> tuple[float, float, float]:
+    """CPU seconds, added MB and peak MB, with the result folder and its report."""
+    analysis, settings = load_analysis(command), dict(TASKS[command].settings)
     cohort = made_up(patients, genes, seed=2 if "model" in settings else 1)
+    if "model" in settings:
+        settings["model"] = folder / "training" / "fit" / settings["model"]
     if "signature" in settings:
         settings["signature"] = pd.DataFrame({"gene": cohort.genes[:30], "class": ["A", "B", "C"] * 10})
+    if two_folds and "repeats" in analysis.settings.options():
+        settings |= {"folds": 2, "repeats": 1}
     before, began = _peak_mb(), time.process_time()
-    write_result(load_analysis(command)(cohort, jobs=1, **settings), folder / command)
+    write_result(analysis(cohort, jobs=1, **settings), folder / command)
     return time.process_time() - began, _peak_mb() - before, _peak_mb()
 
 
-def growth(commands: list[str], sizes: list[int], genes: int) -> pd.DataFrame:
+def _cost_alone(*arguments: Any) -> tuple[float, float, float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+        return process.submit(cost, *arguments).result()
+
+
+def growth(commands: list[str], sizes: list[int], genes: int, two_folds: bool) -> pd.DataFrame:
     table = pd.DataFrame(index=pd.Index(commands, name=f"{genes:,} genes"))
     for command in commands:
-        load_analysis(command)  # so that no run pays for its imports
-    for patients in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            for command in commands:
-                with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as alone:
-                    figures = alone.submit(cost, command, patients, genes, Path(folder)).result()
-                print(command, patients, *(f"{figure:.1f}" for figure in figures), file=sys.stderr, flush=True)
-                table.loc[command, [f"{patients:,}: {unit}" for unit in ("s", "added MB", "peak MB")]] = figures
+        load_analysis(command)  # so that no run pays for these imports
+    with tempfile.TemporaryDirectory() as name:
+        if any("model" in TASKS[command].settings for command in commands):
+            _cost_alone("fit", _TRAINING_PATIENTS, genes, True, Path(name, "training"))
+        for command, patients in product(commands, sizes):
+            figures = _cost_alone(command, patients, genes, two_folds, Path(name))
+            print(command, patients, *(f"{figure:.1f}" for figure in figures), file=sys.stderr, flush=True)
+            table.loc[command, [f"{patients:,}: {unit}" for unit in ("s", "added MB", "peak MB")]] = figures
     return table.reset_index()
 
 
@@ -79,5 +89,7 @@ if __name__ == "__main__":
     parser.add_argument("commands", nargs="*", choices=list(TASKS), help="default: all")
     parser.add_argument("--patients", nargs="+", type=int, default=[1000, 10_000])
     parser.add_argument("--genes", type=int, default=500)
+    parser.add_argument("--two-folds", action="store_true", help="validate on two folds, once")
     arguments = parser.parse_args()
-    print(markdown(growth(arguments.commands or list(TASKS), arguments.patients, arguments.genes), ".1f"))
+    commands = arguments.commands or list(TASKS)
+    print(markdown(growth(commands, arguments.patients, arguments.genes, arguments.two_folds), ".1f"))

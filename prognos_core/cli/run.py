@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,10 @@ class _ProgressBar(Watcher):
     """Appears on a terminal once a stage has run for a second."""
 
     _bar: tqdm | None = None
+
+    def __init__(self) -> None:
+        super().__init__()
+        tqdm.set_lock(threading.RLock())  # its own lock would start a second Python
 
     def update(self, stage: str, done: int, total: int) -> None:
         if self._bar is None or (stage, total) != (self.stage, self.total):
