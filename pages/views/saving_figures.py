@@ -1,6 +1,7 @@
 """The Save menu of a figure: a file for a paper or a slide, with a preview of that very file."""
 
 import hashlib
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -34,7 +35,8 @@ def _ask_style(figure: go.Figure, place: str) -> FigureStyle:
     from prognos_core.figures.saving.sheet import own_settings
 
     # By its content: a title typed for one gene's curves must not turn up over another's.
-    scope = hashlib.sha256(figure.to_json().encode()).hexdigest()[:16]
+    # The keys are sorted, since copying a figure reorders them.
+    scope = hashlib.sha256(json.dumps(json.loads(figure.to_json()), sort_keys=True).encode()).hexdigest()[:16]
     ask = partial(remembered, values=_kept(scope, {}), scope=f"{place}/{scope}")
     with own_settings():
         chart = Chart(figure, FigureStyle())

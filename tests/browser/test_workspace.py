@@ -49,6 +49,18 @@ def test_a_figure_saves_as_the_same_file_from_any_window(app):
     assert app.download("PDF") == files[0]
 
 
+def test_a_saved_figure_has_all_that_was_typed(app):
+    app.example(UNC)
+    app.go("Survival")
+    app.click("Save figure")
+    app.unfold("Title, axes")
+    app.fill("Time range", "0, 60")
+    app.page.get_by_label("Title", exact=True).fill("My $title <b>")
+    svg = app.download("SVG")
+    assert b">My $title &lt;b&gt;<" in svg
+    assert (b">60<" in svg, b">96<" in svg) == (True, False)
+
+
 def test_browsers_are_apart_and_one_button_clears(app, visit):
     app.example(UNC)
     other = visit("subtypes")

@@ -120,10 +120,10 @@ def ratio_lines(division: Division, ratios: pd.DataFrame, outcome: Survival) -> 
     between = ratios[ratios["term"].str.startswith(prefix)]
     if len(between) > _MOST_RATIOS_DRAWN:
         return []
-    lines, name = [], "HR" if outcome.causes is None else "Subdistribution HR"
+    lines, name = [], "HR" if outcome.causes is None else "sHR"
     for row in between.dropna(subset="hazard_ratio").itertuples():
         contrast = row.term.removeprefix(prefix)
-        gap = " " if len(contrast) <= _SHORT_CONTRAST else "\n"
+        gap = " " if len(contrast) <= _SHORT_CONTRAST or len(between) > 1 else "\n"
         lines.append(f"{contrast}:{gap}{name} {ratio_interval(row.hazard_ratio, row.low, row.high)}")
     return lines
 

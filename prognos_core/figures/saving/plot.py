@@ -33,7 +33,9 @@ def _length_for(scale: Scale, texts: Ticks, spacing: float) -> float:
     """How long the axis must be for texts at these places to keep apart."""
     texts = sorted((text for text in texts if text[1]), key=lambda text: text[0])
     steps, heights = np.diff([at for at, _ in texts]), np.array([words.height + spacing for _, words in texts])
-    needs = (heights[1:] + heights[:-1])[steps > 0] / 2 / steps[steps > 0] * abs(scale.high - scale.low)
+    # Each row has half the way to its neighbour, unless that would be much for one tall name.
+    pairs = np.minimum(np.maximum(heights[1:], heights[:-1]), (heights[1:] + heights[:-1]) / 2 + 14)
+    needs = pairs[steps > 0] / steps[steps > 0] * abs(scale.high - scale.low)
     ends = np.array([min(abs(at - scale.low), abs(at - scale.high)) for at, _ in texts])
     needs = np.r_[needs, heights[ends > 0] / 2 / ends[ends > 0] * abs(scale.high - scale.low)]
     # Two names that are very close are moved apart instead.

@@ -112,7 +112,8 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
         traces,
         "Hazard ratio",
         "",
-        110 + int(_LINE_HEIGHT * y),
+        126 + int(_LINE_HEIGHT * y),
+        margin={"t": 50},
         xaxis={**ratio_axis(low, high), "domain": [0, starts[0] - 0.01]},
         **{
             f"xaxis{number}": {"domain": [start, end - 0.005], "range": [0, 1], "visible": False, "fixedrange": True}
