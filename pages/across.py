@@ -1,5 +1,6 @@
 """Several cohorts: side by side, and the evidence of all pooled."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -40,7 +41,7 @@ def frozen_model(chosen: Chosen) -> None:
 header("Across cohorts", "Each cohort on its own, then all pooled", "Does a finding hold in other patients?")
 chosen = need_cohorts()
 factor_form = partial(factor_fields, chosen.alike)
-TASKS = {
+TASKS: dict[str, Callable[[], object]] = {
     "Line up": partial(chosen.at_once, line_up),
     "One factor": partial(chosen.page, pool, FACTOR_VIEWS, ASKED, factor_form),
     "Every gene": partial(chosen.page, pool_genes, GENE_VIEWS),

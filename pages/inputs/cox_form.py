@@ -1,5 +1,6 @@
 """The widgets of the Cox tab. All that a first model does not need is behind one button."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -102,7 +103,7 @@ def _merges(form: FactorForm, text: str, factor: Factor) -> tuple[list[str], lis
     return [f"{text}={'|'.join(group)}" for group in groups], [*map(OR.join, groups), *left]
 
 
-def _levels(form: FactorForm, text: str, factor: Factor, columns: list[Any]) -> dict[str, list[str]]:
+def _levels(form: FactorForm, text: str, factor: Factor, columns: Sequence[Any]) -> dict[str, list[str]]:
     with columns[1]:
         merges, levels = _merges(form, text, factor)
     unset = "No level: ratio per unit" if factor.numeric and not merges else "Automatic"

@@ -9,6 +9,7 @@ from pages.inputs.signature_preview import show_signature
 from pages.state.session import current_tab, current_workspace, remembered
 from pages.views.text import md, page_words
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.source import Source, Upload
 from prognos_core.readers.files.limits import LIMITS
 from prognos_core.reports.tables import matrix_name, matrix_upload
@@ -42,7 +43,7 @@ def _way_to(value: Source | None) -> dict[str, Any]:
     return {"way": _UPLOAD, "file": value}
 
 
-def file_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str) -> Source | None:
+def file_input(option: Option, draft: dict[str, Any], cohort: Cohort | Cohorts, scope: str) -> Source | None:
     tab = current_tab()
     menu = {_NONE: "None"} if option.optional else {}
     menu |= option.library() if option.library else {}

@@ -12,17 +12,18 @@ from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.source import Upload
 from prognos_core.runtime.settings import Option, join_list, split_list
 
 _COLUMNS = 3
-_OWN_INPUTS = SCORE_INPUTS | {"borrow": lenders_input}
+_OWN_INPUTS: dict[str, Callable[..., Any]] = SCORE_INPUTS | {"borrow": lenders_input}
 # Further widgets after the main settings. It gets the draft, and may change it.
 Extra = Callable[[dict[str, Any]], None]
 
 
-def list_or_typed(choices: Sequence[str], cohort: Cohort) -> dict[str, Any]:
+def list_or_typed(choices: Sequence[str], cohort: Cohort | Cohorts) -> dict[str, Any]:
     """Options for a multiselect. If the choices are too many to list, the genes among them are typed instead."""
     if len(choices) <= LONGEST_LIST:
         return {"options": choices}
@@ -30,7 +31,7 @@ def list_or_typed(choices: Sequence[str], cohort: Cohort) -> dict[str, Any]:
     return {"options": others, "accept_new_options": True, "placeholder": "Type a gene, then Enter"}
 
 
-def _field(option: Option, draft: dict[str, Any], cohort: Cohort, command: str, idle: str | None) -> Any:
+def _field(option: Option, draft: dict[str, Any], cohort: Cohort | Cohorts, command: str, idle: str | None) -> Any:
     """A setting that would have no effect is greyed out, with the reason."""
     scope = f"{cohort.name}/{command}"
     if option.kind is Upload:
@@ -78,7 +79,7 @@ def _field(option: Option, draft: dict[str, Any], cohort: Cohort, command: str, 
     return ask(st.number_input, value, option.default, min_value=low, max_value=high, **style)
 
 
-def _reset(analysis: Analysis[Any], cohort: Cohort, hidden: Collection[str]) -> None:
+def _reset(analysis: Analysis[Any], cohort: Cohort | Cohorts, hidden: Collection[str]) -> None:
     """Files stay, since they may be hard to find again, and so does what the page asks for by itself."""
     tab, slot, options = current_tab(), (cohort.name, analysis.name), analysis.settings.options()
     draft = tab.drafts.pop(slot, {})
@@ -89,7 +90,7 @@ def _reset(analysis: Analysis[Any], cohort: Cohort, hidden: Collection[str]) -> 
 
 
 def settings_form[S: AnalysisSettings](
-    analysis: Analysis[S], cohort: Cohort, hidden: Collection[str] = (), extra: Extra | None = None
+    analysis: Analysis[S], cohort: Cohort | Cohorts, hidden: Collection[str] = (), extra: Extra | None = None
 ) -> S | None:
     """The main settings in a row, and the rest folded away. None, with a message, if they are not valid.
 

@@ -14,13 +14,14 @@ from prognos_core.analyses.rivals.choosing import score_columns
 from prognos_core.analyses.rivals.own_scores import is_model
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.source import Source, Upload, source_name
 from prognos_core.runtime.settings import Option
 
 _NONE, _UPLOAD, _PASTE = "None", "Upload a model or a gene list…", "Paste a gene list…"
 
 
-def _made_here(cohort: Cohort) -> dict[str, Source]:
+def _made_here(cohort: Cohort | Cohorts) -> dict[str, Source]:
     """By title. What was made on this cohort is not offered, since it cannot be judged here."""
     signatures, models = current_tab().workspace.signatures.items(), frozen_here().items()
     made = [(f"Frozen here: {models_named(name)} on {home}", file, home) for home, (name, file) in models]
@@ -28,7 +29,7 @@ def _made_here(cohort: Cohort) -> dict[str, Source]:
     return {title: file for title, file, home in made if home != cohort.name}
 
 
-def own_scores_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: str) -> tuple[Source, ...]:
+def own_scores_input(option: Option, draft: dict[str, Any], cohort: Cohort | Cohorts, scope: str) -> tuple[Source, ...]:
     """Each file that is uploaded joins one list, from which it can be dropped."""
     tab, scope = current_tab(), f"{scope}/{option.name}"
     memory = tab.state.setdefault(f"files/{scope}", {"uploads": {}, "round": 0})

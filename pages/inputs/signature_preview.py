@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.views.text import md, page_words, show_error
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.signature import Signature
 from prognos_core.data.source import Upload
@@ -13,7 +14,7 @@ from prognos_core.readers.genes.symbols import translate
 _MOST_CLASSES = 8
 
 
-def _understood(signature: Signature, cohort: Cohort) -> list[str]:
+def _understood(signature: Signature, cohort: Cohort | Cohorts) -> list[str]:
     table, lines = signature.table, []
     coverage = signature.coverage(cohort.genes)
     for name, markers, found in coverage[["class", "markers", "found"]].to_numpy()[:_MOST_CLASSES]:
@@ -28,7 +29,7 @@ def _understood(signature: Signature, cohort: Cohort) -> list[str]:
     return lines + [md(page_words(note)) for note in signature.notes]
 
 
-def show_signature(file: Upload, cohort: Cohort, memory: dict[str, object]) -> None:
+def show_signature(file: Upload, cohort: Cohort | Cohorts, memory: dict[str, object]) -> None:
     """`memory` spares reading a large file again on each click."""
     if memory.get("previewed") != (key := (file.digest, cohort.digest)):
         try:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.source import Upload
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ class Run:
         same_inputs = self.settings == other.settings and mine.cohort_digest == theirs.cohort_digest
         return same_inputs and mine.versions == theirs.versions
 
-    def retell(self, cohort: Cohort | None) -> None:
+    def retell(self, cohort: Cohort | Cohorts | None) -> None:
         """In this cohort's words if the numbers are its own, else in those of their own cohort. Nothing is fitted."""
         result, run = self.result, self.result.provenance
         if result.retell is None or result.cohort is None:

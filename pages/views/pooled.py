@@ -1,5 +1,7 @@
 """Pooled results on the page: one cohort's curves at a time, and any gene's forest plot."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.state.session import remembered
@@ -15,7 +17,7 @@ _LISTED_GENES = 500
 
 def _curves(result: Result) -> None:
     titles = {name: caption.title for name, caption in result.figure_captions.items() if caption.section == CURVES}
-    style = {"options": list(titles), "required": True, "label_visibility": "collapsed"}
+    style: dict[str, Any] = {"options": list(titles), "required": True, "label_visibility": "collapsed"}
     name = remembered(
         st.pills, "Cohort", "across/curves", next(iter(titles)), format_func=lambda n: md(titles[n]), **style
     )

@@ -17,6 +17,7 @@ from pages.views.verdict import show_verdict, term_help
 from prognos_core.analyses.result import Result
 from prognos_core.analyses.titles import readable
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.signature import FINGERPRINTS
 from prognos_core.figures.saving.style import FORMATS
 from prognos_core.figures.theme import WIDE, plot_config
@@ -35,7 +36,7 @@ _MOST_COLUMNS_SHOWN = 60
 _MOST_ROWS_IN_FULL = 15
 
 
-def is_current(result: Result, cohort: Cohort) -> bool:
+def is_current(result: Result, cohort: Cohort | Cohorts) -> bool:
     """Whether the result is of this very cohort, so that a view may draw from both."""
     return result.provenance.cohort_digest == cohort.digest
 

@@ -11,7 +11,7 @@ import plotly.graph_objects as go
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
-from prognos_core.data.labels import class_words
+from prognos_core.data.labels import Labelled, class_words
 from prognos_core.figures.theme import row_label
 from prognos_core.methods.catalogue import MODELS, RANKER_TITLES
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
@@ -42,7 +42,7 @@ def signature_title(name: str) -> str:
     return (SIGNATURES | GENE_SETS).get(name, name)
 
 
-def with_display_names(note: str, cohort: Cohort) -> str:
+def with_display_names(note: str, cohort: Labelled) -> str:
     """A note that was written while reading or fitting knows a column only by its own name, which it quotes."""
     return _QUOTED.sub(lambda name: f"'{cohort.label(name[1])}'", note)
 

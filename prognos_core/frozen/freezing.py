@@ -70,7 +70,7 @@ def named(frozen: Frozen, cohort: Cohort) -> Frozen:
     )
 
 
-def with_identity(frozen: Frozen) -> Frozen:
+def with_identity[F: Frozen](frozen: F) -> F:
     """Twelve digits that change with any of its content, but not with its date or with what `named` adds."""
     return with_card(frozen, identity=checksum(CODEC.encode(with_card(frozen, created="", versions={})))[:12])
 

@@ -319,5 +319,5 @@ def with_cut(frozen: Frozen, cut: float | None) -> Frozen:
     return replace(frozen, cut=cut)
 
 
-def with_card(frozen: Frozen, **changes: Any) -> Frozen:
+def with_card[F: Frozen](frozen: F, **changes: Any) -> F:
     return replace(frozen, card=replace(frozen.card, **changes))

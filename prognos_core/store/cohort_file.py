@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
 
@@ -148,7 +149,7 @@ def load_cohorts(cohorts: Several | Cohort, cohort_column: str | None = None) ->
     if cohort_column:
         return split_cohort(read_cohort(cohorts), cohort_column)  # type: ignore[arg-type]
     one = isinstance(cohorts, Cohort | str | os.PathLike | Upload)
-    given = [cohorts] if one else list(cohorts.values() if isinstance(cohorts, Mapping) else cohorts)  # type: ignore[arg-type]
+    given: list[Any] = [cohorts] if one else list(cohorts.values() if isinstance(cohorts, Mapping) else cohorts)  # type: ignore[arg-type]
     if not 2 <= len(given) <= MOST_COHORTS:
         raise PrognosError(
             f"This needs from 2 to {MOST_COHORTS} cohorts, and was given {len(given)}. Name each with `cohort`, or "

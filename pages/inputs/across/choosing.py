@@ -1,5 +1,7 @@
 """Which cohorts the page Across cohorts is about."""
 
+from typing import Any
+
 import streamlit as st
 
 from pages.inputs.examples import open_example
@@ -97,7 +99,10 @@ def _one_table() -> Cohorts | None:
     with right:
         columns = cohort_columns(whole)
         key = f"across/column/{whole.name}"
-        style = {"options": [None, *columns], "format_func": lambda name: whole.label(name) if name else "Choose"}
+        style: dict[str, Any] = {
+            "options": [None, *columns],
+            "format_func": lambda name: whole.label(name) if name else "Choose",
+        }
         column = remembered(
             st.selectbox, "Cohort column", key, columns[0] if names_cohorts(columns[0]) else None, **style
         )
@@ -112,7 +117,7 @@ def _one_table() -> Cohorts | None:
 
 def choose_cohorts() -> Cohorts | None:
     """None, with the way on, until there are two."""
-    style = {"options": [_SEPARATE, _ONE_TABLE], "required": True, "label_visibility": "collapsed"}
+    style: dict[str, Any] = {"options": [_SEPARATE, _ONE_TABLE], "required": True, "label_visibility": "collapsed"}
     way = remembered(st.segmented_control, "Cohorts come from", "across/from", _SEPARATE, **style)
     if way == _SEPARATE:
         current_tab().state.pop("across/split", None)

@@ -36,7 +36,7 @@ def _change(cohorts: Cohorts, wanted: dict[tuple[int, str], Change | None]) -> N
     state, fitting = current_tab().state, _rules(cohorts)
     now = {(at, each.column): each for at, own in enumerate(read_rules(fitting, cohorts.members)) for each in own}
     rules = [rule for (at, _), each in (now | wanted).items() if each for rule in each.rules(f"{cohorts[at].name}/")]
-    made_alike(cohorts, AcrossSettings(map=rules))
+    made_alike(cohorts, AcrossSettings(map=tuple(rules)))
     state[MAP] = [*(rule for rule in state.get(MAP, ()) if rule not in fitting), *rules]
     st.rerun()
 
@@ -68,7 +68,7 @@ def _own_change(cohorts: Cohorts, alike: Cohorts) -> None:
     others = [each for each in alike if each.name != name]
     targets = [each for other in others for each in clinical_factors(other) if each not in cohort.clinical]
     with third:
-        style = {"options": list(dict.fromkeys([column, *targets])), "format_func": alike.label}
+        style: dict[str, Any] = {"options": list(dict.fromkeys([column, *targets])), "format_func": alike.label}
         hint = "Type a new name if none fits, such as that of a model's variable."
         target = remembered(
             st.selectbox,
@@ -131,7 +131,7 @@ def _mapping(cohorts: Cohorts, rules: list[str], alike: Cohorts) -> None:
 
 def _subgroup(alike: Cohorts) -> tuple[str, ...]:
     """Several values of one column mean any of them."""
-    choices = {}
+    choices: dict[str, Any] = {}
     for name in dict.fromkeys(name for cohort in alike for name in clinical_factors(cohort)):
         levels = [levels_of(cohort.clinical[name]) for cohort in alike if name in cohort.clinical]
         if len(levels) > 1 and max(map(len, levels)) <= _MOST_LEVELS:
@@ -159,10 +159,10 @@ def match_cohorts(cohorts: Cohorts) -> tuple[AcrossSettings, Cohorts]:
     """The mapping and the subgroup, which every tab shares; and the cohorts with their columns mapped."""
     rules = _rules(cohorts)
     try:
-        alike = made_alike(cohorts, AcrossSettings(map=rules))
+        alike = made_alike(cohorts, AcrossSettings(map=tuple(rules)))
     except PrognosError:
         # A cohort was changed or added since, and two columns now clash.
         current_tab().state[MAP], rules, alike = [], [], cohorts
         st.warning("The mapping no longer fits these cohorts, and was undone.", icon=":material/warning:")
     _mapping(cohorts, rules, alike)
-    return AcrossSettings(map=rules, only=_subgroup(alike)), alike
+    return AcrossSettings(map=tuple(rules), only=_subgroup(alike)), alike

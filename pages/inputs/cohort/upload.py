@@ -73,7 +73,7 @@ def _survival_inputs(draft: Draft, files: Files, outcome: Any) -> None:
     names, values = list(files.columns), draft.values
     known = outcome if isinstance(outcome, Survival) else None
     levels = files.levels(values["event"]) if values.get("event") in names else []
-    found = understood(files, _settings(draft))
+    found: dict[str, Any] = understood(files, _settings(draft))
     guess = _guessed_unit(draft, files)
     places = iter(st.columns(_SURVIVAL_COLUMNS))
 

@@ -100,7 +100,8 @@ class Scored:
     def ratio(self, metric: str, of: pd.Series, *beside: pd.Series) -> Iterator[Row]:
         """On the patients without gaps. `of` comes last, so that it gives way if it only repeats the others."""
         if model := RatioModel.of([*beside, of], self.target):
-            yield metric, *model.table().iloc[-1][["patients", "events", f"{self.target.ratio}_ratio", "low", "high"]]
+            row = model.table().iloc[-1]
+            yield metric, row["patients"], row["events"], row[f"{self.target.ratio}_ratio"], row["low"], row["high"]
 
 
 def _gain(patients: Scored, seed: int) -> Iterator[Row]:

@@ -37,7 +37,7 @@ def _clinical_table(cohort: Cohort) -> pd.DataFrame:
 
 def _add_follow_up(result: Result, table: pd.DataFrame, outcome: Survival) -> None:
     median, low, high = table.loc[0, ["median", "low", "high"]]
-    span = Key.of("", interval_text(*map(round_time, (median, low, high)), "g")).interval
+    span = Key.of("", interval_text(round_time(median), round_time(low), round_time(high), "g")).interval
     words = "not reached" if np.isnan(median) else outcome.about(median)
     result.verdict.keys.append(Key("Median follow-up, by reverse Kaplan-Meier", words, span))
     result.verdict.keys.append(Key("Risk is predicted at", outcome.at()))

@@ -12,7 +12,8 @@ from prognos_core.stats.regression.ratios import RatioModel, interaction_test
 def _ratios(asked: Specification, division: Division) -> list[pd.DataFrame]:
     first, *others = asked.columns
     groups, tables = pd.Series(division.groups, first.index, name="subgroup"), []
-    for kind, adjust in ({"crude": []} | ({"adjusted": others} if others else {})).items():
+    adjustments: dict[str, list[pd.Series]] = {"crude": [], "adjusted": others} if others else {"crude": []}
+    for kind, adjust in adjustments.items():
         p = interaction_test(first, groups, asked.outcome, adjust, asked.shapes).p
         for level in division.groups.categories:
             if model := RatioModel.of([first, *adjust], asked.outcome, division.groups == level, asked.shapes):

@@ -25,7 +25,8 @@ def file_scaler(cohort: Cohort, genes: pd.Index) -> GeneScaler:
     genes = genes.intersection(cohort.genes)
     moments = moments_of(cohort.expression[genes]) if cohort.whole is None else cohort.whole.loc[genes]
     samples = len(cohort) if cohort.whole is None else cohort.whole["count"].max()
-    return GeneScaler.usable(genes, *moments[["mean", "sd", "count"]].to_numpy().T, samples)
+    mean, sd, count = moments[["mean", "sd", "count"]].to_numpy().T
+    return GeneScaler.usable(genes, mean, sd, count, samples)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

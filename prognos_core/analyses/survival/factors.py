@@ -8,6 +8,7 @@ from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.titles import class_words, model_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.labels import Labelled
 from prognos_core.data.outcome import Survival
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.clinical.follow_up import is_follow_up, is_outcome
@@ -43,7 +44,7 @@ class Factor:
     def unit(self) -> str:
         return "unit" if self.kind == "clinical" else "SD"
 
-    def labelled(self, cohort: Cohort) -> Factor:
+    def labelled(self, cohort: Labelled) -> Factor:
         """Under the name that readers see."""
         if self.kind == "signature":
             return replace(self, name=f"score for {class_words(self.name.removesuffix(' score'))}")

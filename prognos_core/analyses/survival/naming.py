@@ -113,7 +113,7 @@ class Factors:
         if kind in ("signature", "subtype"):
             source = chosen_signature(signature or self.settings.signature)
             compute = signature_score if kind == "signature" else partial(subtype_calls, seed=self.settings.seed)
-            key = kind, name, source_digest(source), getattr(source, "name", source), self.settings.seed
+            key: Hashable = kind, name, source_digest(source), getattr(source, "name", source), self.settings.seed
             factor = self.keep(key, lambda: compute(self.cohort, source, name))
         elif kind == "score":
             files = tuple(map(source_digest, self.settings.own_scores))

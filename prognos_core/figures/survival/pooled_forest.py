@@ -1,5 +1,7 @@
 """The forest plot of a meta-analysis: a line per cohort, and a diamond for the pooled value."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -67,7 +69,7 @@ def pooled_forest(table: pd.DataFrame, title: str, reference: float | None = 1.0
     weight = own["weight"].fillna(0).to_numpy(float) if "weight" in own else np.full(len(own), 0.2)
     marker = {"symbol": "square", "size": 6 + 12 * np.sqrt(weight), "color": BLUE, "opacity": 1}
     bars = theme.error_bars(own["estimate"], own["low"], own["high"].clip(upper=1e6))
-    names = {"hovertext": theme.plains(own["label"]), "hoverinfo": "text+x"}
+    names: dict[str, Any] = {"hovertext": theme.plains(own["label"]), "hoverinfo": "text+x"}
     traces = [point_trace(own["estimate"].to_numpy(), own["y"].to_numpy(), "Cohorts", marker, error_x=bars, **names)]
     traces += [trace for _, row in table[pooled & table["estimate"].notna()].iterrows() for trace in _diamond(row)]
     beside = {"mode": "text", "textposition": "middle right", "xaxis": "x2", "cliponaxis": False, **UNLISTED}

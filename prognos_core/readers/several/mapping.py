@@ -9,6 +9,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.outcome import Survival
 from prognos_core.readers.clinical.events import find_level
 from prognos_core.readers.clinical.levels import as_text, levels_of, read_column
 
@@ -149,7 +150,7 @@ def mapped(cohort: Cohort, changes: Sequence[Change], others: Sequence[Cohort] =
     for change in changes:
         labels |= _labels(cohort, change, others)
     outcome = cohort.outcome
-    if outcome is not None and outcome.kind == "survival":
+    if isinstance(outcome, Survival):
         outcome = replace(outcome, columns=tuple(names.get(name, name) for name in outcome.columns))
     return replace(
         cohort,

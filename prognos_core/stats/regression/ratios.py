@@ -137,7 +137,8 @@ def pooled_table(models: Iterable[RatioModel]) -> pd.DataFrame:
     for model in models:
         estimates.append(model.finite_estimates)
         notes.append(model._notes())
-    pooled = rubin(*np.swapaxes(estimates, 0, 1), max(model.outcome.rarer[0] - model.degrees, 1))
+    slopes, errors = np.swapaxes(estimates, 0, 1)
+    pooled = rubin(slopes, errors, max(model.outcome.rarer[0] - model.degrees, 1))
     return model._table(
         pooled.estimate,
         stdtrit(pooled.df, 0.975) * pooled.error,

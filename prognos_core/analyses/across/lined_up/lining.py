@@ -80,7 +80,8 @@ def choose_patients(given: Cohorts, settings: AcrossSettings) -> Numbers:
     alike, (pairs, unchecked) = made_alike(given, settings), repeats_across(given)
     signatures = settings.signatures_on_trial()
     left_out: list[dict[str, np.ndarray]] = []
-    origins, kept = [], []
+    origins = []
+    kept: list[Cohort] = []
     for at, cohort in enumerate(alike):
         outside, repeated = ~_in_subgroup(cohort, settings.only), np.zeros(len(cohort), bool)
         if len(once := each_patient_once(given[at])[0]) < len(cohort):

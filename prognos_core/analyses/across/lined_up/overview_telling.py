@@ -1,5 +1,6 @@
 """The result of lining cohorts up."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -68,8 +69,10 @@ def line_up(numbers: Numbers, cohorts: Cohorts, settings: AcrossSettings) -> Res
     ]
     answer = f"{cohorts.describe()} have {counted(len(cohorts.genes), 'gene')} in common."
     result = Result(Verdict(answer, keys), methods=f"The analysis drew on {cohorts.describe()}.")
-    problems = [cohorts.time_unit] if events else []
-    for problem in (*problems, *([partial(cohorts.shared_genes, 1)] if any(len(c.genes) for c in cohorts) else [])):
+    problems: list[Callable[[], object]] = [cohorts.time_unit] if events else []
+    if any(len(cohort.genes) for cohort in cohorts):
+        problems.append(partial(cohorts.shared_genes, 1))
+    for problem in problems:
         try:
             problem()
         except PrognosError as error:

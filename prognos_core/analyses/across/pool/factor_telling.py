@@ -177,7 +177,7 @@ def _add_curves(result: Result, numbers: Numbers, cohorts: Cohorts) -> None:
         result.figure_captions[name] = replace(result.figure_captions[name], section=CURVES)
         if "incidence" in result.tables:
             for part in (result.tables, result.table_captions):
-                part[f"{name}_incidence"] = part.pop("incidence")  # type: ignore[assignment]
+                part[f"{name}_incidence"] = part.pop("incidence")
 
 
 @across("pool", "One factor in several cohorts", PoolSettings, compute)

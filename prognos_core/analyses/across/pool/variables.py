@@ -76,7 +76,8 @@ def _alike(found: dict[int, Factor], cohorts: Cohorts) -> dict[int, Factor]:
 
 def in_each(text: str, cohorts: Cohorts, settings: FactorSettings) -> tuple[dict[int, Factor], dict[int, str]]:
     """By each cohort's place: the factor, or why it cannot be had."""
-    found, absent = {}, {}
+    found: dict[int, Factor] = {}
+    absent: dict[int, str] = {}
     for at, cohort in enumerate(cohorts):
         try:
             found[at] = Factors(cohort, settings).get(text)

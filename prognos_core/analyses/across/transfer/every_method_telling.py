@@ -24,7 +24,11 @@ BOARD, LEFT_OUT, PAIRS = "Leaderboard", "Each cohort left out", "Train on one, t
 
 
 def _cell(row: pd.Series, form: str = ".2f") -> str:
-    return "" if pd.isna(row["estimate"]) else interval_text(*row[ESTIMATE], form).replace("95% CI ", "")
+    return (
+        ""
+        if pd.isna(row["estimate"])
+        else interval_text(row["estimate"], row["low"], row["high"], form).replace("95% CI ", "")
+    )
 
 
 def _leaderboard(metrics: pd.DataFrame, leads: pd.DataFrame, pairs: pd.DataFrame, cohorts: int) -> pd.DataFrame:

@@ -129,7 +129,7 @@ def _interaction(rows: pd.DataFrame, metric: str, hartung_knapp: bool) -> float:
     pairs = (on_scale(pair.sort_values("subgroup"), metric) for _, pair in rows.groupby("cohort") if len(pair) == 2)
     differences = [(np.diff(estimates)[0], np.hypot(*errors)) for estimates, errors in pairs]
     return (
-        float(pool(*np.transpose(differences), hartung_knapp).p)
+        float(pool([d for d, _ in differences], [error for _, error in differences], hartung_knapp).p)
         if differences and rows["subgroup"].nunique() == 2
         else np.nan
     )
