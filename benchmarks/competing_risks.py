@@ -1,4 +1,4 @@
-"""Competing risks and delayed entry: speed against R on Rotterdam, and calibration on mgus2."""
+"""Competing risks and delayed entry: speed against R on Rotterdam, and calibration on both it and mgus2."""
 
 import tempfile
 from dataclasses import replace
@@ -90,6 +90,22 @@ def mgus2() -> pd.DataFrame:
     )
 
 
+def oldest() -> pd.DataFrame:
+    """Where one Fine-Gray model fits worst: Rotterdam's patients aged 72 or over, by a model frozen on everyone."""
+    cohort = prognos.load_cohort(example="clinical_rotterdam")
+    frozen = prognos.fit(cohort, model="clinical", folds=2, repeats=1, jobs=1).model.parts
+    old = cohort.take((cohort.clinical["age"] >= 72).to_numpy())
+    curve, rows = event_curve(old.survival()), []
+    for time in (5, 10, 14):
+        event, other = frozen.predict(old.features(), time)[["probability", "competing_probability"]].to_numpy().T
+        observed = [1 - float(curve.at(time, part)) for part in ("survival", "high", "low")]
+        competing = float(curve.competing_at(time))  # type: ignore[attr-defined]
+        rows.append((time, len(old), event.mean(), *observed, other.mean(), competing, (event + other).max()))
+    columns = ["Years", "Patients", "Mean predicted", "Aalen-Johansen", "Low", "High"]
+    return pd.DataFrame(rows, columns=[*columns, "Death first, predicted", "Death first, observed", "Largest sum"])
+
+
 if __name__ == "__main__":
     table = pd.DataFrame(ratios(), columns=["Task", "Peer", "Peer, s", "Prognos, s"])
-    print(markdown(table.assign(Ratio=table["Peer, s"] / table["Prognos, s"]), ".3g"), markdown(mgus2()), sep="\n\n")
+    print(markdown(table.assign(Ratio=table["Peer, s"] / table["Prognos, s"]), ".3g"))
+    print("", markdown(mgus2()), "", markdown(oldest()), sep="\n")

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.frame.analysis_page import analysis_page, need_cohort, run_panel
+from pages.frame.analysis_page import analysis_page, is_refused, need_cohort, run_panel
 from pages.frame.one_patient import one_patient
 from pages.frame.shell import header
 from pages.frame.validated import VALIDATED_VIEWS
@@ -61,7 +61,8 @@ def ask_for_sheet_words(cohort: Cohort, draft: dict[str, Any]) -> None:
 
 
 def freeze() -> None:
-    cohort = need_cohort(example="breast_norway_gse4335")
+    if is_refused(fit, cohort := need_cohort(example="breast_norway_gse4335")):
+        return
     st.markdown(md(f"Train a model on all of '{cohort.name}', and save it as one file that names no patient."))
     with st.container(gap="xsmall"):
         settings = settings_form(fit, cohort, SHEET_WORDS, partial(ask_for_sheet_words, cohort))
@@ -86,7 +87,8 @@ def freeze() -> None:
 
 
 def validate_externally() -> None:
-    cohort = need_cohort(example="breast_duke_gse3143")
+    if is_refused(external, cohort := need_cohort(example="breast_duke_gse3143")):
+        return
     st.markdown(md(f"Apply a frozen model, unchanged, to '{cohort.name}'."))
     with st.columns(2)[0].container(gap="xsmall"):
         source = model_input()

@@ -13,9 +13,10 @@ from pages.inputs.form import Extra, settings_form
 from pages.state.jobs import Job
 from pages.state.session import current_tab
 from pages.views.result import View, is_current, show_frame, show_result
-from pages.views.text import md, show_error
+from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.circularity_telling import follow_up_note
+from prognos_core.analyses.honouring import refusal
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
@@ -58,6 +59,14 @@ def need_cohort(*needs: Need, example: str) -> Cohort:
             st.rerun()
         st.page_link("pages/data.py", label="Or set up your own data", icon=":material/upload_file:")
     st.stop()
+
+
+def is_refused(analysis: Analysis[Any], cohort: Cohort | Cohorts) -> bool:
+    """If no settings could make it run on this outcome, says why, in place of a form."""
+    if reason := refusal(analysis.name, cohort):
+        st.info(md(page_words(reason)), icon=":material/info:")
+        st.page_link("pages/data.py", label="Change the outcome, or add a cohort", icon=":material/upload_file:")
+    return bool(reason)
 
 
 @st.fragment(run_every=0.4)
@@ -128,6 +137,8 @@ def analysis_page(
     offered: Cohorts | None = None,
 ) -> Result | None:
     """Settings, Run and the result: all of a method page below its header. The form lists the columns of `offered`."""
+    if is_refused(analysis, cohort):
+        return None
     with st.container(gap="xsmall"):
         settings = settings_form(analysis, offered or cohort, hidden, extra)
     result = run_panel(analysis, cohort, settings, label)

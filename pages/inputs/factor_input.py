@@ -10,6 +10,7 @@ from pages.inputs.file_input import file_input
 from pages.inputs.score_input import own_scores_input
 from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md
+from prognos_core.analyses.honouring import refusal
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
 from prognos_core.analyses.rivals.own_scores import default_class
 from prognos_core.analyses.survival.division import natural_split
@@ -23,7 +24,7 @@ from prognos_core.data.errors import some
 from prognos_core.data.source import source_digest
 from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import read_signature
-from prognos_core.stats.survival.cut_points import candidate_cuts
+from prognos_core.stats.survival.cut_points import can_search, candidate_cuts
 
 _SPLITS = {"levels": "Values", "median": "Median", "quantiles": "Quantiles", "cut": "Slider", "best": "Best cut"}
 _NOTHING = "nothing"
@@ -96,7 +97,7 @@ class FactorForm:
         """The settings that name a factor. A second factor may be none. A Cox model takes no `models`."""
         cohort = self.cohort
         kinds = [kind for kind in KINDS if len(clinical_factors(cohort) if kind == "clinical" else cohort.genes)]
-        kinds = [kind for kind in kinds if models or kind != "model"]
+        kinds = [kind for kind in kinds if kind != "model" or (models and not refusal("validate", cohort))]
         start = self.factors().parse(self.values.get(f"{prefix}by") or ("" if prefix else default_factor(cohort)))
         kinds = [_NOTHING, *kinds] if prefix else kinds
         titles = {_NOTHING: "Nothing"} | KINDS
@@ -176,6 +177,8 @@ class FactorForm:
             return {}
         natural = natural_split(factor)
         options = [split for split in _SPLITS if split != ("quantiles" if natural == "levels" else "levels")]
+        if not can_search(self.cohort.survival()):
+            options = [split for split in options if split not in ("cut", "best")]
         split = self.ask(
             st.segmented_control,
             "Second split" if prefix else "Split",

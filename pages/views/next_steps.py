@@ -13,6 +13,7 @@ from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.analyses.cox.assumptions_telling import remedy_words
 from prognos_core.analyses.cox.naming_telling import Names
 from prognos_core.analyses.evaluation.added_value import gene_model
+from prognos_core.analyses.honouring import refusal
 from prognos_core.analyses.parts.modelling import model_for
 from prognos_core.analyses.result import Result
 from prognos_core.analyses.trees.forests import tree_models
@@ -147,4 +148,4 @@ def remedies(result: Result, cohort: Cohort, settings: Any) -> list[Step]:
 
 def steps_after(result: Result, cohort: Cohort, settings: Any) -> list[Step]:
     after = _AFTER.get(result.provenance.analysis)
-    return after(result, cohort, settings) if after else []
+    return [step for step in after(result, cohort, settings) if not refusal(step.analysis, cohort)] if after else []

@@ -31,11 +31,19 @@ _REFUSALS = {
 }
 
 
-def refuse_unhonoured(analysis: str, cohort: Cohort) -> None:
-    demands = cohort.outcome.demands if cohort.outcome else set()
-    for part, refusal in _REFUSALS.items():
-        if part in demands - HONOURS.get(analysis, set()):
-            raise PrognosError(f"This analysis {refusal}.")
+def refusal(analysis: str, cohort: Cohort | Cohorts) -> str:
+    """Why the analysis cannot be run on this outcome, with the remedy; empty if it can."""
+    for each in members_of(cohort):
+        lacking = (each.outcome.demands if each.outcome else set()) - HONOURS.get(analysis, set())
+        if reason := next((text for part, text in _REFUSALS.items() if part in lacking), ""):
+            text = f"This analysis {reason}."
+            return text if each is cohort else f"Of '{each.name}': {text} Or leave that cohort out."
+    return ""
+
+
+def refuse_unhonoured(analysis: str, cohort: Cohort | Cohorts) -> None:
+    if reason := refusal(analysis, cohort):
+        raise PrognosError(reason)
 
 
 def tell_competing(analysis: str, result: Result, cohort: Cohort | Cohorts) -> None:

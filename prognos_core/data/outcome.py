@@ -12,9 +12,9 @@ from prognos_core.data.errors import PrognosError, counted, some
 
 EventName = Literal["death", "relapse", "recurrence", "metastasis", "progression"]
 CompetingName = Literal["death", "death from another cause", "another cancer", "transplantation", "relapse"]
-VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
-VERBS |= {"metastasis": "have a metastasis"}
 UNNAMED_EVENT = "the event"
+_VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
+_VERBS |= {"metastasis": "have a metastasis", "transplantation": "have a transplant"}
 _DEATH = re.compile(r"(dead|died|death|deceased|vital|os|overall.?survival)(.?(status|event))?")
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
@@ -29,6 +29,16 @@ def event_words(column: str) -> str:
     """The noun, and where it is not known, the column that records the event."""
     noun = event_noun(column)
     return noun if noun != UNNAMED_EVENT or column.casefold() == "event" else f"{noun} (from the column '{column}')"
+
+
+def event_verb(noun: str) -> str:
+    """What patients do, for an event of any name: 'relapse', 'die of any cause', 'experience graft loss'."""
+    if known := _VERBS.get(noun.casefold()):
+        return known
+    # Not 'death from cancer or relapse', whose second part is no cause of death.
+    if cause := re.fullmatch(r"[Dd]eath (?:from|of|due to) (?!.*\b(?:or|and)\b)([\w -]+)", noun):
+        return f"die of {cause[1]}"
+    return f"{'have' if noun.startswith((UNNAMED_EVENT, 'a ', 'an ', 'another ')) else 'experience'} {noun}"
 
 
 def time_digits(time: float) -> int:
@@ -88,7 +98,8 @@ class Outcome:
 
     if TYPE_CHECKING:
         # Both kinds have name, horizon and y; and per patient event, poor (the class, or an event by the horizon),
-        # labelled (False if censored by the horizon) and badness (a number that rises as the outcome gets worse).
+        # labelled (False if censored by the horizon), outlasting (the other class, or followed beyond the horizon)
+        # and badness (a number that rises as the outcome gets worse).
         def __getattr__(self, name: str) -> Any: ...
 
     @staticmethod
@@ -230,7 +241,12 @@ class Survival(Outcome):
 
     @property
     def labelled(self) -> np.ndarray:
-        return self.event | (self.time > self.horizon) | self.competed
+        return self.event | self.outlasting | self.competed
+
+    @property
+    def outlasting(self) -> np.ndarray:
+        """Without such patients nothing is known of the horizon, however many had a competing event before it."""
+        return self.time > self.horizon
 
     @property
     def badness(self) -> np.ndarray:
@@ -266,8 +282,9 @@ class Survival(Outcome):
         return columns if self.entry is None else columns | {"entry": self.entry}
 
     def reversed(self) -> Self:
-        """With censoring as the event, which gives the length of follow-up."""
-        return replace(self, event=~self.event & ~self.competed, causes=None)
+        """With censoring as the event, which gives the length of follow-up. Nobody is followed before they enter."""
+        time = self.time if self.entry is None else self.time - self.entry
+        return replace(self, time=time, event=~self.event & ~self.competed, entry=None, causes=None)
 
     def link(self, probability: np.ndarray) -> np.ndarray:
         return np.log(-np.log1p(-probability))
@@ -341,6 +358,7 @@ class Classes(Outcome):
         return self.labels == self.positive
 
     y = poor = property(lambda self: self.event)
+    outlasting = property(lambda self: ~self.event)
 
     @property
     def labelled(self) -> np.ndarray:

@@ -109,7 +109,7 @@ class Plan:
                 f"Validation needs at least 8 patients and 4 {kind}; this cohort has {len(target)} and {rarer}. "
                 "Add patients, or choose a more common outcome."
             )
-        if isinstance(target, Survival) and not (target.poor.any() and (target.labelled & ~target.poor).any()):
+        if isinstance(target, Survival) and not (target.poor.any() and target.outlasting.any()):
             first, last = target.time[target.event].min(), target.time.max()
             remedy = (
                 f"Choose a horizon from {first:.4g} to below {last:.4g} (`horizon`)."

@@ -1,17 +1,22 @@
 """Analyses of cohorts with a competing event or delayed entry."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import prognos_core as prognos
+from pages.views.next_steps import steps_after
 from prognos_core.analyses.across.lined_up.analysis import AcrossAnalysis
 from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.cohort.description import follow_up_table
 from prognos_core.analyses.honouring import HONOURS
 from prognos_core.analyses.parts.modelling import model_names
 from prognos_core.data.errors import PrognosError
+from prognos_core.data.outcome import Survival, event_verb
 from prognos_core.methods.catalogue import MODELS, build_model
+from prognos_core.readers.clinical.follow_up import check_covariates
 from prognos_core.readers.genes.network import read_network
 from prognos_core.reports.folder import write_result
 from prognos_core.stats.survival.curves import event_curve, kaplan_meier
@@ -98,3 +103,66 @@ def test_whatever_honours_them_runs_and_comes_back_from_a_project(name, monkeypa
     assert new.result.cohort.digest == projects.COHORT.digest
     assert new.result.summary == old.result.summary
     assert all(figure.data for figure in new.result.figures.values())
+
+
+def test_competing_events_do_not_stand_in_for_follow_up():
+    beyond = replace(COHORT, outcome=COHORT.outcome.pinned(COHORT.outcome.time.max() + 1))
+    with pytest.raises(PrognosError, match="still followed"):
+        prognos.validate(beyond, models=["clinical"], jobs=1)
+
+
+def test_follow_up_counts_from_entry():
+    # On the scale of age: whenever they entered, they were seen for 1 to 5 years.
+    entry = np.array([70.0, 40, 60, 50, 80])
+    outcome = Survival(entry + np.arange(1, 6), np.zeros(5, bool), entry=entry)
+    assert follow_up_table(outcome)["median"][0] == 3
+
+
+def test_curves_that_begin_late_say_whom_they_are_for():
+    cohort = make_cohort(60, 12)
+    late = replace(cohort.outcome, time=cohort.outcome.time + 50, entry=np.full(60, 50.0))
+    said = [" ".join(prognos.survival(c, by="grade").verdict.cautions) for c in (replace(cohort, outcome=late), cohort)]
+    assert "Nobody was followed before 50 months" in said[0]
+    assert "Nobody" not in said[1]
+
+
+def test_cox_says_what_fine_and_gray_assume_of_entry():
+    said = [" ".join(prognos.cox(each, by="age").verdict.cautions) for each in (with_entry(COHORT), COHORT)]
+    assert ["time of entry" in text for text in said] == [True, False]
+
+
+@pytest.mark.parametrize("codes", [[0, 0, 1], [0, 1, 1], [5, 7, 9]])
+def test_a_copy_of_the_competing_status_is_no_covariate(codes):
+    clinical = COHORT.clinical.assign(leak=np.array(codes, float)[COHORT.outcome.causes])
+    with pytest.raises(PrognosError, match="the outcome itself"):
+        check_covariates(replace(COHORT, clinical=clinical, covariates=("leak",)))
+
+
+@pytest.mark.slow
+def test_the_default_comparison_has_no_model_that_must_fail():
+    result = prognos.compare(COHORT, folds=2, repeats=1, jobs=1)
+    notes = " ".join(result.notes)
+    assert "Left out: “Survival trees”, which cannot allow for a competing event." in notes
+    assert "failed" not in notes
+    assert len(result.tables["leaderboard"]) == 7
+
+
+def test_no_next_step_leads_to_a_refusal():
+    result = SimpleNamespace(provenance=SimpleNamespace(analysis="ntp"))
+    steps = steps_after(result, with_entry(COHORT), SimpleNamespace(signature="sotiriou_grade", distance="cosine"))
+    assert [step.analysis for step in steps] == ["cox"]
+
+
+@pytest.mark.parametrize(
+    ("noun", "verb"),
+    [
+        ("Death", "die"),
+        ("death from any cause", "die of any cause"),
+        ("death from another cause", "die of another cause"),
+        ("death from cancer or relapse", "experience death from cancer or relapse"),
+        ("PSA failure", "experience PSA failure"),
+        ("a second tumour", "have a second tumour"),
+    ],
+)
+def test_an_event_of_any_name_has_a_verb(noun, verb):
+    assert event_verb(noun) == verb

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import prognos_core as prognos
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.patient import icon_array_figure
 from prognos_core.stats.survival.curves import event_curve, kaplan_meier
@@ -86,3 +87,17 @@ def test_a_sheet_says_when_the_two_risks_leave_nobody():
     early, late = (" ".join(prognos.predict(old, model=model, at=time).notes) for time in (4, 15))
     assert "leave nobody" in late
     assert "leave nobody" not in early
+
+
+@pytest.mark.slow
+def test_a_cohort_is_not_judged_beyond_its_follow_up(model):
+    def until(end):
+        time, causes = np.minimum(NEW.outcome.time, end), NEW.outcome.causes * (NEW.outcome.time <= end)
+        return replace(NEW, outcome=replace(NEW.outcome, time=time, event=causes == 1, causes=causes))
+
+    with pytest.raises(PrognosError, match=r"followed for longer; this cohort has \d+ and 0"):
+        prognos.external(until(0.8 * model.card.horizon), model=model, jobs=1)
+    short = until(end := 1.1 * model.card.horizon)
+    over_time = prognos.external(short, model=model, jobs=1).tables["auc_over_time"]
+    assert over_time["time"].max() < end
+    assert over_time["still_followed"].tolist() == [(short.outcome.time > time).sum() for time in over_time["time"]]

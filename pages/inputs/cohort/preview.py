@@ -27,7 +27,8 @@ def _medians(outcome: Survival) -> str:
     """Follow-up is by reverse Kaplan-Meier."""
     medians = (event_curve(each).median() for each in (outcome.reversed(), outcome))
     follow_up, survival = ("not reached" if math.isnan(median) else outcome.about(median) for median in medians)
-    return f"Median follow-up: {follow_up}. Median time to {outcome.noun}: {survival}."
+    since = "" if outcome.entry is None else " from entry"
+    return f"Median follow-up{since}: {follow_up}. Median time to {outcome.noun}: {survival}."
 
 
 def _curve(outcome: Survival) -> None:
@@ -36,7 +37,7 @@ def _curve(outcome: Survival) -> None:
     figure.data = [trace for trace in figure.data if trace.yaxis != "y2"]
     figure.layout.annotations = ()
     figure.update_layout(height=220, showlegend=False, margin={"t": 8}, yaxis_domain=[0, 1], yaxis2_visible=False)
-    st.plotly_chart(figure, config={"staticPlot": True}, key="figure/preview", alt="Kaplan-Meier curve of all patients")
+    st.plotly_chart(figure, config={"staticPlot": True}, key="figure/preview", alt="The outcome of all patients")
 
 
 def preview(cohort: Cohort) -> DeltaGenerator:

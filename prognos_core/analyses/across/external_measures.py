@@ -44,8 +44,8 @@ def uncut(risk: np.ndarray, probability: np.ndarray) -> np.ndarray:
 
 
 def sides(target: Outcome) -> tuple[int, int]:
-    """How many had the outcome by the horizon, and how many are known to have been without it."""
-    return int(target.poor.sum()), int((target.labelled & ~target.poor).sum())
+    """How many had the outcome by the horizon, and how many were followed beyond it or are of the other class."""
+    return int(target.poor.sum()), int(target.outlasting.sum())
 
 
 def _known_beforehand(cohort: Cohort, name: str) -> pd.Series:

@@ -66,9 +66,10 @@ def judge_risks(frozen: FrozenRisk, cohort: Cohort, features: pd.DataFrame, pred
     cases, controls = sides(target)
     if min(cases, controls) < FEWEST_EVENTS:
         remedy = "Add patients, or choose another `horizon`." if target.horizon else "Add patients."
+        rest = "followed for longer" if target.horizon else "known to be without"
         raise PrognosError(
-            f"A validation needs {FEWEST_EVENTS} patients with {cohort.predicted()} and {FEWEST_EVENTS} known to be "
-            f"without; this cohort has {cases} and {controls}. {remedy}"
+            f"A validation needs {FEWEST_EVENTS} patients with {cohort.predicted()} and {FEWEST_EVENTS} "
+            f"{rest}; this cohort has {cases} and {controls}. {remedy}"
         )
     outputs = _outputs(frozen, features, predictions, target.horizon)
     groups = pd.Categorical(predictions["group"], RISK_GROUPS)

@@ -41,8 +41,10 @@ def _add_follow_up(result: Result, table: pd.DataFrame, outcome: Survival) -> No
     words = "not reached" if np.isnan(median) else outcome.about(median)
     result.verdict.keys.append(Key("Median follow-up, by reverse Kaplan-Meier", words, span))
     result.verdict.keys.append(Key("Risk is predicted at", outcome.at()))
-    result.methods += " Median follow-up was estimated by the reverse Kaplan-Meier method."
+    since = "" if outcome.entry is None else ", from each patient's entry"
+    result.methods += f" Median follow-up was estimated by the reverse Kaplan-Meier method{since}."
     text = "Medians with 95% intervals; an empty cell means not reached."
+    text += since and " Follow-up counts from entry, and the time to the event from time 0."
     result.add_table("follow_up", table, "Follow-up", text, "Patients")
 
 

@@ -12,10 +12,10 @@ from prognos_core.analyses.cox.naming_telling import Names
 from prognos_core.analyses.cox.settings import CoxSettings
 from prognos_core.analyses.cox.subgroups_telling import add_subgroups
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
-from prognos_core.analyses.survival.group_comparison_telling import in_sentence, ratio_key
+from prognos_core.analyses.survival.group_comparison_telling import UNRELATED_ENTRY, in_sentence, ratio_key
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
-from prognos_core.data.outcome import VERBS
+from prognos_core.data.outcome import event_verb
 from prognos_core.figures.survival.forest import READING, forest_figure
 from prognos_core.stats.intervals import p_text
 from prognos_core.stats.regression.imputation import CYCLES, DONORS
@@ -72,7 +72,7 @@ def _verdict(numbers: Numbers, names: Names) -> Verdict:
     else:
         levels = fullest["term"].iloc[0].removeprefix(f"{factor.name}: ").split(" vs ")
         whom = f"in the group “{factor.name} {levels[0 if ratio > 1 else -1]}”"
-    return Verdict(f"{patients} {whom} {VERBS.get(outcome.noun, f'have {outcome.noun}')} sooner{given}.", keys)
+    return Verdict(f"{patients} {whom} {event_verb(outcome.noun)} sooner{given}.", keys)
 
 
 def _add_forest(result: Result, name: str, table: pd.DataFrame, title: str, reading: str, section: str) -> None:
@@ -125,6 +125,8 @@ def _add_competing(result: Result, numbers: Numbers, names: Names) -> None:
         "ratios say what raises the share of patients who come to have it, for prognosis."
     )
     result.verdict.cautions.insert(0, which)
+    if names.cohort.survival().entry is not None:
+        result.verdict.cautions.append(f"{UNRELATED_ENTRY} The cause-specific ratios do not need that.")
     if numbers["thin"]:
         result.verdict.cautions.append(
             f"A level of {some(map(names.in_sentence, numbers['thin']))} has very few events, so its Fine-Gray "

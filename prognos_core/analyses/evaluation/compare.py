@@ -11,10 +11,12 @@ from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
 from prognos_core.analyses.parts.performance import measure
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.rivals.as_models import RivalSettings, models_and_scores
+from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.methods.templates.model import TemplateModel
 from prognos_core.runtime.progress import preview
+from prognos_core.runtime.remarks import remark
 from prognos_core.runtime.settings import setting
 from prognos_core.stats.screens import false_discovery_rate
 from prognos_core.validation.held_out import HeldOut
@@ -76,9 +78,21 @@ def agreement(held_out: HeldOut, methods: list[str]) -> pd.DataFrame:
     return groups.size().to_frame("calls").join(groups.mean()).reset_index()
 
 
+def _to_compare(cohort: Cohort, settings: CompareSettings) -> list[str]:
+    """Of the default models, only those that this cohort can fit. One that was asked for by name says why it fails."""
+    names = list(settings.chosen_models())
+    if settings.models != CompareSettings().models:
+        return names
+    suited = model_names(cohort) if cohort.outcome else names
+    if unsuited := [name for name in names if name not in suited]:
+        why = "cannot allow for a competing event" if len(cohort.genes) else "cannot be fitted without genes"
+        remark(f"Left out: {models_named(*unsuited)}, which {why}.")
+    return [name for name in names if name in suited]
+
+
 def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
     # The quickest first, so that there is something to read while the others run.
-    seconds = {name: MODELS.get(name, MODELS["consensus"]).seconds for name in settings.chosen_models()}
+    seconds = {name: MODELS.get(name, MODELS["consensus"]).seconds for name in _to_compare(cohort, settings)}
     cohort, models, fixed = models_and_scores(cohort, settings, sorted(seconds, key=lambda name: (seconds[name], name)))
     borrowing = borrow(cohort, settings.borrow, models)
     comparators = [name for name in COMPARATORS if name in models] if "ntp" in models else []

@@ -10,7 +10,8 @@ from prognos_core.analyses.parts.group_survival import GroupSurvival, name_of_te
 from prognos_core.analyses.result import Key, Result
 from prognos_core.analyses.titles import classes_seen
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.outcome import VERBS, Survival
+from prognos_core.data.errors import some
+from prognos_core.data.outcome import Survival, event_verb
 from prognos_core.figures.survival.kaplan_meier import curve_reading, kaplan_meier_figure
 from prognos_core.figures.theme import group_colours
 from prognos_core.stats.intervals import p_text
@@ -19,6 +20,7 @@ from prognos_core.stats.survival.curves import KaplanMeier, curves_by_group, inc
 SECTION = "Kaplan-Meier"
 INCIDENCE = "Cumulative incidence"
 _FEW_AT_RISK = 10
+_LATE_START = 0.1  # of the median time
 
 
 def _compared(outcome: Survival) -> str:
@@ -49,6 +51,20 @@ def _thin_start(curves: dict[str, KaplanMeier]) -> list[str]:
     return cautions
 
 
+def _unseen_start(curves: dict[str, KaplanMeier], outcome: Survival) -> list[str]:
+    """A curve stays level until its first patient enters, as if nothing could have happened before."""
+    starts = [
+        f"{outcome.about(curve.entries[0])} in “{name}”"
+        for name, curve in curves.items()
+        if len(curve.entries) == curve.patients and curve.entries[0] > _LATE_START * np.median(curve.time)
+    ]
+    text = (
+        f"Nobody was followed before {some(starts)}. Such a curve, its median and its restricted mean hold only for "
+        "patients who got that far, so they flatter a group that starts later. Hazard ratios and tests allow for this."
+    )
+    return [text] if starts else []
+
+
 def who_fares_worse(
     outcome: Survival, groups: pd.Categorical, p: float, by: str, whom: str = "in the group “{}”"
 ) -> str:
@@ -60,7 +76,7 @@ def who_fares_worse(
     when = "sooner" if len(observed) == 2 else "soonest"
     if outcome.causes is not None:
         when = "more often" if len(observed) == 2 else "most often"
-    return f"Patients {whom.format(worst)} {VERBS.get(outcome.noun, f'have {outcome.noun}')} {when}."
+    return f"Patients {whom.format(worst)} {event_verb(outcome.noun)} {when}."
 
 
 def add_class_survival(result: Result, survival: GroupSurvival, cohort: Cohort) -> None:
@@ -91,7 +107,8 @@ def add_group_survival(
     draw, competing = partial(kaplan_meier_figure, curves, outcome, line, colours), outcome.causes is not None
     reading = f"{curve_reading(outcome)} {reading}".strip()
     result.add_figure(name, draw, title, reading, INCIDENCE if competing else SECTION)
-    result.verdict.cautions += [caution for caution in _thin_start(curves) if caution not in result.verdict.cautions]
+    cautions = (*_unseen_start(curves, outcome), *_thin_start(curves))
+    result.verdict.cautions += [caution for caution in cautions if caution not in result.verdict.cautions]
     shown, medians = survival.medians.assign(group=list(curves)), f"{title}: {median_title(outcome).lower()}"
     result.add_table(name, survival.medians, medians, "An empty median was not reached.", "", shown)
     if competing and "incidence" not in result.tables:

@@ -8,7 +8,7 @@ import pandas as pd
 from prognos_core.analyses.patient.model_telling import shown_predictions
 from prognos_core.analyses.result import Numbers, Result, Verdict
 from prognos_core.analyses.titles import model_title
-from prognos_core.data.outcome import VERBS
+from prognos_core.data.outcome import event_verb
 from prognos_core.figures import patient as figures
 from prognos_core.frozen.card import DISCLAIMER, NEAR_CHANCE, REVERSED, Card
 from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignature
@@ -24,7 +24,6 @@ _NOBODY_LEFT = (
     "The two risks leave nobody free of both events, so at least one is wrong for such a patient at this time. "
     "Choose an earlier time."
 )
-_COMPETING_VERBS = VERBS | {"death from another cause": "die of another cause", "transplantation": "have a transplant"}
 
 
 def _of_100(probability: float) -> str:
@@ -99,9 +98,9 @@ def _risk_sheet(frozen: FrozenRisk, row: pd.Series, numbers: Numbers) -> Result:
         affected, spared, chance = level(card.classes[1]), level(card.classes[0]), f"Chance of {card.predicted()}"
     else:
         noun = card.noun()
-        verb = VERBS.get(noun, f"have {card.event_words()}")
+        verb = event_verb(card.event_words())
         result = Result(Verdict(f"{share} are expected to {verb} within {card.at(time)}. {span}"))
-        affected, spared, chance = VERBS.get(noun, f"have {noun}"), "do not", f"Risk of {noun} within {card.at(time)}"
+        affected, spared, chance = event_verb(noun), "do not", f"Risk of {noun} within {card.at(time)}"
     headline.append((chance, *_interval(row)))
     if numbers["clinical"]:
         headline.append(("From the clinical values alone", *_interval(row, "clinical_")))
@@ -109,7 +108,7 @@ def _risk_sheet(frozen: FrozenRisk, row: pd.Series, numbers: Numbers) -> Result:
     result.add_table(HEADLINE, pd.DataFrame(headline, columns=["item", "value", "detail"]), "Result")
     competing = None
     if frozen.competing:
-        other = _COMPETING_VERBS.get(card.competing, f"have {card.competing or 'a competing event'}")
+        other = event_verb(card.competing or "a competing event")
         competing, spared = (row["competing_probability"], f"{other} first"), "have neither"
         others = _of_100(min(competing[0], 1 - round(row["probability"], 2)))
         result.verdict.answer += (

@@ -16,6 +16,7 @@ from prognos_core.figures.survival.kaplan_meier import NO_TEST, kaplan_meier_fig
 from prognos_core.stats.intervals import p_text, ratio_interval
 from prognos_core.stats.survival.curves import curves_by_group
 
+UNRELATED_ENTRY = "A subdistribution hazard ratio holds only if the time of entry is unrelated to the factor."
 _FEW_EVENTS = 10
 _MOST_RATIOS_DRAWN = 3
 _SHORT_CONTRAST = 12
@@ -158,10 +159,7 @@ def add_cautions(result: Result, division: Division, among: str, comparison: Num
             "ratio and no ordinary p-value. Quote the continuous hazard ratio."
         )
     if cohort.survival().demands >= {"entry", "causes"}:
-        result.verdict.cautions.append(
-            "A subdistribution hazard ratio holds only if the time of entry is unrelated to the factor. The curves "
-            "and Gray's test do not need that."
-        )
+        result.verdict.cautions.append(f"{UNRELATED_ENTRY} The curves and Gray's test do not need that.")
     if (events := int(cohort.survival().event[division.rows].sum())) < _FEW_EVENTS:
         result.verdict.cautions.append(f"Events in {among}: only {events}. Intervals and p-values are rough.")
 

@@ -65,7 +65,9 @@ def is_outcome(cohort: Cohort, values: pd.Series) -> bool:
     survival = isinstance(outcome, Survival)
     if values.name in (getattr(outcome, "columns", ()) or [outcome.name]):
         return True
-    parts = (outcome.time, outcome.event) if isinstance(outcome, Survival) else (outcome.labels,)
+    parts = [outcome.time, outcome.event] if isinstance(outcome, Survival) else [outcome.labels]
+    if isinstance(outcome, Survival) and outcome.competed.any():
+        parts += [outcome.competed, outcome.event | outcome.competed, outcome.as_columns()["event"]]
     return any(_same_information(values, part) or (survival and np.array_equal(values, part)) for part in parts)
 
 

@@ -126,7 +126,8 @@ def baseline_by_cohort(cohorts: Sequence[Cohort]) -> Table:
             rows.append(Row((label, *(each.get(label, cells.NONE) for each in outcomes)), indented=True))
     notes = _reading(rows)
     if any(isinstance(cohort.outcome, Survival) for cohort in cohorts):
-        notes += " Follow-up is by reverse Kaplan-Meier; CI, confidence interval"
+        late = any(cohort.outcome and "entry" in cohort.outcome.demands for cohort in cohorts)
+        notes += f" Follow-up is by reverse Kaplan-Meier{', from entry' * late}; CI, confidence interval"
         notes += "; NR, not reached." if any(cells.NOT_REACHED in str(each.values()) for each in outcomes) else "."
     headings = (f"{cohort.name}\nn = {len(cohort):,}" for cohort in cohorts)
     return Table(TITLE, ("Characteristic", *headings), tuple(rows), (notes,))

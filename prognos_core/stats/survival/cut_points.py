@@ -63,10 +63,14 @@ class CutSearch:
         return float(1 + (self.null >= self.statistic(cut) - 1e-9).sum()) / (1 + len(self.null))
 
 
+def can_search(outcome: Survival) -> bool:
+    """Fine and Gray's weights are biased wherever entry goes with the marker."""
+    return outcome.entry is None or outcome.causes is None
+
+
 def search_cuts(values: np.ndarray, outcome: Survival, cuts: np.ndarray, draws: int = 9999, seed: int = 0) -> CutSearch:
     """Try `cuts`: ascending observed values, each with patients above it."""
-    if outcome.entry is not None and outcome.causes is not None:
-        # Fine and Gray's weights are biased wherever entry goes with the marker.
+    if not can_search(outcome):
         raise PrognosError(
             "With both delayed entry and a competing event, no p-value can be corrected for the choice of a cut. "
             "Split at the median or in quantiles."

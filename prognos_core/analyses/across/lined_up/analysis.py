@@ -11,7 +11,6 @@ from prognos_core.analyses.honouring import refuse_unhonoured
 from prognos_core.analyses.identifiers import identifiers, joined
 from prognos_core.analyses.result import Key, Numbers, Result
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.errors import PrognosError
 from prognos_core.store.cohort_file import load_cohorts
 
 
@@ -22,12 +21,7 @@ class AcrossAnalysis[S: AcrossSettings](Analysis[S]):
     takes_several = True
 
     def _given(self, cohort: Any) -> Cohorts:
-        cohorts = load_cohorts(cohort)
-        for each in cohorts:
-            try:
-                refuse_unhonoured(self.name, each)
-            except PrognosError as error:
-                raise PrognosError(f"Of '{each.name}': {error} Or leave that cohort out.") from None
+        refuse_unhonoured(self.name, cohorts := load_cohorts(cohort))
         return cohorts
 
     def _numbers(self, cohort: Cohorts, settings: S) -> Numbers:
