@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from prognos_core.analyses.catalogue import COMMANDS
 from prognos_core.cli import main
 from prognos_core.frozen.file import EXAMPLE
 from prognos_core.readers.cohort import load_cohort
@@ -93,8 +94,28 @@ def test_the_example_of_a_new_method_finds_a_signal():
     assert names["TopGenes"]().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.6
 
 
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    prose = re.sub(r"`[^`]*`", "", page.read_text("utf-8"))
+    found = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose)
+    return [(page.parent / path if path else page, anchor) for path, anchor in found]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"`[^`]*`", "", page.read_text("utf-8"))
-    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [path for path, _ in links(page) if not path.exists()] == []
+    assert [f"{path.name}#{anchor}" for path, anchor in links(page) if anchor and anchor not in anchors(path)] == []
+
+
+def test_the_readme_lists_every_page():
+    assert set(PAGES[1:]) <= {path for path, _ in links(PAGES[0])}
+
+
+def test_every_command_is_listed():
+    listed = re.findall(r"`([\w-]+)`", (ROOT / "docs/command-line-and-python.md").read_text("utf-8"))
+    assert set(COMMANDS) <= set(listed)
