@@ -8,10 +8,11 @@ import streamlit as st
 
 from pages.frame.analysis_page import analysis_page
 from pages.inputs.across.choosing import choose_cohorts
-from pages.inputs.across.matching import MAP, ONLY, match_cohorts
+from pages.inputs.across.matching import ONLY, match_cohorts
 from pages.inputs.form import Extra
 from pages.state.runs import Run
 from pages.state.session import current_tab
+from pages.state.tab import MAP
 from pages.views.result import View, is_current, show_result
 from pages.views.text import guarded
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings

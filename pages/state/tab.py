@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from prognos_core.data.cohorts import Cohorts
     from prognos_core.runtime.settings import Settings
 
+# Keys of `Tab.state` that hold cohorts' names.
+CHOSEN, MAP = "across/cohorts", "across/map"
+
 
 def _token() -> str:
     return secrets.token_hex(4)

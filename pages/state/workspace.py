@@ -101,6 +101,20 @@ class Workspace:
         for runs in (self.runs, *(tab.shown for tab in list(self.tabs.values()))):
             for run in [run for slot, run in runs.items() if slot[0] == cohort.name]:
                 self._retell(run, cohort)
+        if earlier and earlier is not cohort and earlier.digest == cohort.digest:
+            self._retell_several(earlier, cohort)
+
+    def _retell_several(self, before: Cohort, after: Cohort) -> None:
+        from pages.state.several import follow_in_forms, retell_several
+
+        tabs = list(self.tabs.values())
+        runs = [run for slot in list(self.runs) for run in self.all_runs(slot)]
+        for run in dict.fromkeys([*runs, *(run for tab in tabs for run in tab.shown.values())]):
+            entry = run.result.provenance, run.result.summary
+            retell_several(run, before, after)
+            self._update_history(entry, run)
+        for tab in tabs if before.name != after.name else ():
+            follow_in_forms(tab, before.name, after.name)
 
     def _rename(self, old: str, new: str) -> None:
         def moved(slot: Slot) -> Slot:
@@ -122,8 +136,11 @@ class Workspace:
         entry = run.result.provenance, run.result.summary
         if cohort is not None and run.result.cohort is not cohort and entry[0].cohort_digest == cohort.digest:
             run.retell(cohort)
-            told = run.result.provenance, run.result.summary
-            self.history = [told if each == entry else each for each in self.history]
+            self._update_history(entry, run)
+
+    def _update_history(self, entry: tuple[Provenance, str], run: Run) -> None:
+        told = run.result.provenance, run.result.summary
+        self.history = [told if each == entry else each for each in self.history]
 
     def remove_cohort(self, name: str) -> None:
         if name in self.cohorts:

@@ -122,7 +122,9 @@ def _after_comparison(result: Result, cohort: Cohort, settings: Any) -> list[Ste
         # With a signature, fit would freeze its classes and not the risk model that was compared.
         if name != "ntp" or settings.signature is None:
             carried = shared(settings, "fit") | {"model": name, "set": own}
-            steps.append(Step(f"Freeze the leader: {MODELS[name].title}", "fit", carried))
+            # One patient has no cohort for a score to be standardised on.
+            without = ", without the scores that were covariates here" if settings.covariate_scores else ""
+            steps.append(Step(f"Freeze the leader{without}: {MODELS[name].title}", "fit", carried))
     return steps
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 from pages.state.projects import as_project
-from pages.state.tab import Tab
+from pages.state.tab import CHOSEN, MAP, Tab
 from pages.state.work_folder import WorkFolder
 from pages.state.workspace import Workspace
 from prognos_core import PrognosError, inspect, load_cohort, load_cohorts, load_project, pool, read_cohort, write_result
@@ -134,6 +134,19 @@ def test_no_report_names_a_patient_of_any_cohort(name):
     assert not any(re.search(r"Zq[AB]-\d|Zq\.\d", page) for page in (result_html(run.result), study_html(study)))
     assert "Cohorts since removed" not in study_html(study)
     assert "Cohorts since removed" in study_html(replace(study, entries=[], others=cohorts[:1]))
+
+
+def test_a_renamed_cohort_keeps_its_place_its_mapping_and_its_results():
+    tab = tab_after("pool", by="years", map=["A/age=years", "B/age=years", "C/age=years"])
+    run = tab.runs[SEVERAL, "pool"]
+    tab.state |= {CHOSEN: ["A", "B", "C"], MAP: list(run.settings.map)}
+    tab.add_cohort(B.renamed("Bergen", event="relapse"), "B")
+    cohorts = load_cohorts([tab.workspace.cohorts[name] for name in tab.state[CHOSEN]])
+    anew = pool(cohorts, by="years", map=tab.state[MAP])
+    assert "relapse (Bergen)" in run.result.summary
+    assert (run.result.summary, tab.workspace.history[0][1]) == (anew.summary, anew.summary)
+    assert replace(run.result.provenance, created="") == replace(anew.provenance, created="")
+    assert load_project(Upload("p", project_bytes(as_project(tab)))).results[SEVERAL, "pool"].summary == anew.summary
 
 
 def test_deleting_a_cohort_for_good_takes_it_out_of_every_result():

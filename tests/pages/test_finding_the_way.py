@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
 from pages.frame.signature_views import VIEWS
@@ -50,6 +51,14 @@ def test_freezing_starts_from_the_model_that_was_judged(analysis, chosen, expect
     settings = load_analysis(step.analysis).settings(**step.settings)
     (model,) = build_models(cohort, settings, [settings.model]).values()
     assert {name: model.get_params()[name] for name in expected} == expected
+
+
+def test_freezing_the_leader_says_that_covariate_scores_stay_behind():
+    result = Result("", provenance=Provenance("compare"))
+    result.add_table("leaderboard", pd.DataFrame({"model": ["ridge"]}), "Leaderboard")
+    for scores in ((), ("ggi",)):
+        (step,) = steps_after(result, make_cohort(40, 30), load_analysis("compare").settings(covariate_scores=scores))
+        assert ("without the scores" in step.label) == bool(scores)
 
 
 def test_a_ranking_hands_its_network_to_the_test():

@@ -7,6 +7,7 @@ import streamlit as st
 from pages.inputs.examples import open_example
 from pages.inputs.file_input import MOST_MEGABYTES
 from pages.state.session import current_tab, remembered
+from pages.state.tab import CHOSEN
 from pages.state.workspace import free_name
 from pages.views.text import guarded, md
 from prognos_core.data.cohorts import Cohorts
@@ -15,7 +16,6 @@ from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.several.splitting import cohort_columns, names_cohorts
 from prognos_core.store.cohort_file import load_cohorts, read_cohort
 
-CHOSEN = "across/cohorts"
 BREAST = ("breast_unc_gse1992", "breast_norway_gse4335", "breast_duke_gse3143", "breast_vantveer78")
 _SEPARATE, _ONE_TABLE = "Separate cohorts", "One table with a cohort column"
 

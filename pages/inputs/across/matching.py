@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.state.session import current_tab, remembered
+from pages.state.tab import MAP
 from pages.views.text import guarded, md
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings, made_alike
 from prognos_core.analyses.survival.factors import clinical_factors
@@ -15,7 +16,7 @@ from prognos_core.readers.clinical.levels import levels_of
 from prognos_core.readers.several.mapping import MISSING, Change, change_text, mapped, read_rules
 from prognos_core.readers.several.proposals import propose
 
-MAP, ONLY = "across/map", "across/only"
+ONLY = "across/only"
 _MOST_LEVELS = 12
 
 
