@@ -60,15 +60,20 @@ class Independence:
         return f"'{self.name}' was derived from these very patients ({self.found.sum():,} of {len(self.found):,})"
 
 
+def refuse_untraced(signature: Signature, cohort: Cohort) -> None:
+    """Where some of its patients are found, others may be too. So ask before anyone is left out for another reason."""
+    if signature.untraced and (count := Independence.of(signature, cohort).found.sum()):
+        raise PrognosError(
+            f"'{signature.name}' was derived from {count:,} of these patients, and from others of their cohort "
+            "who cannot be recognised, so they cannot test it. Leave it out, or use another cohort."
+        )
+
+
 def without_own_patients(cohort: Cohort, signatures: Iterable[Signature]) -> tuple[Cohort, list[Independence]]:
     """The patients on whom these signatures can be tested, and what to tell of each."""
     checks, signatures = [], list(signatures)
     for signature in signatures:
-        if signature.untraced and (count := Independence.of(signature, cohort).found.sum()):
-            raise PrognosError(
-                f"'{signature.name}' was derived from {count:,} of these patients, and from others of their cohort "
-                "who cannot be recognised, so they cannot test it. Leave it out, or use another cohort."
-            )
+        refuse_untraced(signature, cohort)
     for signature in signatures:
         checks.append(check := Independence.of(signature, cohort))
         if not check.testable:

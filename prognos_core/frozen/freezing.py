@@ -32,6 +32,7 @@ from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.templates.nearest import Distance, Templates
 from prognos_core.readers.files.cells import name_key
 from prognos_core.runtime.settings import split_list
+from prognos_core.stats.fingerprint_cells import from_cells
 from prognos_core.stats.fingerprints import FINGERPRINT_GENES, Fingerprints
 from prognos_core.stats.survival.curves import event_curve
 from prognos_core.store.archive import checksum
@@ -163,11 +164,13 @@ def freeze_risk(
     plan: Plan,
     added: Sequence[str],
     lenders: Sequence[Cohort] = (),
+    signatures: Sequence[Signature] = (),
     **on_card: Any,
 ) -> Frozen:
     """`fitted` has the model of that name and the clinical one. `added` says what its genes add, if it has any.
 
-    `lenders` hold the patients that it borrowed. `on_card` gives the population and the versions.
+    `lenders` hold the patients that it borrowed, and `signatures` tell of those who chose its genes. Neither can test
+    it. `on_card` gives the population and the versions.
     """
     model, target, features = fitted[name], cohort.target(), cohort.features()
     held_out = scores.held_out.per_patient(name)["probability"].dropna()
@@ -175,12 +178,15 @@ def freeze_risk(
         raise PrognosError(f"The model could not be validated, so it is not frozen. {scores.held_out.failures[-1][2]}")
     course, notes = course_of(target) if isinstance(target, Survival) else (None, [])
     on_card |= {"unit": target.unit, "horizon": float(target.horizon)} if course else {"classes": target.sides}
+    # In the genes that both have, since a cohort that the model can be used on has many of those.
+    lent = [Fingerprints.of(c.expression.loc[:, c.genes.isin(cohort.genes)]) for c in lenders]
+    chose = [prints for signature in signatures for prints in from_cells(signature.fingerprints)]
     card = new_card(
         cohort,
         name,
         endpoint="",
         events=int(target.event.sum()),
-        retains=retains(cohort, model),
+        retains=retains(cohort, model, derived=bool(chose)),
         lenders=tuple(map(_lender_words, lenders)),
         parameters={key: str(value) for key, value in model.get_params(deep=False).items() if key not in NOT_TYPED},
         validation=f"{plan.describe()}, within the training cohort",
@@ -201,8 +207,7 @@ def freeze_risk(
         _frozen_cut(plan.cut, model),
         _fingerprints(cohort),
         competing=competing_hazard(fitted["clinical"], features, target),
-        # In the genes that both have, since a cohort that the model can be used on has many of those.
-        borrowed_prints=tuple(Fingerprints.of(c.expression.loc[:, c.genes.isin(cohort.genes)]) for c in lenders),
+        borrowed_prints=(*lent, *chose),
     )
     return with_identity(frozen)
 

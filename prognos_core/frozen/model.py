@@ -83,7 +83,7 @@ class FrozenRisk:
         competing: The hazard of the competing event, if the risks allow for one.
         sound_until: Later times are refused. Finite only for trees that version 0.1.0 saved with a fault.
         earlier_prints: After a recalibration, the fingerprints of the model that it began from, and of any before.
-        borrowed_prints: Those of each cohort that it borrowed from.
+        borrowed_prints: Those of each cohort that it borrowed from, or that its signature was derived from.
     """
 
     card: Card

@@ -6,8 +6,9 @@ import pytest
 
 from prognos_core import PrognosError, line_up, load_cohorts, pool
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings, choose_patients, lined_up
+from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.several.proposals import propose
-from tests.across.several import GENE, A, B, C, with_columns, with_ids, with_outcome
+from tests.across.several import GENE, A, B, C, study, with_columns, with_ids, with_outcome
 
 
 def lined(cohorts, **settings):
@@ -40,6 +41,22 @@ def test_a_patient_in_two_cohorts_counts_in_the_first_under_any_id_or_scale():
     assert lined([A, replace(A, name="copy"), C]).names == ["A", "C"]
     with pytest.raises(PrognosError, match="No patient is left in 'copy'"):
         lined([A, replace(A, name="copy")])
+
+
+def test_a_patient_in_three_cohorts_counts_once_though_two_of_them_share_no_gene():
+    other = C.expression.add_prefix("X")
+    middle = pd.concat([B.expression, study("D", 9).expression.add_prefix("X").set_axis(B.samples)], axis=1)
+    middle.iloc[:15] = np.hstack([A.expression.iloc[:15], other.iloc[:15]])
+    assert list(map(len, lined([A, replace(B, expression=middle), replace(C, expression=other)]))) == [70, 55, 55]
+
+
+def test_a_table_that_was_filtered_says_so_and_is_not_standardised_as_if_whole():
+    whole = with_columns(study("T", 4, 150), study=pd.Categorical(np.resize(["a", "b", "c"], 150)))
+    cohorts = load_cohorts(subgroup(whole, ["age>50"]), "study")
+    assert "Only this subgroup was loaded of a; b; c: age" in pool(cohorts, by=GENE).summary
+    with pytest.raises(PrognosError, match=r"before the table was split.*`only`"):
+        pool(cohorts, by="score:ggi")
+    assert "subgroup" not in pool(load_cohorts(subgroup(whole, ["study=a|b"]), "study"), by=GENE).summary
 
 
 @pytest.mark.parametrize("genes", [0, 5, 130])

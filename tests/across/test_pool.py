@@ -110,6 +110,7 @@ def test_each_level_is_pooled_against_one_reference():
         (B, {"adjust": "age", "map": "B/age=years"}, "'B' cannot be adjusted for 'age'.*`map`"),
         (with_columns(B, grade=np.resize([1.0, 2, 3], 70)), {"by": "grade"}, "a number in some.*`map`"),
         (with_columns(B, site=pd.Categorical(["L", "R"] * 35)), {"by": "site"}, "no value that every cohort shares"),
+        (with_columns(B, site=pd.Categorical(["left", "R"] * 35)), {"by": "site"}, "coded in different ways.*`map`"),
         (B.renamed(units={"age": "days"}), {"by": "age"}, "is in days and years"),
         (B, {"by": "metagene:Mg1"}, "cannot be pooled"),
     ],

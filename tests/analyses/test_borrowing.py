@@ -124,6 +124,12 @@ def test_what_cannot_be_borrowed_is_refused(settings, message):
         prognos.validate(OWN, **{"models": ["ridge"]} | settings)
 
 
+def test_a_lender_of_the_opposite_class_is_refused():
+    own, lender = (study(name, 60, seed, survival=False) for seed, name in enumerate(["Own", "North"]))
+    with pytest.raises(PrognosError, match="same `positive`"):
+        fitted("ridge", [replace(lender, outcome=replace(lender.outcome, positive="good"))], own)
+
+
 @pytest.fixture(scope="module")
 def frozen():
     return prognos.fit(OWN, model="ridge", borrow=LENDERS, **QUICK)

@@ -261,8 +261,8 @@ def apply_model(frozen: Frozen, whole: Cohort, settings: TrialSettings) -> Appli
     return Applied(cohort, aligned, predictions, facts)
 
 
-def measure(frozen: FrozenRisk, applied: Applied, settings: TrialSettings) -> Numbers:
-    """All that can be pooled with other cohorts."""
+def measure(frozen: FrozenRisk, applied: Applied, given: Cohort, settings: TrialSettings) -> Numbers:
+    """All that can be pooled with other cohorts. `given` is the cohort before anyone was left out."""
     cohort, rivals = (
         applied.cohort,
         [settings.score(name) for name in dict.fromkeys([*settings.scores, *settings.own_names()])],
@@ -271,7 +271,7 @@ def measure(frozen: FrozenRisk, applied: Applied, settings: TrialSettings) -> Nu
     settings.ready([rival.name for rival in rivals if isinstance(rival, ColumnScore)], cohort)
     patients = Scored.of(cohort, applied.predictions, settings.adjust or cohort.covariates)
     numbers = measure_score(frozen, cohort, patients, settings.subgroups, settings.seed)
-    return numbers | measure_rivals(cohort, patients, rivals) | {"key": _key(cohort)}
+    return numbers | measure_rivals(cohort, given, patients, rivals) | {"key": _key(cohort)}
 
 
 def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
@@ -286,7 +286,7 @@ def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
     cohort, predictions = applied.cohort, applied.predictions
     if isinstance(frozen, FrozenRisk):
         numbers = judge_risks(frozen, cohort, applied.aligned.features, predictions) | measure(
-            frozen, applied, settings
+            frozen, applied, whole, settings
         )
         numbers |= _recalibrated(frozen, cohort, applied.aligned, numbers)
     else:

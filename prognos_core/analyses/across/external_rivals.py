@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.across.external_measures import FEWEST_EVENTS, Row, Scored, rows_table, scores_of, uncut
-from prognos_core.analyses.circularity import Independence
+from prognos_core.analyses.circularity import Independence, refuse_untraced
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.rivals.as_models import described
 from prognos_core.analyses.rivals.score import Score
@@ -43,11 +43,13 @@ def _against(cohort: Cohort, patients: Scored, score: Score) -> Numbers:
     return described([score])[0] | {"table": table, "derived_from": int(own.sum()), "checked": checked}
 
 
-def measure_rivals(cohort: Cohort, patients: Scored, scores: Sequence[Score]) -> Numbers:
+def measure_rivals(cohort: Cohort, given: Cohort, patients: Scored, scores: Sequence[Score]) -> Numbers:
     """A rival that cannot be judged here is listed with the reason, and stops nothing else."""
     rivals, unscored = [], {}
     for score in scores:
         try:
+            if score.origin is not None:
+                refuse_untraced(score.origin, given)
             rivals.append(_against(cohort, patients, score.on(cohort)))
         except PrognosError as error:
             unscored[score.title] = str(error)

@@ -14,7 +14,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import MOST_COHORTS, Cohorts
 from prognos_core.data.errors import PrognosError, counted
-from prognos_core.data.outcome import Survival
+from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.source import Source
 from prognos_core.frozen.freezing import public_origin
 from prognos_core.methods.borrowing import Loan, clinical_terms, loan_from
@@ -80,6 +80,10 @@ def _unfit(lender: Cohort, cohort: Cohort) -> str:
         return f"has no {needed}, which this cohort has. Set it up with the same kind of outcome"
     if lender.outcome.demands - RidgeModel.supports:
         return "has a kind of follow-up that the models cannot allow for. Set it up with only time and event"
+    if isinstance(own, Classes) and isinstance(theirs := lender.outcome, Classes):
+        one_column = (theirs.name.casefold(), {*theirs.levels}) == (own.name.casefold(), {*own.levels})
+        if one_column and theirs.positive != own.positive:
+            return f"predicts {lender.predicted()}, and this cohort {cohort.predicted()}. Give both the same `positive`"
     shared = len(GeneScaler.learn(lender.expression).names.intersection(cohort.genes))
     if shared < ENOUGH_GENES:
         return (

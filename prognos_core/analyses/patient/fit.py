@@ -166,7 +166,8 @@ def _risk(cohort: Cohort, settings: FitSettings, **on_card: Any) -> Numbers:
     if evidence is not None:
         gain = scores.difference("clinical").loc[name]
         added.append(statement(evidence, gain, target, "marker" if name == PANEL else "gene"))
-    frozen = freeze_risk(cohort, name, fitted, scores, settings.plan(), added, borrowing.lenders, **on_card)
+    signatures = settings.gene_lists("signature")
+    frozen = freeze_risk(cohort, name, fitted, scores, settings.plan(), added, borrowing.lenders, signatures, **on_card)
     numbers: Numbers = {"model": model_bytes(frozen), "performance": measure(cohort, scores, judged, settings)}
     numbers |= {"evidence": evidence, "borrowed": borrowing.numbers}
     if name == "lasso":

@@ -15,7 +15,7 @@ from prognos_core.data.signature import Signature
 from prognos_core.data.source import Source
 from prognos_core.frozen import suitability
 from prognos_core.frozen.file import MODEL_FILES, FrozenModel, load_model
-from prognos_core.frozen.model import FrozenRisk, all_prints
+from prognos_core.frozen.model import FrozenRisk, all_prints, borrowed_prints
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.examples import EXAMPLES
@@ -134,11 +134,12 @@ def _model_score(source: Source, name: str) -> ModelScore:
     frozen = load_model(source).parts
     if not isinstance(frozen, FrozenRisk):
         raise PrognosError(f"'{name}' is a frozen signature, which gives classes and no score. Give its gene list.")
-    cells: tuple[str, ...] = ()
+    known = list(borrowed_prints(frozen))
     for card, prints in zip(frozen.card.lineage(), all_prints(frozen), strict=True):
         if prints is None and card.example in EXAMPLES:
             prints = Fingerprints.of(load_cohort(example=card.example, where=card.subgroup).expression)
-        cells += tuple(filter(None, to_cells(prints, _FINGERPRINT_CELLS))) if prints else ()
+        known += [prints] if prints else []
+    cells = tuple(cell for prints in known for cell in to_cells(prints, _FINGERPRINT_CELLS) if cell)
     origin, table = Signature(name, gene_list(frozen.genes), fingerprints=cells), pd.DataFrame(index=frozen.genes)
     return ModelScore(name=name, title=name, table=table, listed=len(table.index), origin=origin, frozen=frozen)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from prognos_core.analyses.across.lined_up.lining import AcrossSettings, choose_patients, lined_up
+from prognos_core.analyses.across.lined_up.lining import AcrossSettings, LinedUp, choose_patients, lined_up
 from prognos_core.analyses.across.lined_up.lining_telling import tell_lining
 from prognos_core.analyses.base import Analysis
 from prognos_core.analyses.honouring import refuse_unhonoured
@@ -39,7 +39,7 @@ class AcrossAnalysis[S: AcrossSettings](Analysis[S]):
 
 
 def across[S: AcrossSettings](
-    name: str, title: str, settings: type[S], compute: Callable[[Cohorts, S], Numbers]
+    name: str, title: str, settings: type[S], compute: Callable[[LinedUp, S], Numbers]
 ) -> Callable[[Callable[[Numbers, Cohorts, S], Result]], AcrossAnalysis[S]]:
     """Decorates the function that tells."""
     return lambda tell: AcrossAnalysis(name, title, settings, compute, tell)

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from prognos_core.analyses.across.lined_up.repeats import repeats_across
 from prognos_core.analyses.base import AnalysisSettings
 from prognos_core.analyses.circularity import Independence
-from prognos_core.analyses.repeats import each_patient_once
+from prognos_core.analyses.repeats import each_patient_once, patients_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.cohort import Cohort, Note
@@ -18,6 +19,7 @@ from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import DAYS_IN, Survival
+from prognos_core.frozen.freezing import public_origin
 from prognos_core.readers.clinical.subgroups import exclude, filtered
 from prognos_core.readers.several.mapping import MAP_HELP, mapped, read_rules
 from prognos_core.runtime.settings import setting
@@ -34,6 +36,17 @@ class AcrossSettings(AnalysisSettings):
     unit: Literal["auto", "days", "weeks", "months", "years"] = setting(
         "auto", "Common time unit", "All follow-up is converted to it. By default, the unit that most cohorts have."
     )
+
+    def standardises(self) -> bool:
+        """Whether a patient's score rests on the means and SDs of the whole cohort."""
+        return False
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinedUp(Cohorts):
+    """`given` has each by its name, with the patients who were left out."""
+
+    given: dict[str, Cohort] = field(default_factory=dict)
 
 
 def _in_unit(cohort: Cohort, unit: str) -> Cohort:
@@ -75,25 +88,40 @@ def _in_subgroup(cohort: Cohort, rules: Sequence[str]) -> np.ndarray:
         ) from None
 
 
+def loaded_with(cohort: Cohort, cohorts: Cohorts) -> list[str]:
+    """The filters that chose a subgroup as it was loaded. One that only drops whole cohorts of a table is none."""
+    column = cohorts.origin.value("--cohort-column").casefold()
+    return [rule for rule in public_origin(cohort)[1] if rule_column(rule).casefold() != column]
+
+
 def choose_patients(given: Cohorts, settings: AcrossSettings) -> Numbers:
     """Who is left out of each cohort, and why. A patient who is in two counts in the first that was named."""
+    if settings.standardises() and given.origin.value("--cohort-column") and (rules := loaded_with(given[0], given)):
+        raise PrognosError(
+            f"Genes are standardised on all of each cohort's patients, and the filter {rules[0]} left some out before "
+            "the table was split. Load it without that filter (`where`), and choose the subgroup with `only`."
+        )
     alike, (pairs, unchecked) = made_alike(given, settings), repeats_across(given)
     signatures = settings.signatures_on_trial()
     left_out: list[dict[str, np.ndarray]] = []
     origins = []
-    kept: list[Cohort] = []
+    kept: list[pd.Index] = []
+    counted: list[pd.Index] = []  # Every sample of a patient who counts, in that cohort or in an earlier one.
     for at, cohort in enumerate(alike):
-        outside, repeated = ~_in_subgroup(cohort, settings.only), np.zeros(len(cohort), bool)
-        if len(once := each_patient_once(given[at])[0]) < len(cohort):
-            repeated = ~cohort.samples.isin(once.samples)
-        for earlier, found in pairs[pairs["later"] == at].groupby("earlier"):
-            repeated |= cohort.samples.isin(found["second"][found["first"].isin(kept[earlier])])
+        outside, patients = ~_in_subgroup(cohort, settings.only), patients_of(given[at])
+        earlier = np.zeros(len(cohort), bool)
+        for place, found in pairs[pairs["later"] == at].groupby("earlier"):
+            earlier |= cohort.samples.isin(found["second"][found["first"].isin(counted[place])])
+        earlier = np.isin(patients, patients[earlier])
+        repeated = earlier | ~cohort.samples.isin(each_patient_once(given[at])[0].samples)
         source = np.zeros(len(cohort), bool)
-        for check in (Independence.of(signature, cohort) for signature in signatures):
-            source |= check.found if check.testable else True
+        for signature in signatures:
+            check = Independence.of(signature, cohort)
+            source |= check.found if check.testable and not (signature.untraced and check.found.any()) else True
             origins.append({"cohort": at, **vars(check)})
         left_out.append({OUTSIDE: outside, REPEATED: repeated & ~outside, SOURCE: source & ~outside & ~repeated})
-        kept.append(cohort.samples[~(outside | repeated | source)])
+        kept.append(cohort.samples[stay := ~(outside | repeated | source)])
+        counted.append(cohort.samples[np.isin(patients, patients[stay | earlier])])
     if sum(len(samples) > 0 for samples in kept) < 2:
         empty = some(repr(name) for name, samples in zip(given.names, kept, strict=True) if not len(samples))
         raise PrognosError(
@@ -103,11 +131,11 @@ def choose_patients(given: Cohorts, settings: AcrossSettings) -> Numbers:
     return {"left_out": left_out, "pairs": pairs, "unchecked": unchecked, "origins": origins}
 
 
-def lined_up(given: Cohorts, settings: AcrossSettings, chosen: Numbers) -> Cohorts:
+def lined_up(given: Cohorts, settings: AcrossSettings, chosen: Numbers) -> LinedUp:
     """The patients that `choose_patients` kept. A cohort with none is dropped."""
     members = (
         exclude(cohort, reasons)
         for cohort, reasons in zip(made_alike(given, settings), chosen["left_out"], strict=True)
         if not np.any(list(reasons.values()), axis=0).all()
     )
-    return replace(given, members=tuple(members))
+    return LinedUp(tuple(members), given.origin, dict(zip(given.names, given, strict=True)))

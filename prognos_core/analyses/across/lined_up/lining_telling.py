@@ -2,7 +2,14 @@
 
 import pandas as pd
 
-from prognos_core.analyses.across.lined_up.lining import OUTSIDE, REPEATED, SOURCE, AcrossSettings, made_alike
+from prognos_core.analyses.across.lined_up.lining import (
+    OUTSIDE,
+    REPEATED,
+    SOURCE,
+    AcrossSettings,
+    loaded_with,
+    made_alike,
+)
 from prognos_core.analyses.circularity import late_covariates
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import Numbers, Result
@@ -95,6 +102,16 @@ def _changes(given: Cohorts, settings: AcrossSettings) -> list[str]:
     return texts
 
 
+def _loaded_subgroups(cohorts: Cohorts) -> list[str]:
+    """A sentence for each subgroup that cohorts came as."""
+    found: dict[str, list[str]] = {}
+    for cohort in cohorts:
+        plain = identifiers(cohort).is_plain
+        if rules := [cohort.rule(rule) for rule in loaded_with(cohort, cohorts) if plain(rule_column(rule))]:
+            found.setdefault(" and ".join(rules), []).append(cohort.name)
+    return [f"Only this subgroup was loaded of {listed(names)}: {rules}." for rules, names in found.items()]
+
+
 def tell_lining(result: Result, given: Cohorts, analysed: Cohorts, settings: AcrossSettings, chosen: Numbers) -> None:
     verdict = result.verdict
     if len(endpoints := analysed.endpoints) > 1:
@@ -106,9 +123,10 @@ def tell_lining(result: Result, given: Cohorts, analysed: Cohorts, settings: Acr
         words = (analysed.rule(rule) if known.is_plain(rule_column(rule)) else rule for rule in settings.only)
         verdict.cautions.insert(0, subgroup := f"Only this subgroup was analysed: {' and '.join(words)}.")
         result.methods += f" {subgroup}"
-    changes = _changes(given, settings)
+    changes, loaded = _changes(given, settings), _loaded_subgroups(given)
+    verdict.cautions[:0] = loaded
     verdict.details += changes
-    result.methods = " ".join([result.methods, *changes]).strip()
+    result.methods = " ".join([result.methods, *loaded, *changes]).strip()
     _tell_repeats(result, given, chosen)
     _tell_origins(result, given, analysed, chosen)
     for cohort in analysed:

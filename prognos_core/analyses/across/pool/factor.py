@@ -34,6 +34,9 @@ class PoolSettings(AcrossSettings, FactorSettings):
     def factors(self) -> tuple[str | None, ...]:
         return (self.by, *(self.adjust or ()))
 
+    def standardises(self) -> bool:
+        return any(text.startswith(("score:", "signature:", "subtype:")) for text in self.factors() if text)
+
     def idle(self) -> dict[str, str]:
         return self.idle_for(*self.factors())
 

@@ -1,5 +1,6 @@
 """One variable in several cohorts: found in each, and checked to mean the same."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -70,6 +71,11 @@ def _alike(found: dict[int, Factor], cohorts: Cohorts) -> dict[int, Factor]:
     levels = list(dict.fromkeys(level for own in sorted(present.values(), key=len, reverse=True) for level in own))
     if not (shared := [level for level in levels if all(level in own for own in present.values())]):
         raise _refuse_unlike(found, cohorts, "has no value that every cohort shares")
+    # One cohort's 1 and 2 may be another's 0 and 1, and its patients would drop out or count on the wrong side.
+    counts = Counter(level for own in present.values() for level in own)
+    alone = any(sum(counts[level] > 1 for level in own) < 2 for own in present.values())
+    if alone or (len(levels) > 2 and all(len(own) == 2 for own in present.values())):
+        raise _refuse_unlike(found, cohorts, "is coded in different ways")
     order = pd.Index([shared[0], *(level for level in levels if level != shared[0])])
     return {at: replace(each, values=each.values.cat.set_categories(order)) for at, each in found.items()}
 

@@ -77,6 +77,9 @@ class CrossCohortSettings(AcrossSettings, ScoreSettings):
     def fixed_scores(self) -> list[str]:
         return [*self.scores, *self.own_names()]
 
+    def standardises(self) -> bool:
+        return bool(self.fixed_scores())
+
     def signatures_on_trial(self) -> list[Signature]:
         return super().signatures_on_trial() + origins([self.score(name) for name in self.fixed_scores()])
 

@@ -16,7 +16,7 @@ from prognos_core.analyses.across.external import (
     subgroup_columns,
     with_model_outcome,
 )
-from prognos_core.analyses.across.lined_up.lining import AcrossSettings
+from prognos_core.analyses.across.lined_up.lining import AcrossSettings, LinedUp
 from prognos_core.analyses.across.pool.genes import shared_columns
 from prognos_core.analyses.across.pool.variables import interval_setting
 from prognos_core.analyses.parts.group_survival import GroupSurvival
@@ -64,6 +64,9 @@ class FrozenAcrossSettings(AcrossSettings, TrialSettings):
     )
     interval: Literal["hartung-knapp", "normal"] = interval_setting("hartung-knapp")
 
+    def standardises(self) -> bool:
+        return self.harmonise != "none" or bool(self.scores or self.own_scores)
+
 
 def at_time(cohort: Cohort, frozen: FrozenRisk, at: float | None) -> Cohort:
     """With its outcome in the model's terms. One time serves all cohorts, whatever each was loaded with."""
@@ -86,10 +89,10 @@ def _refuse_averaging(frozen: FrozenRisk, cohorts: Cohorts, applied: dict[int, A
         )
 
 
-def _measured(frozen: FrozenRisk, applied: Applied, settings: FrozenAcrossSettings) -> Numbers:
+def _measured(frozen: FrozenRisk, applied: Applied, given: Cohort, settings: FrozenAcrossSettings) -> Numbers:
     cohort, columns = applied.cohort, {name.casefold() for name in applied.cohort.clinical}
     subgroups = tuple(name for name in settings.subgroups if name.casefold() in columns)
-    numbers = measure(frozen, applied, settings.replace(subgroups=subgroups)) | applied.facts
+    numbers = measure(frozen, applied, given, settings.replace(subgroups=subgroups)) | applied.facts
     numbers["ungrouped"] = [name for name in settings.subgroups if name not in subgroups]
     numbers["gaps"] = int(applied.aligned.features[[v.name for v in frozen.needed]].isna().any(axis=1).sum())
     if isinstance(target := cohort.target(), Survival):
@@ -108,7 +111,7 @@ def naming(cohort: Cohort) -> Iterator[None]:
         raise PrognosError(f"In '{cohort.name}': {error}") from None
 
 
-def compute(cohorts: Cohorts, settings: FrozenAcrossSettings) -> Numbers:
+def compute(cohorts: LinedUp, settings: FrozenAcrossSettings) -> Numbers:
     """`each` and `left_out` go by the cohorts' places."""
     model = settings.opened()
     if not isinstance(frozen := with_cut(model.parts, settings.cut), FrozenRisk):
@@ -133,13 +136,13 @@ def compute(cohorts: Cohorts, settings: FrozenAcrossSettings) -> Numbers:
         except Untestable as error:
             left_out[at] = str(error)
     if len(applied) < 2:
-        at, why = next(iter(left_out.items()))
-        raise PrognosError(f"Fewer than two cohorts can test this model. In '{cohorts.names[at]}': {why}")
+        reasons = " ".join(f"In '{cohorts.names[at]}': {why}" for at, why in left_out.items())
+        raise PrognosError(f"Fewer than two cohorts can test this model. {reasons}")
     if not settings.average_absent:
         _refuse_averaging(frozen, cohorts, applied)
     each = {}
     for done, (at, one) in enumerate(applied.items()):
         report("Judging each cohort", done, len(applied))
         with naming(cohorts[at]):
-            each[at] = _measured(frozen, one, settings)
+            each[at] = _measured(frozen, one, cohorts.given[cohorts.names[at]], settings)
     return {"model": model.content, "each": each, "left_out": left_out}
