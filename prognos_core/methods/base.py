@@ -199,17 +199,21 @@ class RiskModel(BaseEstimator):
     @one_thread
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         """Learn everything from these patients: X is samples by features, y labels or (event, time)."""
-        X, target = self.begin_fit(X, y)
-        genes = self.learn_genes(genes_of(X, tuple(self.clinical)))
-        if self.needs_genes and not len(genes.names):
-            raise PrognosError("No gene varies among the training patients. Load an expression matrix.")
-        self.encoder_ = Encoder.learn(genes, X[list(self.clinical) if self.uses_clinical else []])
-        design = self.encoder_.transform(X, self.clinical)
+        design, target = self.learn_design(X, y)
         self.fit_design(design, target)
         if self.calibrate and not self.self_calibrated:
             self.trace_["held_out"] = self.held_out_scores(design, target)
         scores = self.trace_["held_out"] if "held_out" in self.trace_ else self.score_design(design)
         return self.end_fit(scores, design, target)
+
+    def learn_design(self, X: pd.DataFrame, y: Any) -> tuple[Design, Outcome]:
+        """Learn the filters and the scaling, and apply them to these patients."""
+        X, target = self.begin_fit(X, y)
+        genes = self.learn_genes(genes_of(X, tuple(self.clinical)))
+        if self.needs_genes and not len(genes.names):
+            raise PrognosError("No gene varies among the training patients. Load an expression matrix.")
+        self.encoder_ = Encoder.learn(genes, X[list(self.clinical) if self.uses_clinical else []])
+        return self.encoder_.transform(X, self.clinical), target
 
     def end_fit(self, scores: np.ndarray, design: Design, target: Outcome) -> Self:
         """Learn the calibration and the cut-off from the training patients' scores."""

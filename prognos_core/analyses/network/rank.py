@@ -100,9 +100,9 @@ def _ranks(scores: np.ndarray) -> np.ndarray:
     return np.argsort(top(scores, len(scores))) + 1
 
 
-def _ranking(model: NetRank, placement: Placement, outcome: Outcome) -> pd.DataFrame:
+def _ranking(model: NetRank, scores: np.ndarray, placement: Placement, outcome: Outcome) -> pd.DataFrame:
     down, up = (f"high in {side}" for side in outcome.sides) if isinstance(outcome, Classes) else _DIRECTIONS
-    scores, correlation = model.trace_["scores"], model.trace_["evidence"].correlation
+    correlation = model.trace_["evidence"].correlation
     table = pd.DataFrame(
         {
             "gene": model.encoder_.genes.names,
@@ -119,14 +119,14 @@ def _ranking(model: NetRank, placement: Placement, outcome: Outcome) -> pd.DataF
 
 
 def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Numbers:
-    """Fit the model to all patients, and describe its signature. Nothing here is validated."""
+    """Rank the genes on all patients, and describe the signature. Nothing here is validated."""
     gene_sets = read_gene_sets(settings.gene_sets)
     known = () if settings.known_genes is None else tuple(read_signature(settings.known_genes).table["gene"])
-    model.fit(cohort.features(), cohort.target())
+    scores = model.rank(cohort.features(), cohort.target())
     evidence = model.trace_["evidence"]
     network = evidence.network or model.network_for(evidence.design)
     placement = Placement(network, model.encoder_.genes.names)
-    ranking = _ranking(model, placement, cohort.target())
+    ranking = _ranking(model, scores, placement, cohort.target())
     signature = ranking.head(model.n_genes)
     genes = list(signature["gene"])
     coverage = pd.DataFrame(

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveInt
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.network import Network, bundled_network
 from prognos_core.data.outcome import Outcome
+from prognos_core.methods.base import labelled
 from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.methods.netrank.rankers import (
     DAMPED,
@@ -107,6 +108,12 @@ class NetRank(TopGenesSVM):
         evidence = self.trace_["evidence"] = self.evidence(design, target)
         self.damping_, self.trace_["inner_margins"] = self.choose_damping(evidence, self.ranker)
         return evidence.scores(self.ranker, self.damping_)
+
+    def rank(self, X: pd.DataFrame, y: Outcome) -> np.ndarray:
+        """The genes' scores as `fit` finds them, without its SVM, whose time grows with the square of the patients."""
+        design, target = self.learn_design(X, y)
+        labelled(design, target)  # refuses too few of one outcome
+        return self.gene_scores(design, target)
 
     def choose_damping(self, evidence: Evidence, ranker: str) -> tuple[float, np.ndarray | None]:
         """The damping and, if it was tuned, the inner folds' margins: (dampings, patients)."""
