@@ -1,5 +1,7 @@
 """A study as files: the report alone, or one zip with it, every table and figure, and the commands that repeat them."""
 
+import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -52,13 +54,18 @@ def study_word(study: Study) -> bytes:
     return word_bytes(outline(study).document())
 
 
+def _file_name(block: Numbered) -> str:
+    words = re.sub(r"[^\w -]", "", f"{block.label} {block.content.title.partition(' (')[0]}")
+    return safe_name(textwrap.shorten(words, 60, placeholder=""))
+
+
 def _figures_and_word(document: Document) -> Iterator[tuple[str, bytes]]:
     """Each figure is laid out once for its three files and for Word."""
     drawn: dict[int, Drawn] = {}
     faults = []
     for block in document.blocks:
         if isinstance(block, Numbered) and isinstance(block.content, Picture):
-            figure, name = block.content.draw(), safe_name(f"{block.label} {block.content.title}"[:70].replace(":", ""))
+            figure, name = block.content.draw(), _file_name(block)
             try:
                 sheet = figure_sheet(figure)
                 yield f"figures/{name}.svg", sheet.file("svg")

@@ -38,6 +38,7 @@ _STYLES = {
     "Figure Caption": (9, 2, 2, True, _INK),
     "List Bullet": (9, 0, 3, False, _INK),
     "Answer": (10, 0, 3, True, _INK),
+    "Caution": (9, 2, 3, False, _INK),
     "Note": (8, 3, 5, False, _GREY),
     "Command": (7.5, 0, 6, False, _INK),
     "Table Text": (TYPE_SIZE, 1.5, 1.5, False, _INK),
@@ -129,7 +130,7 @@ class _Writer:
                 for key in verdict.keys:
                     self.say(key.text, "List Bullet")
                 for caution in verdict.cautions:
-                    self.say(caution, lead="Caution:")
+                    self.say(caution, "Caution", "Caution:")
             case blocks.Numbered(content=Table() as table):
                 self._table(block.caption, table)
             case blocks.Numbered(content=blocks.Picture() as picture):

@@ -1,6 +1,6 @@
 """A result's tables, finished. One that is too long to print is never cut short, unless it is a ranking."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from prognos_core.analyses.cohort.description import BASELINE_TESTS
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.outcome import Survival
 from prognos_core.reports.finished import patients, performance, ratios
 from prognos_core.reports.finished.plain import plain_table
 from prognos_core.reports.finished.table import Table
@@ -32,6 +33,13 @@ def _plain(name: str, table: pd.DataFrame, title: str, text: str) -> Table | Non
     return None
 
 
+def _time_unit(result: Result, columns: set[Hashable]) -> str:
+    """A frozen model may keep its own unit, so a result with a card says nothing."""
+    outcome = result.cohort.outcome if isinstance(result.cohort, Cohort) and "card" not in result.tables else None
+    timed = {"median", "events"} <= columns or {"time", "until"} & columns
+    return f"Times are in {outcome.unit}." if timed and isinstance(outcome, Survival) and outcome.unit else ""
+
+
 def _finished(result: Result, tables: Mapping[str, pd.DataFrame], name: str) -> Table | None:
     table, caption = tables[name], result.table_captions[name]
     title, text, columns = caption.title, caption.text, set(table)
@@ -41,13 +49,17 @@ def _finished(result: Result, tables: Mapping[str, pd.DataFrame], name: str) -> 
         return performance.paired_differences(table, title, text)
     if name == "baseline" and "p" in (numbers := result.tables[name]) and isinstance(result.cohort, Cohort):
         return patients.baseline_by_group(numbers, table, result.cohort, text.partition(BASELINE_TESTS)[2].strip())
+    if name == "auc_over_time" and columns >= {"cohort", "pooled", "time", "estimate", "low", "high"}:
+        return performance.auc_by_cohort(table, title, text)
+    if name == "baseline" and len(tables.get("equation", ())) > MOST_ROWS:
+        return None  # of no use without the equation
     if name == "pooled" and "I²" in columns:
         adjusted = [detail for detail in result.verdict.details if " was adjusted for " in detail]
         return ratios.ratios_by_cohort(table, tables.get("pooled_adjusted"), " ".join(adjusted))
     if columns >= _RATIOS and any(str(column).endswith("ratio") for column in columns):
         by = ratios.ratios_by_subgroup if "interaction_p" in columns else ratios.ratios_by_variable
         return by(table, title, text)
-    return _plain(name, table, title, text)
+    return _plain(name, table, title, f"{text} {_time_unit(result, columns)}")
 
 
 def finished_tables(result: Result, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Table | None]]:

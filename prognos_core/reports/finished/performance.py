@@ -1,5 +1,7 @@
 """How well models predict: the main measures, all of them, and the differences between models."""
 
+from typing import Any
+
 import pandas as pd
 
 from prognos_core.analyses.parts.differences import oriented
@@ -13,7 +15,7 @@ _UNCORRECTED = "Intervals are not corrected for the number of models."
 _SIGNS = "Above 0 favours the model in the row, except in the Brier score, where lower is better."
 
 
-def _estimates(table: pd.DataFrame, keys: list[str], signed: bool = False) -> dict[tuple[str, ...], str]:
+def _estimates(table: pd.DataFrame, keys: list[str], signed: bool = False) -> dict[tuple[Any, ...], str]:
     """By the keys and the metric."""
     return {
         (*(row[key] for key in keys), row["metric"]): cells.interval_cell(
@@ -31,8 +33,8 @@ def main_performance(metrics: pd.DataFrame, differences: pd.DataFrame | None, ti
     """A row for each model: discrimination, its gain over the clinical variables, and calibration."""
     found, models = _estimates(metrics, ["model"]), distinct(metrics["model"].unique(), model_title)
     chosen = [name for name in ("c_index", "auc", "brier", "calibration_slope") if name in set(metrics["metric"])]
-    gains = {} if differences is None else _estimates(oriented(differences), ["model", "less"], signed=True)
-    gains = {key[0]: gain for key, gain in gains.items() if key[1:] == ("clinical", *chosen[:1])}
+    pairs = {} if differences is None else _estimates(oriented(differences), ["model", "less"], signed=True)
+    gains = {key[0]: gain for key, gain in pairs.items() if key[1:] == ("clinical", *chosen[:1])}
     if gains and "c_index" in chosen:
         # Five intervals do not fit across a page.
         chosen = [name for name in chosen if name != "auc"]
@@ -70,6 +72,15 @@ def all_metrics(metrics: pd.DataFrame, title: str, text: str) -> Table:
             trained = "" if pd.isna(before) else cells.fixed(3 if name in _FINE else 2)(before)
             rows.append(Row((*_titles([name]), found[str(model), name], trained), indented=True))
     return Table(title, ("Measure", "In this cohort", "Held out in training"), tuple(rows), notes)
+
+
+def auc_by_cohort(table: pd.DataFrame, title: str, text: str) -> Table:
+    """A row for each time."""
+    found = _estimates(table.assign(metric=table["cohort"].mask(table["pooled"], "All, pooled")), ["time"])
+    times, cohorts = (list(dict.fromkeys(key[at] for key in found)) for at in (0, 1))
+    cohorts.sort(key="All, pooled".__eq__)
+    rows = (Row((f"{time:g}", *(found.get((time, name), cells.NONE) for name in cohorts))) for time in times)
+    return Table(title, ("Time", *cohorts), tuple(rows), (f"{text} Values are AUC (95% confidence interval).",))
 
 
 def paired_differences(differences: pd.DataFrame, title: str, text: str) -> Table:

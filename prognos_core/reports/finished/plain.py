@@ -48,7 +48,8 @@ def _intervals(name: str, numbers: pd.DataFrame) -> list[str]:
     if name.endswith("ratio"):
         return [cells.ratio_cell(*row) for row in rows]
     form = cells.form_of(numbers, name in _SIGNED)
-    return [cells.interval_cell(*row, form, cells.NOT_REACHED * (name == "median")) for row in rows]
+    gap = cells.NOT_REACHED * (name == "median")
+    return [cells.interval_cell(value, low, high, form, gap) for value, low, high in rows]
 
 
 def _columns(table: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
@@ -86,5 +87,5 @@ def plain_table(table: pd.DataFrame, title: str, *notes: str) -> Table:
         Row((first + footnotes.mark(remark), *rest)) for remark, first, *rest in zip(remarks, *body, strict=True)
     )
     reached = "NR, not reached." * ("median" in table and any(re.search(r"\bNR\b", str(row.cells)) for row in rows))
-    text = _EMPTY_MEDIAN.sub("", f"{' '.join(notes)} {reached}").strip()
+    text = " ".join(_EMPTY_MEDIAN.sub("", " ".join([*notes, reached])).split())
     return Table(title, headings, rows, tuple(filter(None, [text, *footnotes])))

@@ -17,7 +17,8 @@ def _side_by_side(
     short = "OR" if ratio == "odds_ratio" else "HR"
     table = table.assign(again=table.groupby(["model", *keys]).cumcount())
     body: dict[Any, list[str]] = {key: [] for key in table[[*keys, "again"]].itertuples(index=False, name=None)}
-    spanners, headings = [], []
+    spanners: list[str] = []
+    headings: list[str] = []
     for model, part in table.groupby("model", sort=False):
         counts = [f"{row.events:,.0f}/{row.patients:,.0f}" for row in part.itertuples()]
         columns, title = {"Events/\npatients": counts}, cells.capital(str(model))

@@ -110,6 +110,8 @@ def of_result(result: Result, tables: dict[str, pd.DataFrame], place: str) -> tu
 
 def _leads(result: Result, own: Sequence[Exhibit]) -> list[Exhibit]:
     patterns = _LEADS.get(result.provenance.analysis, "table/* figure/*").split()
+    if (counts := result.tables.get("cohorts")) is not None and (counts["loaded"] != counts["patients"]).any():
+        patterns.insert(1, "table/cohorts")
     found = (next((each for each in own if fnmatchcase(f"{each.kind.lower()}/{each.name}", p)), None) for p in patterns)
     return list(dict.fromkeys(filter(None, found)))
 

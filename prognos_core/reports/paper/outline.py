@@ -145,9 +145,11 @@ class Outline:
             yield from (Paragraph(cohort_text(cohort)) for cohort in self.cohorts)
             yield Numbered(FLOW, patients.flow(self.cohorts))
         paragraphs, references = self.methods()
-        yield from (Heading("Methods"), *paragraphs)
+        yield Heading("Methods")
+        yield from paragraphs
         if self.main:
-            yield from (Heading("Tables and figures"), *map(self.numbered, self.main))
+            yield Heading("Tables and figures")
+            yield from map(self.numbered, self.main)
         if references:
             yield Heading("References")
             yield from (Paragraph(f"[{number}] {text}", small=True) for number, text in enumerate(references, 1))
