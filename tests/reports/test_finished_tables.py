@@ -82,6 +82,12 @@ def test_the_baseline_by_cohort_by_hand():
     ]
 
 
+def test_the_outcome_is_not_among_the_characteristics():
+    cohort = twelve(age=np.arange(40.0, 52))
+    cohort = replace(cohort, clinical=cohort.clinical.assign(months=cohort.outcome.time), covariates=())
+    assert [row.cells[0] for row in baseline_by_cohort([cohort]).rows if row.heading] == ["age", "Outcome"]
+
+
 def test_classes_are_compared_with_the_test_in_a_footnote():
     cohort = twelve(er=pd.Categorical([*"000000111111"]))
     _, by_outcome = of_patients([replace(cohort, outcome=Classes(np.array([*"aaaaaabbbbbb"]), "b"))])
@@ -137,6 +143,7 @@ def test_a_long_table_is_whole_or_absent_unless_it_is_a_ranking():
     assert tables["screen"].title.endswith("the first 10 of 500")
     assert body(tables["screen"])[0] == ["G499", "0.0010"]
     assert tables["equation"] is None
+    assert body(told(signature=genes)["signature"]) == [["All (500)", ", ".join(genes["gene"])]]
     assert len(tables["curves"].rows) == 60
 
 

@@ -69,6 +69,8 @@ def interval_cell(value: float, low: float, high: float, form: Form, gap: str = 
     middle, start, end = (gap or NONE if pd.isna(each) else form(each) for each in (value, low, high))
     if pd.isna(low) and pd.isna(high):
         return gap if pd.isna(value) else middle
+    if pd.isna(value) and pd.isna(low) and not gap:
+        return f"at most {end}"
     return f"{middle} ({start} to {end})"
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from prognos_core.analyses.cohort.description import MOST_LEVELS, baseline_numbers, flow_table, follow_up_table
 from prognos_core.analyses.identifiers import identifiers
+from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.analyses.titles import shown_flow
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import endpoint
@@ -40,6 +41,11 @@ def flow(cohorts: Sequence[Cohort]) -> Table:
             rows.append(Row((step, left_out, f"{remaining:,}"), indented=several))
     note = "An analysis that leaves out further patients gives its own numbers."
     return Table("Patient flow", ("Step", "Excluded", "Remaining"), tuple(rows), (note,))
+
+
+def characteristics(cohort: Cohort) -> Sequence[str]:
+    """The covariates, or else every column that was known at the start."""
+    return cohort.covariates or (clinical_factors(cohort) if cohort.outcome else list(cohort.clinical))
 
 
 def _count(count: int, of: int) -> str:
@@ -117,7 +123,7 @@ def baseline_by_cohort(cohorts: Sequence[Cohort]) -> Table:
     """Without tests: cohorts may share patients, and code a variable each in its own way."""
     columns = []
     for cohort in cohorts:
-        numbers = baseline_numbers(cohort)
+        numbers = baseline_numbers(cohort, columns=characteristics(cohort))
         columns.append(next(iter(_columns(numbers, cohort, _headings(numbers, cohort))), {}))
     rows, outcomes = list(_rows(columns)), list(map(_outcome, cohorts))
     if labels := dict.fromkeys(label for outcome in outcomes for label in outcome):

@@ -91,7 +91,7 @@ def paired_differences(differences: pd.DataFrame, title: str, text: str) -> Tabl
         table = table.assign(metric=table["cohort"].mask(table["pooled"], "All, pooled"))
     found, names = _estimates(table, ["model", "less"], signed=True), list(table["metric"].unique())
     models, rows = distinct({*table["model"], *table["less"]}, model_title), []
-    for less, part in table.groupby("less", sort=False):
+    for less, part in sorted(table.groupby("less", sort=False), key=lambda group: -len(group[1])):
         rows.append(Row((f"Less “{models[less]}”", *[""] * len(names)), heading=True))
         for model in part["model"].unique():
             estimates = (found.get((model, str(less), name), cells.NONE) for name in names)

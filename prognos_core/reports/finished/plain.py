@@ -35,6 +35,8 @@ def _is_number(values: pd.Series) -> bool:
 
 
 def _column(name: str, values: pd.Series, precise: bool) -> list[str]:
+    if name == "gene_set":
+        return [_text(value).replace("_", " ") for value in values]
     if not _is_number(values):
         return list(map(_text, values))
     if name in ("p", "fdr") or name.endswith("_p"):
@@ -59,7 +61,7 @@ def _columns(table: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
     precise = "centre" in names or {"survival", "slope"} <= set(names)
     while at < len(names):
         name, values, trio = names[at], seen.iloc[:, at], seen.iloc[:, at : at + 3]
-        heading = _HEADINGS.get(name) or cells.capital(str(seen.columns[at]).strip())
+        heading = _HEADINGS.get(name) or cells.capital(str(seen.columns[at]).strip()).replace(" per sd", " per SD")
         ends = names[at + 1 : at + 3] in (["low", "high"], [f"{name}_low", f"{name}_high"])
         if ends and all(_is_number(each) for _, each in trio.items()):
             yield f"{heading} (95% CI)", _intervals(name, trio)

@@ -8,23 +8,40 @@ import pandas as pd
 from prognos_core.reports.finished import cells
 from prognos_core.reports.finished.table import Footnotes, Row, Table
 
+_COUNTS = "Events/\npatients"
+_KINDS = {
+    "hazard_ratio": ("HR", "hazard ratio"),
+    "odds_ratio": ("OR", "odds ratio"),
+    "ratio": ("sHR", "subdistribution hazard ratio"),
+}
+
+
+def _ratio(table: pd.DataFrame) -> str:
+    return next(name for name in _KINDS if name in table)
+
 
 def _side_by_side(
     table: pd.DataFrame, keys: Sequence[str], footnotes: Footnotes, more: Sequence[tuple[str, str]] = ()
 ) -> tuple[list[str], list[str], dict[Any, list[str]]]:
     """Spanners, headings, and each key's cells. Counts that are the same all the way down go into the spanner."""
-    ratio = next(name for name in table if name.endswith("ratio"))
-    short = "OR" if ratio == "odds_ratio" else "HR"
+    ratio = _ratio(table)
+    short = _KINDS[ratio][0]
     table = table.assign(again=table.groupby(["model", *keys]).cumcount())
     body: dict[Any, list[str]] = {key: [] for key in table[[*keys, "again"]].itertuples(index=False, name=None)}
     spanners: list[str] = []
     headings: list[str] = []
+    table["counts"] = [f"{row.events:,.0f}/{row.patients:,.0f}" for row in table.itertuples()]
+    by_key = table.groupby([*keys, "again"], sort=False)["counts"]
+    if shared := table["counts"].nunique() > 1 and (by_key.nunique() == 1).all():
+        spanners, headings = [""], [_COUNTS]
+        body = {key: [counts] for key, counts in by_key.first().items()}
     for model, part in table.groupby("model", sort=False):
-        counts = [f"{row.events:,.0f}/{row.patients:,.0f}" for row in part.itertuples()]
-        columns, title = {"Events/\npatients": counts}, cells.capital(str(model))
-        if len(set(counts)) == 1:
-            columns, first = {}, part.iloc[0]
+        columns: dict[str, list[str]] = {}
+        title, first = cells.capital(str(model)), part.iloc[0]
+        if not shared and part["counts"].nunique() == 1:
             title += f"\n{first['patients']:,.0f} patients, {first['events']:,.0f} events"
+        elif not shared:
+            columns[_COUNTS] = list(part["counts"])
         columns[f"{short} (95% CI)"] = [
             (cells.ratio_cell(*row[:3]) or cells.NONE) + footnotes.mark(row[3])
             for row in part[[ratio, "low", "high", "note"]].fillna({"note": ""}).itertuples(index=False)
@@ -40,8 +57,7 @@ def _side_by_side(
 
 
 def _notes(table: pd.DataFrame, text: str) -> str:
-    kind = "OR, odds ratio" if "odds_ratio" in table else "HR, hazard ratio"
-    return f"{text} {kind}; CI, confidence interval.".strip()
+    return f"{text} {', '.join(_KINDS[_ratio(table)])}; CI, confidence interval.".strip()
 
 
 def _under_headings(labelled: Sequence[tuple[str, str, list[str]]]) -> Iterator[Row]:

@@ -13,7 +13,7 @@ _NARROW_TEXT, _WIDEST_WORD, _WIDEST_NUMBER = 80, 110, 160
 # Where Arial is lacking, a word must still fit its column.
 _WIDER_FONT = 1.18
 _INTERVAL = re.compile(r"\(\S{1,9} to \S{1,9}\)|95% CI")
-_NUMBER = re.compile(r"[<>+−-]?\d|—|NR\b|not re|too few$|reference$|$")
+_NUMBER = re.compile(r"[<>+−-]?\d|—|NR\b|not re|too few$|at most \d|reference$|$")
 _MARKS = "*†‡§¶"
 
 

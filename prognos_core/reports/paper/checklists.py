@@ -8,6 +8,7 @@ from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
 from prognos_core.reports.finished.of_result import SUMMARY
+from prognos_core.reports.finished.patients import characteristics
 from prognos_core.reports.finished.table import Table
 from prognos_core.reports.paper.exhibits import TABLE, Exhibit
 
@@ -87,7 +88,7 @@ def _held(cohorts: Sequence[Cohort], results: Sequence[Result], printed: Mapping
     adjusted = ", ".join(filter(None, [ratios("Adjusted"), named("adjusted_ratio")]))
     return {
         "flow": FLOW * bool(cohorts),
-        "baseline": named("baseline", of=_PATIENTS) * any(cohort.clinical.shape[1] for cohort in cohorts),
+        "baseline": named("baseline", of=_PATIENTS) * any(map(characteristics, cohorts)),
         "covariates": "Patients" * variables,
         "outcome": "Patients" * any(cohort.outcome is not None for cohort in cohorts),
         "follow_up": named("baseline", of=_PATIENTS) * any(isinstance(each.outcome, Survival) for each in cohorts),

@@ -73,7 +73,7 @@ def class_baseline(cohort: Cohort) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """The classes compared, as numbers and as shown; None if the outcome has no such few classes."""
     if not isinstance(outcome := cohort.outcome, Classes) or len(outcome.levels) > _MOST_CLASSES:
         return None
-    if not (columns := [name for name in cohort.covariates or cohort.clinical if name != outcome.name]):
+    if not (columns := [name for name in patients.characteristics(cohort) if name != outcome.name]):
         return None
     classes = pd.Series(pd.Categorical(outcome.labels, outcome.levels), name=outcome.name)
     groups, seen = (column_groups(classes, readers) for readers in (None, cohort))
