@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNABLE = [
     "command-line-and-python",
     "python",
+    "reports",
     "subtypes",
     "validation",
     "cox-models",

@@ -24,6 +24,7 @@ from prognos_core.figures.theme import WIDE, plot_config
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import REPORT_HOLDS, SHEET_HOLDS, is_sheet, result_html
 from prognos_core.reports.tables import safe_name, table_bytes
+from prognos_core.reports.word import result_word
 from prognos_core.reports.wording import reworded
 from prognos_core.store.archive import zipped
 
@@ -155,6 +156,7 @@ def _show_tables(result: Result) -> None:
 def _show_downloads(result: Result) -> None:
     name = result.provenance.analysis
     with st.container(horizontal=True):
+        download("Report (Word)", lambda: result_word(result), f"{name}_report.docx")
         download("Report (HTML)", lambda: result_html(result), f"{name}_report.html")
         download("Everything (zip)", lambda: zipped(result_files(result, figures=FORMATS)), f"{name}_result.zip")
         for file in result.files:

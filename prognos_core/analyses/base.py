@@ -12,6 +12,7 @@ import pandas as pd
 
 from prognos_core.analyses.circularity import Independence, late_covariates, without_own_patients
 from prognos_core.analyses.circularity_telling import follow_up_note, tell_origin
+from prognos_core.analyses.differences import oriented
 from prognos_core.analyses.honouring import refuse_unhonoured, tell_competing
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.repeats import each_patient_once, with_patients_known
@@ -178,6 +179,8 @@ class Analysis[S: AnalysisSettings]:
             raise PrognosError("These numbers are of other patients or values. Run the analysis again.")
         result = self._words(numbers, cohort, settings)
         _title_models(result)
+        if "less" in result.tables.get("differences", ()):
+            result.shown.setdefault("differences", oriented(result.tables["differences"]))
         tell_competing(self.name, result, cohort)
         result.notes += [note for note in numbers["remarks"] if note not in " ".join(result.notes)]
         uploads = [source for source in settings.sources() if isinstance(source, Upload)]

@@ -69,6 +69,7 @@ def add_analysis_flags(parser: argparse.ArgumentParser, name: str) -> None:
         parser.add_argument("model_file", nargs="?", metavar=f"FILE{SUFFIX}", help="the model, unless --model names it")
     where = f"FILE{SUFFIX} for the model alone, or a folder for it and its report" if name == "fit" else "a folder"
     parser.add_argument("--out", type=Path, required=True, help=f"where the result goes: {where}")
+    parser.add_argument("--word", action="store_true", help="also write the report as report.docx")
     add_figure_flags(parser)
     add_flags(parser, "settings", settings, name)
     if name != "predict":
@@ -99,12 +100,14 @@ def run_analysis(arguments: argparse.Namespace) -> None:
     named, data = read_flags(arguments, _naming(arguments.command)), read_flags(arguments, DataSettings)
     model_only = arguments.command == "fit" and out.suffix == SUFFIX
     formats, style = read_figure_flags(arguments, model_only)
+    if model_only and arguments.word:
+        raise PrognosError("--word needs a folder as --out, not a model file.")
     inputs = [Path(str(source)) for source in (*data.sources(), *settings.sources())]
     inputs += [Path(str(source), COHORT_FILE) for source in named.sources()]
     if model_only:
         check_model_file(out)
     else:
-        check_folder(out, inputs)
+        check_folder(out, inputs, arguments.word)
     bar = _ProgressBar()
     try:
         with watching(bar):
@@ -115,7 +118,7 @@ def run_analysis(arguments: argparse.Namespace) -> None:
     if model_only:
         write_model_file(out, result.files[MODEL_FILE])
     else:
-        write_result(result, out, keep=inputs, figures=formats, style=style)
+        write_result(result, out, keep=inputs, figures=formats, style=style, word=arguments.word)
         if formats and (out / NOT_SAVED).is_file():
             print(f"Note: some figures were not saved. {out / NOT_SAVED} says why.", file=sys.stderr)
     result = reworded(result)

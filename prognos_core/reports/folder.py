@@ -21,7 +21,7 @@ from prognos_core.reports.wording import reworded
 from prognos_core.store.archive import zipped
 from prognos_core.store.disk import RECORD, refuse_others, swap, try_writing, writing
 
-REPORT = "report.html"
+REPORT, WORD_REPORT = "report.html", "report.docx"
 NOT_SAVED = "figures/not_saved.txt"
 
 
@@ -57,7 +57,7 @@ def _recorded(folder: Path) -> tuple[dict[str, bool], bool]:
     return intact | {RECORD: _record_bytes(record, digests) == content}, True
 
 
-def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> tuple[list[str], bool]:
+def check_folder(folder: Path, inputs: Iterable[Path] = (), word: bool = False) -> tuple[list[str], bool]:
     """Refuse a folder that cannot take a result. Gives the earlier result's files, and whether digests prove them."""
     with writing(folder):
         if folder.is_file():
@@ -73,7 +73,7 @@ def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> tuple[list[str], 
                 f"The earlier result in {folder} was changed after Prognos wrote it: {some(edited)}. "
                 "Move or delete what was changed, or name another folder."
             )
-        refuse_others(folder, (RECORD, REPORT), intact)
+        refuse_others(folder, (RECORD, REPORT, *[WORD_REPORT] * word), intact)
     return list(intact), proven
 
 
@@ -93,20 +93,28 @@ def figure_files(result: Result, formats: Sequence[str], style: FigureStyle | No
         yield NOT_SAVED, "".join(faults).encode()
 
 
-def _contents(result: Result, report: bool) -> Iterator[tuple[str, bytes]]:
+def _contents(result: Result, report: bool, word: bool) -> Iterator[tuple[str, bytes]]:
     for name, table in result.tables.items():
         yield f"{name}.tsv", table_bytes(table)
     yield from ((safe_name(name), content) for name, content in result.files.items())
     yield from ((f"inputs/{safe_name(upload.name)}", upload.content) for upload in result.uploads)
     if report:
         yield REPORT, result_html(result).encode()
+    if word:
+        from prognos_core.reports.word import result_word
+
+        yield WORD_REPORT, result_word(result)
 
 
 def result_files(
-    result: Result, report: bool = True, figures: Sequence[str] = (), style: FigureStyle | None = None
+    result: Result,
+    report: bool = True,
+    figures: Sequence[str] = (),
+    style: FigureStyle | None = None,
+    word: bool = False,
 ) -> Iterator[tuple[str, bytes]]:
     result, digests = reworded(result), {}
-    for name, content in chain(_contents(result, report), figure_files(result, figures, style)):
+    for name, content in chain(_contents(result, report, word), figure_files(result, figures, style)):
         digests[name] = hashlib.sha256(content).hexdigest()
         yield name, content
     record = {"summary": result.summary, "notes": result.notes, "command": result.provenance.command}
@@ -119,18 +127,20 @@ def write_result(
     keep: Iterable[Path] = (),
     figures: str | Sequence[str] = (),
     style: FigureStyle | None = None,
+    word: bool = False,
 ) -> None:
     """Every table as TSV, any further files, the provenance, and report.html, in the place of an earlier result.
 
     With `figures`, such as 'pdf,svg,png', every figure is also saved in those formats and in this `style`.
+    With `word`, the report is also written as report.docx.
 
     Raises:
         PrognosError: The folder cannot be written to, or a file that is not Prognos's own, was edited, is an input
             or is in `keep` would be lost. The folder is then as it was.
     """
     folder = Path(folder)
-    earlier, proven = check_folder(folder, [*keep, *map(Path, result.provenance.inputs)])
-    files: Iterable[tuple[str, bytes]] = result_files(result, figures=checked_formats(figures), style=style)
+    earlier, proven = check_folder(folder, [*keep, *map(Path, result.provenance.inputs)], word)
+    files: Iterable[tuple[str, bytes]] = result_files(result, figures=checked_formats(figures), style=style, word=word)
     with writing(folder):
         if not proven:
             files = [*files, (COPY, zipped((name, (folder / name).read_bytes()) for name in earlier))]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prognos_core.analyses.cox.models_telling import cox
-from prognos_core.analyses.parts.differences import oriented
+from prognos_core.analyses.differences import oriented
 from prognos_core.analyses.result import Result
 from prognos_core.analyses.survival.split_telling import survival
 from prognos_core.data.outcome import Classes

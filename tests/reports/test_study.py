@@ -68,7 +68,7 @@ def test_the_commands_reproduce_every_table(study, folder, monkeypatch):
             assert len(pd.read_csv(f"{name}/figures/{figure}.tsv", sep="\t"))
     count = sum(len(result.figures) for result in study.results)
     assert [len(list(Path().glob(kind))) for kind in ("figures/*.pdf", "figures/*.svg", "figures/*.png")] == [count] * 3
-    assert [Image.open(slide).size for slide in Path("slides").iterdir()] == [(1920, 1080)] * count
+    assert [Image.open(io.BytesIO(s.read_bytes())).size for s in Path("slides").iterdir()] == [(1920, 1080)] * count
     assert len(docx.Document("report.docx").inline_shapes) == count
     assert study.cohorts[0].origin.digests["first cohort.tsv"] in Path("README.txt").read_text()
 

@@ -6,6 +6,7 @@ import docx
 import pytest
 
 from prognos_core import PrognosError, cox, survival, write_report
+from prognos_core.cli import main
 from prognos_core.reports.blocks import Command, Document, Heading, Items, Numbered, Paragraph, typeset
 from prognos_core.reports.finished.table import Row, Table
 from prognos_core.reports.html import document_html
@@ -38,17 +39,30 @@ def test_word_and_html_have_the_same_tables_and_figures(results):
 
 @pytest.mark.slow
 def test_the_main_text_has_what_was_picked_in_that_order(results, tmp_path):
-    main = ["cox/figure/forest", "survival/table/medians", "survival/figure/survival"]
-    write_report(results, tmp_path / "paper.docx", main=main)
+    keys = ["cox/figure/forest", "survival/table/medians", "survival/figure/survival"]
+    write_report(results, tmp_path / "paper.docx", main=keys)
     starts = ["Table 1. Patient flow", "Figure 1. Hazard ratios", "Table 2. Median", f"Figure 2. {COHORT.genes[0]}"]
     assert all(text.startswith(start) for text, start in zip(captions(tmp_path / "paper.docx"), starts, strict=True))
     assert "Table S1. Characteristics of the patients" in word_xml((tmp_path / "paper.docx").read_bytes())
 
 
+@pytest.mark.slow
+def test_the_command_writes_word_and_keeps_a_file_that_was_edited(tmp_path, capsys):
+    words = ["cox", "--example", "clinical_rotterdam", "--by", "grade", "--word", "--out", str(tmp_path)]
+    assert main(words) == 0
+    assert "Table 3. Cause-specific hazard ratios" in captions(tmp_path / "report.docx")
+    assert "sHR, subdistribution hazard ratio" in word_xml((tmp_path / "report.docx").read_bytes())
+    (tmp_path / "report.docx").write_text("mine")
+    assert main(words) == 2
+    assert (tmp_path / "report.docx").read_text() == "mine"
+    assert main(["fit", "--example", "clinical_rotterdam", "--word", "--out", str(tmp_path / "m.prognos")]) == 2
+    assert "--word needs a folder" in capsys.readouterr().err
+
+
 def test_what_cannot_be_written_is_refused_with_the_remedy(results, tmp_path):
     (tmp_path / "edited.docx").write_text("mine")
     other = survival(COHORT.take(range(40)), by=COHORT.genes[0])
-    for given, name, main, message in (
+    for given, name, keys, message in (
         (results, "edited.docx", None, "exists"),
         (results, "paper.pdf", None, r"\.docx"),
         (results, "paper.docx", ["hazard_ratios"], "fits several.*cox/table/hazard_ratios"),
@@ -57,7 +71,7 @@ def test_what_cannot_be_written_is_refused_with_the_remedy(results, tmp_path):
         ([], "paper.docx", None, "at least one"),
     ):
         with pytest.raises(PrognosError, match=message):
-            write_report(given, tmp_path / name, main=main)
+            write_report(given, tmp_path / name, main=keys)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("edited.docx", "mine")]
 
 

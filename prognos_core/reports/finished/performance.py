@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from prognos_core.analyses.parts.differences import oriented
+from prognos_core.analyses.differences import oriented
 from prognos_core.analyses.titles import distinct, model_title
 from prognos_core.reports.finished import cells
 from prognos_core.reports.finished.table import Row, Table
