@@ -1,6 +1,6 @@
-"""How each analysis grows with the patients. Run: python -m benchmarks.patients [--patients 1000 10000] [COMMAND ...]
+"""How each analysis grows with the patients. Run: python -m benchmarks.patients COMMAND [COMMAND ...]
 
-Each run has a process of its own, which counts its CPU time and how far its peak memory rises above the cohort's.
+Each run has a process of its own, which counts its CPU time and its peak memory, libraries and cohort included.
 """
 
 import argparse
@@ -50,8 +50,8 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path) -> tuple[float, float, float]:
-    """CPU seconds, added MB and peak MB, with the result folder and its report."""
+def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path) -> tuple[float, float]:
+    """CPU seconds and peak MB, with the result folder and its report."""
     analysis, settings = load_analysis(command), dict(TASKS[command].settings)
     cohort = made_up(patients, genes, seed=2 if "model" in settings else 1)
     if "model" in settings:
@@ -60,12 +60,12 @@ def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path)
         settings["signature"] = pd.DataFrame({"gene": cohort.genes[:30], "class": ["A", "B", "C"] * 10})
     if two_folds and "repeats" in analysis.settings.options():
         settings |= {"folds": 2, "repeats": 1}
-    before, began = _peak_mb(), time.process_time()
+    began = time.process_time()
     write_result(analysis(cohort, jobs=1, **settings), folder / command)
-    return time.process_time() - began, _peak_mb() - before, _peak_mb()
+    return time.process_time() - began, _peak_mb()
 
 
-def _cost_alone(*arguments: Any) -> tuple[float, float, float]:
+def _cost_alone(*arguments: Any) -> tuple[float, float]:
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
         return process.submit(cost, *arguments).result()
 
@@ -80,16 +80,15 @@ def growth(commands: list[str], sizes: list[int], genes: int, two_folds: bool) -
         for command, patients in product(commands, sizes):
             figures = _cost_alone(command, patients, genes, two_folds, Path(name))
             print(command, patients, *(f"{figure:.1f}" for figure in figures), file=sys.stderr, flush=True)
-            table.loc[command, [f"{patients:,}: {unit}" for unit in ("s", "added MB", "peak MB")]] = figures
+            table.loc[command, [f"{patients:,}: {unit}" for unit in ("s", "MB")]] = figures
     return table.reset_index()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.patients", description=__doc__)
-    parser.add_argument("commands", nargs="*", choices=list(TASKS), help="default: all")
+    parser.add_argument("commands", nargs="+", choices=list(TASKS))
     parser.add_argument("--patients", nargs="+", type=int, default=[1000, 10_000])
     parser.add_argument("--genes", type=int, default=500)
     parser.add_argument("--two-folds", action="store_true", help="validate on two folds, once")
     arguments = parser.parse_args()
-    commands = arguments.commands or list(TASKS)
-    print(markdown(growth(commands, arguments.patients, arguments.genes, arguments.two_folds), ".1f"))
+    print(markdown(growth(arguments.commands, arguments.patients, arguments.genes, arguments.two_folds), ".1f"))

@@ -13,7 +13,8 @@ from prognos_core.stats.neighbours import in_blocks
 
 SUBSAMPLE_SHARE = 0.632
 _CELLS_AT_ONCE = 40_000
-_MOST_NODES_AT_ONCE = 128
+_MEMBERSHIPS_AT_ONCE = 1_000_000
+_ENOUGH_NODES = 128
 
 
 def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -58,7 +59,9 @@ class Grower:
         totals = [sums @ inside.T]
         forks = [np.zeros((5, 0))]
         # Each product reads all the answers, which with many patients costs more than leaving the cache does.
-        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), min(len(self.target) // 16, _MOST_NODES_AT_ONCE), 8)
+        step = max(_CELLS_AT_ONCE // max(len(self.splits), 1), min(len(self.target) // 16, _ENOUGH_NODES), 8)
+        # Few questions allow many nodes at once, but each node also takes a row of all patients.
+        step = min(step, max(_MEMBERSHIPS_AT_ONCE // len(self.target), _ENOUGH_NODES))
         for level in range(self.depth if len(self.splits) else 0):
             large = np.flatnonzero(totals[-1][0] >= 2 * self.min_leaf)
             found = [np.zeros((5, 0))]
