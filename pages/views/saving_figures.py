@@ -98,7 +98,7 @@ def _menu(figure: go.Figure, name: str, preview: Any) -> None:
         if remembered(st.segmented_control, "Save", "panels", False, required=True, **own, **choice):
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 columns = ask(st.number_input, "Side by side", "saving/columns", 2, min_value=1, max_value=4)
-                st.button("Remove the last", f"save/{name}/last", on_click=panels.pop)
+                st.button("Remove the last", f"save/{name}/last", on_click=panels.__delitem__, args=(-1,))
                 st.button("Remove all", f"save/{name}/all", on_click=panels.clear)
             _offer(figure_sheet(panels, FigureStyle(columns=columns, **paper)), f"{name}_panels", buttons, preview)
             return

@@ -106,7 +106,7 @@ class Scale:
             low, high = 10**low, 10**high
         elif step := self.spec.get("dtick"):
             return np.arange(np.ceil(low / step), high / step + 1e-9) * step
-        return MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high).round(12)
+        return np.round(MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(low, high), 12)
 
     def ticks(self, most: int) -> list[tuple[float, str]]:
         """Their places in units, and their markup."""
@@ -141,7 +141,7 @@ def _normal(trace: Spec, number: int) -> Spec:
     if trace["type"] == "box":
         across = "y" if "x" in trace else "x"
         return trace | {"orientation": "h" if across == "y" else "v", across: [trace.get("name", "")]}
-    places = np.arange(len(trace.get("x", trace.get("y", ()))))
+    places = np.arange(len(trace["x"] if "x" in trace else trace.get("y", ())))
     mode = {"mode": "lines+markers" if len(places) < 20 else "lines"} if trace["type"] == "scatter" else {}
     return {"x": places, "y": places} | mode | trace
 

@@ -143,7 +143,7 @@ def _bars(pen: Pen, trace: Spec, x: Axis, y: Axis) -> None:
 def _box(pen: Pen, trace: Spec, x: Axis, y: Axis) -> None:
     """Plotly's quartiles, and whiskers to the last value within 1.5 times the box's length."""
     order = 1 if trace["orientation"] == "h" else -1
-    (along, across), (letter, other) = (x, y)[::order], "xy"[::order]
+    (along, across), (letter, other) = (x, y)[::order], ("x", "y")[::order]
     values = np.array(trace[letter], float)
     if not len(values := values[np.isfinite(values)]):
         return

@@ -63,7 +63,7 @@ def point_labels(trace: Spec, x: Axis, y: Axis, paint: Paint, width: float, free
             elif marked and paint.greyscale:
                 # Another trace paints the ground, which may have turned any grey.
                 words = replace(words, colour=INK, halo=True)
-            yield [Label(words, *places[at], 0.5, 0.5, room=sizes[at] - 2 if boxed else 0)]
+            yield [Label(words, places[at, 0], places[at, 1], 0.5, 0.5, room=sizes[at] - 2 if boxed else 0)]
         elif free:
             words, gap = words.wrapped(width), max(sizes[at] / 2 + 2, 6 if not marked else 0)
             yield [_beside(words, places[at], other, gap) for other in dict.fromkeys((side, *_SIDES))]

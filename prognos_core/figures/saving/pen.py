@@ -96,11 +96,12 @@ class Pen:
                     along += words.size * advance(text, path)
 
     def _text(self, text: str, path: Path, at: np.ndarray, label: Label, colour: Any) -> None:
+        x, y = at
         look = {"fontproperties": font(path, label.words.size * self._points), "parse_math": False, "color": colour}
         look |= {"rotation": 90 * label.turned, "rotation_mode": "anchor"}
         if label.words.halo:
             # An effect turns letters into outlines, so the text itself is written over it.
             halo = Stroke(linewidth=2.4 * self._points, foreground="white", alpha=0.85)
-            self._axes.text(*at, text, path_effects=[halo], zorder=next(self._order), **look)
-        self._axes.text(*at, text, zorder=next(self._order), **look)
+            self._axes.text(x, y, text, path_effects=[halo], zorder=next(self._order), **look)
+        self._axes.text(x, y, text, zorder=next(self._order), **look)
         self.written.append((text, path))

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from string import ascii_uppercase
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -45,7 +46,8 @@ _lock = threading.RLock()
 def own_settings() -> Iterator[None]:
     """Matplotlib's settings and fonts are global: this keeps out the user's own, and other threads."""
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if not key.startswith("backend")}
-    with _lock, matplotlib.rc_context(defaults | _SETTINGS):
+    settings: dict[Any, Any] = defaults | _SETTINGS
+    with _lock, matplotlib.rc_context(settings):
         yield
 
 

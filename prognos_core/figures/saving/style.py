@@ -1,7 +1,7 @@
 """What a user may choose about a saved figure, and the sizes of paper."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import inf, isfinite
 from numbers import Real
@@ -69,8 +69,8 @@ class FigureStyle:
         if self.time_range is not None and self.time_range[0] < 0:
             raise PrognosError("The range of the time cannot start before 0.")
         if self.time_ticks is not None:
-            ticks = [self.time_ticks] if isinstance(self.time_ticks, Real) else list(self.time_ticks)
-            if not (all(isinstance(tick, Real) and 0 <= tick < inf for tick in ticks) and any(ticks)):
+            ticks = list(self.time_ticks) if isinstance(self.time_ticks, Iterable) else [self.time_ticks]
+            if not (all(isinstance(tick, Real) and 0 <= float(tick) < inf for tick in ticks) and any(ticks)):
                 raise PrognosError("The ticks of the time must be a step above 0, or a list of times from 0 on.")
         for colour in self.colours.values() if isinstance(self.colours, Mapping) else self.colours:
             if not re.fullmatch(r"#[0-9a-fA-F]{6}", str(colour)):
