@@ -9,7 +9,7 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 from prognos_core.frozen.card import DISCLAIMER
-from prognos_core.frozen.equation import GENE, equation, link
+from prognos_core.frozen.equation import GENE, equation, link, named_codes
 from prognos_core.frozen.model import FrozenRisk
 from prognos_core.frozen.nomogram import round_values
 from prognos_core.frozen.reference import WILD_Z
@@ -23,9 +23,9 @@ _USUAL_Z = 4
 
 def _clinical_input(frozen: FrozenRisk, variable: Variable) -> dict[str, Any]:
     """A number is refused where `predict` refuses it."""
-    entry = {"name": variable.name, "label": frozen.card.label(variable.name), "gene": False}
-    if variable.levels:
-        return entry | {"levels": variable.levels}
+    entry = {"name": variable.name, "label": frozen.card.heading(variable.name), "gene": False}
+    if levels := variable.levels or list(named_codes(frozen, variable.name)):
+        return entry | {"levels": levels, "titles": [frozen.card.level(variable.name, level) for level in levels]}
     low, high, codes = variable.low, variable.high, frozen.reference.codes.get(variable.name, ())
     least, most = possible_range(variable, codes)
     allowed = [max(least, low - (high - low) / 2), min(most, high + (high - low) / 2)]

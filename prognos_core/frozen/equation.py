@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from prognos_core.data.labels import level_text
 from prognos_core.frozen.freezing import members
 from prognos_core.frozen.model import FrozenRisk
 from prognos_core.methods.base import RiskModel
@@ -102,3 +103,9 @@ def risk_for(frozen: FrozenRisk, probabilities: np.ndarray) -> np.ndarray:
             return (np.log(probabilities / (1 - probabilities)) - table["intercept"][0]) / table["slope"][0]
         survival = table.set_index("time")["survival"][frozen.card.horizon]
         return np.log(np.log1p(-probabilities) / np.log(survival)) / table["slope"][0]
+
+
+def named_codes(frozen: FrozenRisk, variable: str) -> dict[float, str]:
+    """What a clinical number's values stand for, as 1 for positive. Empty if none of them has a name."""
+    names = {code: frozen.card.level(variable, code) for code in frozen.reference.codes.get(variable, ())}
+    return names if any(name != level_text(code) for code, name in names.items()) else {}

@@ -40,7 +40,7 @@ def _effects(frozen: FrozenRisk, terms: pd.DataFrame, most: int) -> pd.Series:
 
 def nomogram(frozen: FrozenRisk) -> pd.DataFrame:
     """A row per tick: its axis, label and points. `total` marks the two axes on the scale of the total points."""
-    table = equation(frozen)
+    table, card = equation(frozen), frozen.card
     constant = table.loc[table["variable"] == "", "coefficient"].sum()
     variables = dict(iter(table[table["variable"] != ""].groupby("variable", sort=False)))
     spans = pd.Series({name: np.ptp(_effects(frozen, terms, 2)) for name, terms in variables.items()})
@@ -50,12 +50,15 @@ def nomogram(frozen: FrozenRisk) -> pd.DataFrame:
         effects = _effects(frozen, variables[name], 1 + int(span / unit / 10))
         constant += effects.min()
         rows += [
-            (frozen.card.label(name), text, (each - effects.min()) / unit, False) for text, each in effects.items()
+            (card.heading(name), card.level(name, text), (each - effects.min()) / unit, False)
+            for text, each in effects.items()
         ]
     low, high = (np.array(frozen.scores) - constant) / unit + np.array([-5, 5])
     totals = round_values(max(low, 0), high, 14)
     rows += [("Total points", f"{total:g}", total, True) for total in totals]
     points = (risk_for(frozen, _PROBABILITIES) - constant) / unit
     shown = (points >= max(low, 0)) & (points <= high)
-    rows += [("Risk", f"{p:.0%}", at, True) for p, at in zip(_PROBABILITIES[shown], points[shown], strict=True)]
+    # A saved figure has no caption to give the time.
+    risk = "Risk" if card.horizon is None else f"Risk, {card.at(card.horizon)}"
+    rows += [(risk, f"{p:.0%}", at, True) for p, at in zip(_PROBABILITIES[shown], points[shown], strict=True)]
     return pd.DataFrame(rows, columns=["axis", "label", "points", "total"])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from prognos_core.analyses.patient.fit_telling import fit
+from prognos_core.readers.cohort import load_cohort
 from tests.cohorts import make_cohort
 from tests.frozen.write_fixtures import QUICK
 
@@ -55,6 +56,18 @@ def test_it_gives_the_models_risk_and_interval(opened, name, survival):
         assert numbers(page) == pytest.approx(expected.to_dict(), abs=1e-9)
         assert f"{expected['probability']:.1%} (95% interval {expected['low']:.1%} to" in page.inner_text("#result")
     assert "taken as average: age, site" in page.inner_text("#cautions")
+
+
+def test_a_coded_value_is_chosen_by_its_name(opened):
+    cohort = load_cohort(example="breast_unc_gse1992", covariates=["age", "er"])
+    page, model, _ = opened(cohort, "clinical")
+    assert "Age (years)" in page.inner_text("#clinical")
+    expected = model.predict(cohort)[NUMBERS]
+    for code, name in enumerate(("negative", "positive")):
+        sample = cohort.clinical.query(f"er == {code} and age > 0").index[0]
+        page.fill("[name=age]", str(cohort.clinical.loc[sample, "age"]))
+        page.select_option("[name=er]", label=name)
+        assert numbers(page) == pytest.approx(expected.loc[sample].to_dict(), abs=1e-9)
 
 
 def test_it_refuses_bad_input_keeps_text_as_text_and_holds_no_patient(opened):

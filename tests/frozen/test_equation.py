@@ -12,6 +12,7 @@ from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.methods.catalogue import LINEAR
 from prognos_core.methods.netrank.marker_panel import MarkerPanel
+from prognos_core.readers.cohort import load_cohort
 from prognos_core.reports.folder import result_files
 from tests.cohorts import make_cohort
 from tests.frozen.write_fixtures import QUICK
@@ -67,6 +68,9 @@ def test_the_nomogram_read_with_a_ruler_gives_the_risk(survival):
     result = fit(make_cohort(150, 40, survival), model="lasso", set=["lasso.n_genes=4"], **QUICK)
     axes = {trace.name: pd.Series(trace.x, trace.text) for trace in result.figures["nomogram"].data}
 
+    card = result.model.card
+    scale = axes[f"Risk, {card.at(card.horizon)}" if survival else "Risk"]
+
     def ruler(name, value):
         ticks = axes[name].rename(float).sort_index()
         assert ticks.index[0] <= value <= ticks.index[-1]
@@ -77,10 +81,17 @@ def test_the_nomogram_read_with_a_ruler_gives_the_risk(survival):
     for sample, patient in patients.features().iterrows():
         points = sum(axes[name][patient[name]] for name in ("grade", "site"))
         points += sum(ruler(name, patient[name]) for name in ("age", *result.model.parts.genes))
-        risks = [float(text[:-1]) / 100 for text in axes["Risk"].index]
-        assert np.interp(ruler("Total points", points), axes["Risk"], risks) == pytest.approx(
-            expected[sample], abs=0.015
-        )
+        risks = [float(text[:-1]) / 100 for text in scale.index]
+        assert np.interp(ruler("Total points", points), scale, risks) == pytest.approx(expected[sample], abs=0.015)
+
+
+def test_the_nomogram_and_the_equation_say_what_a_code_stands_for():
+    result = fit(load_cohort(example="breast_unc_gse1992"), model="clinical", **QUICK)
+    axes = {trace.name: list(trace.text) for trace in result.figures["nomogram"].data}
+    # From the fewest points to the most.
+    assert (axes["ER"], axes["Lymph nodes"]) == (["positive", "negative"], ["negative", "positive"])
+    assert {"Age (years)", "Risk, 24 months"} <= set(axes)
+    assert "ER: 0 is negative, 1 is positive." in result.table_captions["equation"].text
 
 
 def test_a_frozen_panel_asks_only_for_what_it_kept_and_predicts_as_it_was_validated():

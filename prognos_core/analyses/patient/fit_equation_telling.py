@@ -7,7 +7,7 @@ from prognos_core.figures.estimates import bars_figure, lines_figure
 from prognos_core.figures.nomogram import nomogram_figure
 from prognos_core.figures.theme import BLUE, GREY
 from prognos_core.frozen.calculator import CALCULATOR_FILE, calculator_html
-from prognos_core.frozen.equation import baseline, equation, is_linear, is_short
+from prognos_core.frozen.equation import baseline, equation, is_linear, is_short, named_codes
 from prognos_core.frozen.model import FrozenRisk
 from prognos_core.frozen.nomogram import nomogram
 from prognos_core.methods.lasso import LassoModel
@@ -40,6 +40,10 @@ def add_equation(result: Result, frozen: FrozenRisk) -> None:
         "risk = sum of coefficient x (value - centre) / scale. A gene's value is its prepared expression, a level's "
         "is in the column coding, and an unknown value adds 0."
     )
+    for variable in frozen.needed:
+        if codes := named_codes(frozen, variable.name):
+            meanings = ", ".join(f"{code:g} is {name}" for code, name in codes.items())
+            text += f" {card.label(variable.name)}: {meanings}."
     table = equation(frozen)
     shown = table.replace(dict.fromkeys(table.columns.intersection(["variable", "term"]), card.display_names))
     result.add_table("equation", table, EQUATION, text, EQUATION, shown)
