@@ -23,7 +23,13 @@ header(
     "Your data stay on the machine that runs Prognos.",
 )
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.button("Take the two-minute tour", type="primary", on_click=state.update, args=({"start/tour": 0},))
+    left_at = state.get("start/tour_left_at")
+    st.button(
+        "Take the two-minute tour" if left_at is None else "Continue the tour",
+        type="primary",
+        on_click=state.update,
+        args=({"start/tour": left_at or 0, "start/tour_left_at": None},),
+    )
     st.page_link("pages/data.py", label="Upload your own cohort", icon=":material/upload_file:")
     st.page_link("pages/patient.py", label="Use a model on one patient", icon=":material/person:")
 with st.container(horizontal=True, key="pictures"):

@@ -27,6 +27,8 @@ def show_tour() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title(f"{step + 1} of {len(VIEWS)}: {stop.title}", width="stretch")
         if st.button("Explore this further", type="tertiary"):
+            # Start must be its usual self when the user comes back.
+            state |= {STEP: None, "start/tour_left_at": step}
             stop.explore()
         button("Back", step - 1, disabled=not step)
         button("Next", step + 1, type="primary", disabled=step + 1 == len(VIEWS))

@@ -26,6 +26,13 @@ def test_from_a_picture_and_the_tour_to_a_live_result_and_its_next_step(app):
     assert app.traces() == shown
     app.page.keyboard.press("Escape")
 
+    app.go("Start")
+    app.expect_text("Or start from an example")
+    app.click("Continue the tour")
+    app.expect_text("2 of 4")
+    app.click("Explore this further")
+    app.expect_text("Split by")
+
     for width in (1280, 820, 390):
         app.page.set_viewport_size({"width": width, "height": 720})
         app.page.wait_for_function(
