@@ -46,7 +46,7 @@ _PRINT_STYLE = """<style>
   .st-key-sheet { width: 980px !important; min-width: 980px; zoom: 0.72; }
   .st-key-sheet [data-testid=stHorizontalBlock] { display: flex !important; flex-wrap: nowrap; }
   .st-key-sheet [data-testid=stColumn] { flex: 1 1 0; min-width: 0 !important; }
-  .st-key-sheet .st-key-sheet_actions { display: none !important; }
+  .st-key-sheet :is(.st-key-sheet_actions, :has(> [class*=st-key-save-menu])) { display: none !important; }
   html, body, #root, .stApp, .stApp div, .stApp section, .main-svg { background: none !important; color-scheme: light; }
   .st-key-sheet * { color: #111 !important; }
   .st-key-sheet svg text { fill: #111 !important; }
@@ -72,13 +72,14 @@ def _refuse(checks: pd.DataFrame) -> bool:
 def _show_sheet(result: Result) -> None:
     style, head, foot = sheet_parts(reworded(result, page_words))
     st.html(style + _PRINT_STYLE)
-    above = st.container()
     with st.container(key="sheet", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(md(result.title), width="stretch")
             with (actions := st.container(horizontal=True, width="content", key="sheet_actions")):
                 st.button("Print", key="print", icon=":material/print:")
                 download("Save the page", lambda: result_html(result), f"{result.title}.html", key="save_patient")
+        if drawn := {each.title: partial(result.figures.get, name) for name, each in result.figure_captions.items()}:
+            save_menu(actions, "patient", drawn, "Save a figure", titled=True)
         st.html(head)
         names = list(result.figures)
         for start in range(0, len(names), 2):
@@ -89,9 +90,6 @@ def _show_sheet(result: Result) -> None:
                     st.plotly_chart(result.figures[name], key=f"patient/{name}", config=config, alt=caption.title)
                     st.caption(md(caption.text))
         st.html(foot)
-    if drawn := {each.title: partial(result.figures.get, name) for name, each in result.figure_captions.items()}:
-        with above:
-            save_menu(actions, "patient", drawn, "Save a figure")
 
 
 def _described(frozen: Frozen) -> Frozen:

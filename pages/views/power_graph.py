@@ -97,14 +97,12 @@ def show_power_graph(result: Result, cohort: Cohort) -> None:
     scene = _scene(result, cohort, graph, plain=view == "plain")
     if keep := found if found in scene.folded else None:
         scene = _scene(result, cohort, graph, plain=view == "plain", keep=keep)
-    svg = power_svg(scene)
-    data = {"svg": svg, "found": found, "radius": float(np.min([disc.radius for disc in scene.discs]))}
+    data = {"svg": power_svg(scene), "found": found, "radius": float(np.min([disc.radius for disc in scene.discs]))}
     clicked = _canvas(data=data, key="power_canvas", on_clicked_change=lambda: None).clicked
     with (row := st.container(horizontal=True, vertical_alignment="center")):
         st.markdown(md(counts_text(graph, result.tables["neighbourhood"], keep)), width="stretch")
         if found and st.button(md(f"{found} and the outcome"), type="tertiary", icon=":material/show_chart:"):
             clicked = found
-        download("SVG", lambda: svg, f"{view}_graph.svg", type="tertiary")
         graphml = "power_graph.graphml" if view == "power" else "neighbourhood.graphml"
         download("GraphML", lambda: result.files[graphml], graphml, type="tertiary")
     save_menu(row, f"{view}_graph", {view: lambda: power_figure(scene)})

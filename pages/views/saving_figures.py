@@ -30,7 +30,7 @@ def _kept(name: str, empty: Any) -> Any:
     return st.session_state.setdefault(f"{current_tab().generation}/saving/{name}", empty)
 
 
-def _ask_style(figure: go.Figure, place: str) -> FigureStyle:
+def _ask_style(figure: go.Figure, place: str, title: str) -> FigureStyle:
     from prognos_core.figures.saving.chart import Chart, has_numbers
     from prognos_core.figures.saving.sheet import own_settings
 
@@ -43,7 +43,7 @@ def _ask_style(figure: go.Figure, place: str) -> FigureStyle:
     style: dict[str, Any] = {}
     typed: dict[str, str] = {}
     with st.expander("Title, axes and colours"):
-        style["title"] = ask(st.text_input, "Title", "title", "")
+        style["title"] = ask(st.text_input, "Title", "title", title)
         for letter, side in (("x", "Bottom"), ("y", "Left")):
             if not (scale := chart.scales[letter]).visible:
                 continue
@@ -84,7 +84,7 @@ def _offer(sheet: Sheet, name: str, buttons: Any, preview: Any) -> None:
     preview.image(sheet.file("png", round(_PREVIEW_DOTS * 25.4 / width)), width=min(round(4.6 * width), 560))
 
 
-def _menu(figure: go.Figure, name: str, preview: Any) -> None:
+def _menu(figure: go.Figure, name: str, title: str, preview: Any) -> None:
     panels: list[tuple[go.Figure, FigureStyle]] = _kept("panels", [])
     ask = partial(remembered, scope=name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -102,7 +102,7 @@ def _menu(figure: go.Figure, name: str, preview: Any) -> None:
                 st.button("Remove all", f"save/{name}/all", on_click=panels.clear)
             _offer(figure_sheet(panels, FigureStyle(columns=columns, **paper)), f"{name}_panels", buttons, preview)
             return
-    style = _ask_style(figure, name)
+    style = _ask_style(figure, name, title)
     _offer(figure_sheet(figure, replace(style, **paper)), name, buttons, preview)
     if len(panels) < MOST_PANELS:
         about = "Collect figures from any page, and save them as one with lettered panels."
@@ -112,8 +112,17 @@ def _menu(figure: go.Figure, name: str, preview: Any) -> None:
         )
 
 
-def save_menu(row: Any, name: str, figures: Mapping[str, Callable[[], go.Figure]], label: str = "Save figure") -> None:
-    """A button in `row`, which opens the menu here. It is for one figure, or a choice of several by their titles."""
+def save_menu(
+    row: Any,
+    name: str,
+    figures: Mapping[str, Callable[[], go.Figure]],
+    label: str = "Save figure",
+    titled: bool = False,
+) -> None:
+    """A button in `row`, which opens the menu here. It is for one figure, or a choice of several by their titles.
+
+    `titled` is for figures that would be misread without their titles.
+    """
     # Not a popover: the click that commits typed text before a download would close one.
     opened: set[str] = _kept("open", set())
     icon = ":material/close:" if name in opened else ":material/download:"
@@ -121,7 +130,7 @@ def save_menu(row: Any, name: str, figures: Mapping[str, Callable[[], go.Figure]
         label, f"save/{name}", on_click=partial(opened.symmetric_difference_update, {name}), icon=icon, type="tertiary"
     )
     # A container even if it is empty, so that what follows keeps its place.
-    with st.container(border=name in opened), guarded():
+    with st.container(border=name in opened, key=f"save-menu/{name}" if name in opened else None), guarded():
         if name in opened:
             title = next(iter(figures))
             controls, preview = st.columns(2, gap="medium")
@@ -129,4 +138,4 @@ def save_menu(row: Any, name: str, figures: Mapping[str, Callable[[], go.Figure]
                 if len(figures) > 1:
                     title = st.selectbox("Figure", list(figures), key=f"save/{name}/figure")
                     name = f"{name}_{title}"
-                _menu(figures[title](), name, preview)
+                _menu(figures[title](), name, title if titled else "", preview)

@@ -30,7 +30,9 @@ def test_explore_a_power_graph_then_build_a_panel(visit):
     assert nx.parse_graphml(app.download("GraphML")).number_of_edges() == edges.count()
     app.main.get_by_text("Power:").click()
     app.settle()
+    app.click("Save figure")
     assert b"AURKA" in app.download("SVG")
+    app.click("Save figure")
 
     name = app.main.locator('.disc[data-gene="PLK1"] text')
     expect(name).to_be_hidden()

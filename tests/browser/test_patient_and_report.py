@@ -70,6 +70,9 @@ def test_the_example_is_one_click_away_and_the_next_patient_starts_empty(visit, 
     saved.set_content(app.download("Save the page").decode())
     expect(saved.locator(".js-plotly-plot")).to_have_count(4)
     assert pages(saved.pdf(format="Letter")) == 1
+    app.click("Save a figure")
+    assert b"after 24 months" in app.download("SVG")
+    assert pages(app.page.pdf(format="Letter")) == 1
     app.fill("Age (years)", 400)
     app.expect_text("No prediction")
     sample.expression.set_axis(["next"]).T.to_csv(tmp_path / "next.csv")
