@@ -135,9 +135,8 @@ def _scores(form: FactorForm) -> list[str]:
     """The published and own scores to adjust for."""
     form.own_scores()
     names = form.score_names()
-    return form.ask(
-        st.multiselect, "Adjust for scores", "adjust_scores", [], options=list(names), format_func=names.get
-    )
+    style = {"options": list(names), "format_func": names.get, "placeholder": "None"}
+    return form.ask(st.multiselect, "Adjust for scores", "adjust_scores", [], **style)
 
 
 def _more(form: FactorForm, chosen: dict[str, Any], adjust: tuple[str, ...]) -> dict[str, Any]:
@@ -160,7 +159,7 @@ def _more(form: FactorForm, chosen: dict[str, Any], adjust: tuple[str, ...]) -> 
 def cox_settings(form: FactorForm) -> CoxSettings:
     cohort, chosen = form.cohort, form.factor("Factor", models=False)
     _unpack_run(form)
-    factors, labelled = clinical_factors(cohort), {"format_func": cohort.label, "wrap": True}
+    factors, labelled = clinical_factors(cohort), {"format_func": cohort.label, "placeholder": "None", "wrap": True}
     columns = [name for name in factors if f"clinical:{name}" != chosen["by"]]
     covariates = [name for name in factors if name in cohort.covariates]
     # Named by the covariates, so that it starts afresh from them when they change.

@@ -120,6 +120,8 @@ def settings_form[S: AnalysisSettings](
     with st.expander("More settings", type="compact") if rest else st.container():
         fields(rest, _COLUMNS)
         looks: dict[str, Any] = {"icon": ":material/restart_alt:", "help": "Files that you chose stay."}
+        # In plain view, it must not rival the button that runs.
+        looks["type"] = "secondary" if rest else "tertiary"
         st.button(
             "Reset to defaults", f"reset/{analysis.name}", on_click=_reset, args=(analysis, cohort, hidden), **looks
         )

@@ -14,8 +14,11 @@ GLOSSARY = {
     "hazard ratio": "How many times as fast events happen in one group as in the other. 1 means no difference.",
     "odds ratio": "How many times as high the odds of the outcome are in one group as in the other. 1 means no "
     "difference.",
+    "per SD": "Between two patients whose values are one standard deviation apart, a usual distance from the mean.",
     "log-rank": "A test of whether survival curves differ by more than chance.",
     "95% CI": "Confidence interval: the values that the data do not rule out.",
+    "prediction interval": "Where the true value in one more cohort like these is expected to lie.",
+    "I²": "The share of the spread among the cohorts' results that is more than chance. At 0% they agree.",
     "FDR": "False discovery rate: the share of the findings up to this one that are expected to be chance.",
     "held-out": "Patients who took no part in fitting the model or choosing its genes.",
     "calibration slope": "1 if predicted risks spread as widely as they should; below 1 if they are too extreme.",

@@ -76,6 +76,7 @@ def _separate() -> Cohorts | None:
             options=[*cohorts, *examples],
             format_func=lambda name: examples.get(name, name),
             placeholder="Choose two or more",
+            wrap=True,
             help="A patient who is in two counts in the one that comes first.",
         )
         with st.popover("Add files", icon=":material/upload_file:"):

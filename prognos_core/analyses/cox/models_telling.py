@@ -184,7 +184,9 @@ def cox(numbers: Numbers, cohort: Cohort, settings: CoxSettings) -> Result:
     table, imputed = names.table(ratios), (ratios["model"] == "imputed").any()
     if patients < len(cohort):
         also = f" The imputed ratios use {ratios['patients'].iloc[-1]:,}." if imputed else ""
-        result.verdict.cautions.append(f"{patients:,} of {len(cohort):,} patients have every value.{also}")
+        result.verdict.cautions.append(
+            f"{patients:,} of {len(cohort):,} patients have every value.{also or ' The model leaves out the others.'}"
+        )
     if events < _EVENTS_PER_TERM * terms:
         result.verdict.cautions.append(
             f"Events ({events}) are few for the terms ({terms}), so the ratios are unstable."
