@@ -1,0 +1,87 @@
+"""Remake most of the manual's pictures: `python -m benchmarks.manual_pictures [NAME ...]`. Needs Chromium."""
+
+import io
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+import prognos_core as pg
+from prognos_core.data.paths import ASSETS
+from prognos_core.figures.saving.files import figure_bytes
+from tests.browser.driver import Dashboard, serve
+
+IMAGES = Path(__file__).parents[1] / "docs/images"
+UNC, NORWAY, DUKE = "breast_unc_gse1992", "breast_norway_gse4335", "breast_duke_gse3143"
+_WIDTH = 800
+_read = pg.read_cohort
+
+
+def _norway_to_duke() -> pg.Result:
+    return pg.external(_read(DUKE), model=pg.fit(_read(NORWAY), jobs=1).model, harmonise="standardise", jobs=1)
+
+
+# By picture: the result, and its figure.
+FIGURES: dict[str, tuple[Callable[[], pg.Result], str]] = {
+    "survival": (lambda: pg.survival(_read(UNC), by="AURKA"), "survival"),
+    "cox": (lambda: pg.cox(_read(UNC), by="AURKA"), "forest"),
+    "incidence": (lambda: pg.survival(_read("clinical_rotterdam"), by="node"), "survival"),
+    "scores": (lambda: pg.scores(_read(UNC), scores=("ggi", "gene70"), mine="sotiriou_grade", jobs=1), "adjusted"),
+    "pooled": (lambda: pg.pool(pg.load_cohorts({"UNC": UNC, "Norway": NORWAY, "Duke": DUKE}), by="AURKA"), "forest"),
+    "external": (_norway_to_duke, "calibration"),
+    "nomogram": (lambda: pg.fit(_read(DUKE), model="lasso", candidates=("ESR1", "ERBB2", "MKI67"), jobs=1), "nomogram"),
+    "tree": (lambda: pg.trees(_read(NORWAY), repeats=1, jobs=1), "tree"),
+    "gain": (lambda: pg.added_value(_read(NORWAY), repeats=1, gene_counts=(200,), jobs=1), "gain"),
+    "roc": (lambda: pg.validate(_read(DUKE), models=("clinical", "ridge"), jobs=1), "roc"),
+}
+
+
+def _save(name: str, png: bytes, width: int) -> None:
+    image = Image.open(io.BytesIO(png)).convert("RGB")
+    image.thumbnail((width, 2 * width), Image.Resampling.LANCZOS)
+    image.quantize(256, Image.Quantize.MAXCOVERAGE).save(IMAGES / f"{name}.png", optimize=True)
+
+
+def _shoot(app: Dashboard, name: str, height: int) -> None:
+    app.screenshot(IMAGES / f"{name}.png", height)
+    _save(name, (IMAGES / f"{name}.png").read_bytes(), 1280)
+
+
+def _screens() -> None:
+    expect.set_options(timeout=60_000)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serve(Path(folder), "--jobs", "1") as server,
+        sync_playwright() as play,
+    ):
+        app = Dashboard(play.chromium.launch(executable_path=shutil.which("chromium")), server.url, "patient")
+        app.click("Use the example model and patient")
+        app.page.set_viewport_size({"width": 1280, "height": 2000})
+        app.traces(3)
+        app.page.wait_for_timeout(1500)
+        _save("patient", app.page.locator(".st-key-sheet").screenshot(), 1280)
+        app.fill("Age (years)", 600)
+        _shoot(app, "refusal", 640)
+        app.go("Data")
+        app.upload("Expression file", ASSETS / "cohorts" / UNC / "expression.tsv.gz")
+        app.upload("Clinical file", ASSETS / "cohorts" / UNC / "clinical.tsv")
+        app.expect_text("Use this cohort")
+        _shoot(app, "data", 1100)
+
+
+def main(names: list[str]) -> None:
+    """The name 'screens' stands for the pictures of the Patient and Data pages."""
+    for name in names or [*FIGURES, "screens"]:
+        if name == "screens":
+            _screens()
+        else:
+            run, figure = FIGURES[name]
+            _save(name, figure_bytes(run().figures[figure], "png", pg.FigureStyle("double")), _WIDTH)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
