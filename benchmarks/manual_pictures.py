@@ -70,7 +70,7 @@ def _screens() -> None:
         app.upload("Expression file", ASSETS / "cohorts" / UNC / "expression.tsv.gz")
         app.upload("Clinical file", ASSETS / "cohorts" / UNC / "clinical.tsv")
         app.expect_text("Use this cohort")
-        _shoot(app, "data", 1100)
+        _shoot(app, "data", 900)
 
 
 def main(names: list[str]) -> None:
