@@ -57,7 +57,7 @@ def lenders_input(option: Option, draft: dict[str, Any], cohort: Cohort, scope: 
         memory.update(chosen=chosen, earlier=earlier, round=memory["round"] + 1)
     looks: dict[str, Any] = {"options": [*offered, *memory["earlier"]], "help": md(_HELP), "placeholder": "None"}
     scope = f"{scope}/{memory['round']}"
-    chosen = remembered(st.multiselect, option.title, "chosen", [], values=memory, scope=scope, **looks)
+    chosen = remembered(st.multiselect, option.title, "chosen", [], values=memory, scope=scope, wrap=True, **looks)
     memory["value"] = tuple(memory["earlier"].get(title) or source(title) for title in chosen)
     memory["files"] = {key: file for key, file in files.items() if file in memory["value"]}
     return memory["value"]

@@ -118,7 +118,8 @@ class Cohorts(Labelled):
             return self.genes
         without = {out.name: len(Cohorts(tuple(c for c in self if c is not out)).genes) for out in self}
         costly = max(without, key=without.__getitem__)
-        rest = f"Without '{costly}' they share {without[costly]:,}: leave it out, or" if len(self) > 2 else "Please"
+        helps = len(self) > 2 and without[costly] > len(self.genes)
+        rest = f"Without '{costly}' they share {without[costly]:,}: leave it out, or" if helps else "Please"
         raise PrognosError(
             f"The cohorts share {counted(len(self.genes), 'gene')}, and this needs {fewest:,}. {rest} check that "
             "each names its rows by gene. Probes need a `probe_map`."

@@ -128,3 +128,8 @@ def test_too_few_shared_genes_name_the_cohort_to_blame():
     probes = replace(C, expression=C.expression.add_suffix("_at"))
     with pytest.raises(PrognosError, match=r"share 0 genes.*Without 'C' they share 130.*`probe_map`"):
         load_cohorts([A, B, probes]).shared_genes(10)
+
+
+def test_no_cohort_is_blamed_where_all_have_the_same_few_genes():
+    with pytest.raises(PrognosError, match=r"needs 500\. Please check"):
+        load_cohorts([A, B, C]).shared_genes(500)

@@ -71,7 +71,7 @@ def factor_fields(cohorts: Cohorts, draft: dict[str, Any]) -> None:
             shared |= {f"score:{each}": title for each, title in scores.items() if genes}
             style = {"options": list(shared), "format_func": shared.get, "label_visibility": "collapsed"}
             hint = "Choose" if shared else "None is shared: match columns above"
-            adjust = tuple(ask(st.multiselect, "Adjust for these", "adjust", [], placeholder=hint, **style))
+            adjust = tuple(ask(st.multiselect, "Adjust for these", "adjust", [], placeholder=hint, wrap=True, **style))
     if kind == "score" or (how == "chosen" and genes):
         with st.popover("Your own scores", type="tertiary"):
             own = own_scores_input(options["own_scores"], draft, cohorts, "across/pool")

@@ -28,9 +28,10 @@ def add_forest(result: Result, name: str, rows: pd.DataFrame, axis: str, title: 
         return
     metric = rows["metric"].iloc[0]
     reference = 0.5 if metric in SHARES else 1.0 if metric in (*RATIOS, "calibration_slope") else 0.0
+    events = [counted(int(count), "event").replace(" ", "\N{NO-BREAK SPACE}") for count in rows["events"]]
     labels = [
-        f"Pooled (I² {row.i2:.0%})" if row.pooled else f"{row.cohort} ({counted(int(row.events), 'event')})"
-        for row in rows.itertuples()
+        f"Pooled (I² {row.i2:.0%})" if row.pooled else f"{row.cohort} ({count})"
+        for row, count in zip(rows.itertuples(), events, strict=True)
     ]
     draw = partial(pooled_forest, rows.assign(label=labels), axis, reference, metric in RATIOS)
     result.add_figure(name, draw, title, READING, section)
