@@ -57,7 +57,8 @@ class BorrowSettings(ModelSettings):
         listed = list(given) if isinstance(given, Cohorts | list | tuple) else [] if given is None else [given]
         if any(isinstance(each, pd.DataFrame | Mapping) for each in listed):
             raise PrognosError("`borrow` takes cohorts with their outcomes. Give a list, each from load_cohort.")
-        super().__init__(**values | {"borrow": [as_lender(c) if isinstance(c, Cohort) else c for c in listed]})
+        values["borrow"] = [as_lender(c) if isinstance(c, Cohort) else c for c in listed]
+        super().__init__(**values)
 
     def idle(self) -> dict[str, str]:
         borrows = set(_BORROWERS).intersection(self.chosen_models()) or self.own_models()
@@ -130,7 +131,8 @@ def borrow(cohort: Cohort, sources: Sequence[Source | Cohort], models: Mapping[s
         raise PrognosError(f"`borrow` would have no effect: {_WHO_BORROWS}. Leave it out.", "borrow")
     if len(sources) > MOST_COHORTS:
         raise PrognosError(f"`borrow` takes up to {MOST_COHORTS} cohorts, and was given {len(sources)}.", "borrow")
-    given, lenders = [], []
+    given: list[Cohort] = []
+    lenders: list[Cohort] = []
     for done, source in enumerate(sources):
         report("Reading the cohorts to borrow from", done, len(sources))
         if reason := _unfit(lender := read_cohort(source), cohort):
