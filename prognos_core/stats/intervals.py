@@ -39,11 +39,16 @@ def wilson(share: Any, count: float) -> tuple[Any, Any]:
     return proportion_confint(share * count, count, method="wilson")
 
 
+def number_text(value: float, form: str = ".2f") -> str:
+    """An unstable ratio can have a dozen digits before its decimals, none of which mean anything."""
+    return f"{value:{'.2g' if form == '.2f' and abs(value) >= 1e4 else form}}"
+
+
 def interval_text(value: float, low: float, high: float, form: str = ".2f") -> str:
     """As in '0.71 (95% CI 0.64 to 0.78)'."""
     if np.isnan(low) or np.isnan(high):
-        return f"{value:{form}}"
-    return f"{value:{form}} (95% CI {low:{form}} to {high:{form}})"
+        return number_text(value, form)
+    return f"{number_text(value, form)} (95% CI {number_text(low, form)} to {number_text(high, form)})"
 
 
 def ratio_interval(ratio: float, low: float, high: float, label: str = "95% CI ") -> str:

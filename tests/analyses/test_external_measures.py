@@ -12,6 +12,7 @@ from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.file import RECALIBRATED_FILE, load_model
 from prognos_core.readers.clinical.subgroups import subgroup
+from prognos_core.stats.intervals import interval_text
 from prognos_core.stats.survival.curves import kaplan_meier
 from tests.cohorts import make_cohort
 from tests.frozen.write_fixtures import FIXTURES, QUICK
@@ -177,3 +178,11 @@ def test_no_recalibrated_model_rests_on_averaged_variables(model):
     result = external(replace(cohort, clinical=cohort.clinical[["age"]], covariates=("age",)), model=model)
     assert RECALIBRATED_FILE not in result.files
     assert "lacks some of the model's variables" in result.summary
+
+
+def test_a_score_that_all_but_repeats_the_clinic_is_said_to_have_an_unstable_ratio(result):
+    home, away = (site(name, seed, gene_effect=0, clinical_effect=1.5) for name, seed in (("Home", 1), ("Away", 2)))
+    cautions = external(away, model=fit(home, model="consensus", **QUICK).model).verdict.cautions
+    assert any("largely repeats" in text for text in cautions)
+    assert not any("largely repeats" in text for text in result.verdict.cautions)
+    assert interval_text(205, 0.001, 5.4e13) == "205.00 (95% CI 0.00 to 5.4e+13)"

@@ -102,6 +102,19 @@ def interaction_text(variable: str, p: float, target: Outcome) -> str:
     return f"The score's {target.ratio} ratio {differs} by {variable} (interaction {p_text(p)})."
 
 
+def unstable_ratio(rows: pd.DataFrame) -> list[str]:
+    """A caution where adjusting widens the interval threefold: about 90% of the score is then the clinic's."""
+    ratios = rows.reindex(["ratio", "adjusted_ratio"])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        crude, adjusted = np.log(ratios["high"].to_numpy(float) / ratios["low"].to_numpy(float))
+    if not adjusted > 3 * crude:
+        return []
+    return [
+        "The score largely repeats the clinical variables, so its adjusted ratio per SD is unstable and may be "
+        "extreme. Judge it by the gain in prediction, or validate a model of the genes alone."
+    ]
+
+
 def _tell_ratio(result: Result, cohort: Cohort, rows: pd.DataFrame, adjusted_for: list[str]) -> None:
     verdict, target = result.verdict, cohort.target()
     adjusted = "adjusted_ratio" in rows.index and pd.notna(rows.loc["adjusted_ratio", "estimate"])
@@ -112,6 +125,7 @@ def _tell_ratio(result: Result, cohort: Cohort, rows: pd.DataFrame, adjusted_for
     if adjusted:
         ratio = rows.loc[metric]
         verdict.answer += f" Its score {adds_text(ratio)}."
+        verdict.cautions += unstable_ratio(rows)
         verdict.details.append(
             f"The ratio is adjusted for {some(map(cohort.label, adjusted_for), 20)}, in the {ratio['patients']:,} "
             "patients without gaps."

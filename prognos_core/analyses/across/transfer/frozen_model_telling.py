@@ -30,6 +30,7 @@ from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.file import stored_model
 from prognos_core.frozen.model import FrozenRisk, with_cut
 from prognos_core.methods.catalogue import citations
+from prognos_core.stats.intervals import number_text
 from prognos_core.stats.pooling import CITATIONS, pool
 
 FORESTS, RISK_GROUPS = "Forest plots", "Risk groups"
@@ -86,7 +87,7 @@ def _other_interval(result: Result, table: pd.DataFrame, other: pd.DataFrame, ta
         return
     low, high = second.loc[metric, ["low", "high"]]
     text = f"The {name} interval of the {words.measure_titles(target)[metric].lower().removesuffix(' per sd')} is "
-    text += f"{low:.2f} to {high:.2f}."
+    text += f"{number_text(low)} to {number_text(high)}."
     if (low > 1) == (first.loc[metric, "low"] > 1):
         result.verdict.details.append(text)
     else:
@@ -96,7 +97,7 @@ def _other_interval(result: Result, table: pd.DataFrame, other: pd.DataFrame, ta
 def _tell_cohort(verdict: Verdict, card: Card, cohort: Cohort, numbers: Numbers) -> None:
     """What was done to one cohort, or could not be."""
     cautions, details, rows = rival_cautions(numbers), [], words.overall(numbers["measures"])
-    cautions += unlike_competing(card, cohort)
+    cautions += unlike_competing(card, cohort) + words.unstable_ratio(rows)
     if count := numbers["overlap"]["found"].sum():
         cautions.append(f"Left out, since the model learned from them: {counted(count, 'patient')}.")
     if not numbers["overlap"]["checked"]:
