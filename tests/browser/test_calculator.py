@@ -5,7 +5,7 @@ import pytest
 
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.readers.cohort import load_cohort
-from tests.cohorts import make_cohort
+from tests.cohorts import make_cohort, with_competing
 from tests.frozen.write_fixtures import QUICK
 
 NUMBERS = ["risk", "probability", "low", "high"]
@@ -43,9 +43,10 @@ def numbers(page):
 
 
 @pytest.mark.parametrize("name", ["lasso", "clinical"])
-@pytest.mark.parametrize("survival", [True, False])
-def test_it_gives_the_models_risk_and_interval(opened, name, survival):
-    page, model, _ = opened(make_cohort(60, 40, survival), name)
+@pytest.mark.parametrize("outcome", ["survival", "class", "competing"])
+def test_it_gives_the_models_risk_and_interval(opened, name, outcome):
+    cohort = make_cohort(60, 40, survival := outcome != "class")
+    page, model, _ = opened(with_competing(cohort) if outcome == "competing" else cohort, name)
     patients = make_cohort(2, 40, survival, seed=1)
     patients.clinical.iloc[1, [0, 2]] = patients.expression.iloc[1, :2] = np.nan
     for time, (sample, patient) in zip((None, 10 if survival else None), patients.features().iterrows(), strict=True):

@@ -18,3 +18,6 @@ def test_a_third_status_and_an_entry_column_reach_the_curves(visit):
     app.expect_text("Gray's test")
     assert all(trace["y"] == sorted(trace["y"]) for trace in app.traces() if trace["name"] in ("Stage I", "Stage II"))
     app.expect_text("Cumulative incidence")
+    app.go("Survival trees")
+    app.expect_text("cannot allow for delayed entry")
+    assert not app.main.locator(".st-key-run-trees").count()
