@@ -13,6 +13,7 @@ from prognos_core.analyses.catalogue import ANALYSES, load_analysis
 from prognos_core.analyses.cohort.description import follow_up_table
 from prognos_core.analyses.honouring import HONOURS
 from prognos_core.analyses.parts.modelling import model_names
+from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival, event_verb
 from prognos_core.methods.catalogue import MODELS, build_model
@@ -124,6 +125,12 @@ def test_curves_that_begin_late_say_whom_they_are_for():
     said = [" ".join(prognos.survival(c, by="grade").verdict.cautions) for c in (replace(cohort, outcome=late), cohort)]
     assert "Nobody was followed before 50 months" in said[0]
     assert "Nobody" not in said[1]
+
+
+def test_the_time_of_entry_is_the_last_factor_on_offer():
+    cohort = with_entry(COHORT)
+    clinical = cohort.clinical.assign(entry=cohort.outcome.entry)[["entry", "grade", "age"]]
+    assert clinical_factors(replace(cohort, clinical=clinical, covariates=())) == ["grade", "age", "entry"]
 
 
 def test_cox_says_what_fine_and_gray_assume_of_entry():

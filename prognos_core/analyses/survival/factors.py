@@ -76,7 +76,13 @@ def clinical_factors(cohort: Cohort) -> list[str]:
         later = values.name not in cohort.covariates and is_follow_up(cohort, values)
         return values.nunique() > 1 and not later and not is_outcome(cohort, values)
 
-    return [name for name in dict.fromkeys([*cohort.covariates, *cohort.clinical]) if usable(cohort.clinical[name])]
+    def is_entry(name: str) -> bool:
+        entry = getattr(cohort.outcome, "entry", None)
+        return entry is not None and bool((cohort.clinical[name].to_numpy() == entry).all())
+
+    # The time of entry stays, to test whether it goes with the hazard, but is nobody's first question.
+    names = dict.fromkeys([*cohort.covariates, *sorted(cohort.clinical, key=is_entry)])
+    return [name for name in names if usable(cohort.clinical[name])]
 
 
 def find_gene(cohort: Cohort, name: str) -> str:
