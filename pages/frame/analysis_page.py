@@ -11,7 +11,7 @@ from pages.inputs.earlier_runs import earlier_runs
 from pages.inputs.examples import open_example
 from pages.inputs.form import Extra, settings_form
 from pages.state.jobs import Job
-from pages.state.session import current_tab
+from pages.state.session import current_tab, redraw_unasked
 from pages.views.result import View, is_current, show_frame, show_result
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.base import Analysis, AnalysisSettings
@@ -72,7 +72,7 @@ def is_refused(analysis: Analysis[Any], cohort: Cohort | Cohorts) -> bool:
 @st.fragment(run_every=0.4)
 def _show_progress(job: Job, name: str) -> None:
     if not job.active:
-        st.rerun()
+        redraw_unasked()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         show_progress(job)
         st.button("Cancel", key=f"cancel/{name}", on_click=job.cancel)

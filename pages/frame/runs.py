@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.state.jobs import Job
-from pages.state.session import current_tab, current_workspace
+from pages.state.session import current_tab, current_workspace, redraw_unasked
 from pages.state.workspace import Slot
 from pages.views.text import duration, md
 
@@ -42,7 +42,7 @@ def _show_job(job: Job, slot: Slot) -> None:
 
 def _show_runs(running: list[Job]) -> None:
     if not all(job.active for job in running):
-        st.rerun()
+        redraw_unasked()
     jobs = [(job, slot) for job, slot in list(current_workspace().jobs.items()) if not job.cancelled.is_set()]
     finished = [pair for pair in jobs if not pair[0].active][-_MOST_FINISHED:]
     if jobs:

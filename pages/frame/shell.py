@@ -9,7 +9,7 @@ from pages.frame.commit_first import commit_first
 from pages.frame.runs import runs_panel
 from pages.inputs.saved_work import clear_button, save_problems, save_status
 from pages.state.browser_tabs import closer_of_this_tab
-from pages.state.session import current_tab, current_workspace, name_tab_in_address
+from pages.state.session import current_tab, current_workspace, name_tab_in_address, note_use
 from pages.state.sign_in import admitted
 from pages.views.text import guarded, md
 from prognos_core.data.paths import ASSETS
@@ -54,6 +54,7 @@ def show_page(page: Any) -> None:
         if not admitted():
             return
         workspace = current_workspace()
+        note_use()
         workspace.on_clear.update(closer_of_this_tab())
         with st.container(key="unseen"):
             name_tab_in_address()

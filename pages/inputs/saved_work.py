@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.inputs.earlier_runs import go_back
 from pages.state.saving import Saving
-from pages.state.session import current_tab, current_workspace, workspace_key
+from pages.state.session import current_tab, current_workspace, redraw_unasked, workspace_key
 from pages.state.tab import Tab
 from pages.state.workspace import STORE, Workspace
 from pages.views.places import PLACES, go_to
@@ -21,7 +21,7 @@ def _status(workspace: Workspace, error: str) -> None:
     if (saving := workspace.saving) is None:
         return
     if saving.error != error:
-        st.rerun()
+        redraw_unasked()
     if error:
         st.caption(":red[:material/error: Not saved]")
     elif workspace.unsaved():

@@ -15,7 +15,7 @@ from pages.state.workspace import PASSING, STORE, Workspace
 # A browser takes a fifth of a second to open a list for each thousand entries. Genes beyond that are typed.
 LONGEST_LIST = 1000
 _MOST_CLOSED_TABS = 10
-_TAB = "tab"
+_TAB, _UNASKED = "tab", "redrawn unasked"
 
 
 def workspace_key() -> str:
@@ -51,8 +51,19 @@ def current_tab() -> Tab:
     if tab is None or tab.session != session:
         tab = _open_tab(workspace, name)
         tab.session, st.session_state[_TAB] = session, tab.name
-    tab.last_seen = time.monotonic()
     return tab
+
+
+def redraw_unasked() -> None:
+    """For news from the background, which must not make this the tab that was used last."""
+    st.session_state[_UNASKED] = True
+    st.rerun()
+
+
+def note_use() -> None:
+    """Once for each drawing of a whole page."""
+    if not st.session_state.pop(_UNASKED, False):
+        current_tab().last_seen = time.monotonic()
 
 
 def name_tab_in_address() -> None:

@@ -1,0 +1,22 @@
+"""A new browser tab starts from the one that was used last."""
+
+from streamlit.testing.v1 import AppTest
+
+
+def page():
+    import streamlit as st
+
+    from pages.state.session import current_tab, note_use, redraw_unasked
+
+    if st.session_state.pop("a run has ended", False):
+        redraw_unasked()
+    note_use()
+    st.session_state["used"] = current_tab().last_seen
+
+
+def test_news_from_the_background_is_no_use_of_a_tab():
+    app = AppTest.from_function(page, default_timeout=120).run()
+    opened = app.session_state["used"]
+    app.session_state["a run has ended"] = True
+    assert app.run().session_state["used"] == opened
+    assert app.run().session_state["used"] > opened
