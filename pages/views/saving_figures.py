@@ -36,7 +36,8 @@ def _ask_style(figure: go.Figure, place: str, title: str) -> FigureStyle:
 
     # By its content: a title typed for one gene's curves must not turn up over another's.
     # The keys are sorted, since copying a figure reorders them.
-    scope = hashlib.sha256(json.dumps(json.loads(figure.to_json()), sort_keys=True).encode()).hexdigest()[:16]
+    content = json.dumps([title, json.loads(figure.to_json())], sort_keys=True)
+    scope = hashlib.sha256(content.encode()).hexdigest()[:16]
     ask = partial(remembered, values=_kept(scope, {}), scope=f"{place}/{scope}")
     with own_settings():
         chart = Chart(figure, FigureStyle())
