@@ -2,6 +2,8 @@
 
 from streamlit.testing.v1 import AppTest
 
+from pages.state.workspace import Workspace
+
 
 def page():
     import streamlit as st
@@ -14,7 +16,9 @@ def page():
     st.session_state["used"] = current_tab().last_seen
 
 
-def test_news_from_the_background_is_no_use_of_a_tab():
+def test_news_from_the_background_is_no_use_of_a_tab(monkeypatch):
+    workspace = Workspace()
+    monkeypatch.setattr("pages.state.session.current_workspace", lambda: workspace)
     app = AppTest.from_function(page, default_timeout=120).run()
     opened = app.session_state["used"]
     app.session_state["a run has ended"] = True
