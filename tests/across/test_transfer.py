@@ -8,6 +8,7 @@ from scipy.special import expit, logit
 from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.across.transfer.every_method import on_own_clock
 from prognos_core.analyses.across.transfer.every_method_telling import cross_cohort
+from prognos_core.analyses.across.transfer.pooled_rows import with_pooled
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
@@ -166,3 +167,10 @@ def test_classes_are_judged_by_the_auc():
     metrics = cross_cohort(cohorts, models="ridge", genes_only=True).tables["metrics"]
     assert set(metrics["metric"]) == {"auc"}
     assert metrics["estimate"].iloc[-1] > 0.65
+
+
+def test_a_pooled_gain_stays_within_what_a_difference_in_c_can_be():
+    rows = pd.DataFrame({"cohort": ["a", "b"], "metric": "gain", "estimate": [-0.1, 0.2]})
+    rows = rows.assign(low=rows["estimate"] - 0.05, high=rows["estimate"] + 0.05)
+    pooled = with_pooled(rows, [], hartung_knapp=True).iloc[-1]
+    assert pooled[["estimate", "low", "high"]].tolist() == pytest.approx([0.05, -1, 1])

@@ -25,6 +25,8 @@ def _scale(metric: str) -> tuple[Callable[[Any], Any], Callable[[Any], Any]]:
         return lambda values: np.log(np.where(values > 0, values, np.nan)), np.exp
     if metric in SHARES:
         return lambda values: logit(np.clip(values, _EDGE, 1 - _EDGE)), expit
+    if metric in ("gain", "lead"):  # differences in C
+        return np.asarray, lambda values: np.clip(values, -1, 1)
     return np.asarray, np.asarray
 
 
