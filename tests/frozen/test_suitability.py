@@ -211,3 +211,8 @@ def test_awkward_cohorts_can_be_frozen_and_used(kind, name):
     assert table["suitable"].mean() > 0.9
     assert table["probability"].dropna().between(0, 1).all()
     assert "of 100 patients like this one" in predict(cohort.take([1]), model=model).summary
+
+
+def test_the_example_model_of_the_first_release_predicts_as_it_did(patient):
+    table = predict(patient, model=FIXTURES / "norway_consensus.prognos").tables["predictions"]
+    assert table.loc[0, ["probability", "low", "high"]].tolist() == pytest.approx([0.438172, 0.317857, 0.580646], 1e-5)

@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from prognos_core.data.cohort import Preparation
-from prognos_core.frozen.file import EXAMPLE, load_model
+from prognos_core.frozen.file import load_model
 from prognos_core.readers.cohort import load_expression
+from tests.frozen.write_fixtures import FIXTURES
 from tests.readers.made_up import file, load, matrix, refusal
 
 RANDOM = np.random.default_rng(0)
@@ -79,7 +80,7 @@ def test_cycles_are_asked_about_once():
 
 
 def test_samples_for_a_model_of_the_first_release_are_prepared_as_then():
-    first = load_model(EXAMPLE / "example.prognos").parts.reference.preparation
+    first = load_model(FIXTURES / "norway_consensus.prognos").parts.reference.preparation
     assert first.rules == Preparation().rules == 1
 
     def prepared(text, scale):
