@@ -126,7 +126,7 @@ FAILING = {
     "8 patients": {"validate": CLASSIFIERS, "compare": "ntp netrank"},
     "a rare class": {"validate": CLASSIFIERS, "compare": "ntp netrank"},
     "only constant genes": WITHOUT_GENES | {"panel": "markers", "added-value": "boost sum prevalidated"},
-    "no genes": WITHOUT_GENES,
+    "no genes": WITHOUT_GENES | {"compare": ""},  # it leaves out the default models that need genes
     "a single gene": {"compare": "ntp"},
 }
 
