@@ -52,7 +52,7 @@ def test_a_failed_download_logs_its_type_and_place_only(visit, server):
     app = visit()
     app.example("leukemia_golub_train")
     app.tab("Download")
-    app.button("Report").click()
+    app.button("Report (HTML)").click()
     log = settled(server.log.read_text, "KeyError")
     assert "KeyError" in log
     assert "in fail" in log
