@@ -34,7 +34,7 @@ def boosting_trace(table):
 
 
 def svm(table):
-    x = table.to_numpy()[:, :2]
+    x = table.to_numpy()[:, :20]
     return RadialSVM.fit(x, untied(table).event).margin(x)
 
 
