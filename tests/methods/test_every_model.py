@@ -115,7 +115,7 @@ def test_consensus_leaves_out_a_member_that_cannot_apply():
     X = cohort.features()
     model.fit(X, cohort.outcome.y)
     assert list(model.members_) == ["clinical", "ntp", "ridge"]
-    assert "left out netrank" in model.notes_[0]
+    assert "left out “NetRank" in model.notes_[0]
     parts = np.array([member.predict_risk(X) for member in model.members_.values()])
     assert model.predict_risk(X) == pytest.approx(model.weights_ @ parts)
 
