@@ -70,6 +70,11 @@ def test_the_check_finds_text_that_is_cut_off_or_covered():
     assert len(faults(sheet)) == sheet.clashes == 2
 
 
+def test_an_svg_clips_its_curves_to_boxes_that_browsers_accept():
+    boxes = ET.fromstring(figure_bytes(curves(), "svg")).findall(".//{*}clipPath/{*}rect")
+    assert min(float(box.get(side)) for box in boxes for side in ("width", "height")) > 0
+
+
 @pytest.mark.parametrize("file_format", ["pdf", "svg", "png"])
 def test_a_file_owes_nothing_to_the_users_settings_or_the_time(file_format, monkeypatch):
     style = FigureStyle("slide")

@@ -44,7 +44,8 @@ class Pen:
         else:
             left, top, right, bottom = self.clip
             artist.set_clip_path(None)
-            corners = self.origin + np.array([[left, bottom], [right, top]])
+            # The lesser corner first, or an SVG gets a box of negative height, and browsers draw nothing in it.
+            corners = self.origin + np.sort([[left, top], [right, bottom]], axis=0)
             artist.set_clip_box(TransformedBbox(Bbox(corners), self._axes.transData))
 
     def lines(self, paths: Sequence[Any], colour: Any, width: float, dash: str = "solid") -> None:
