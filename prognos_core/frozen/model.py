@@ -172,6 +172,10 @@ class FrozenRisk:
         then, horizon = np.log1p(-np.clip([self.cohort_risk(at), self.at_any_time().cohort_risk()], TIE, 1 - TIE))
         return float(1 - (1 - np.median(self.quantiles)) ** (then / horizon))
 
+    @property
+    def cut_is_typed(self) -> bool:
+        return not isinstance(self.cut, str)
+
     def cut_text(self, at: float | None = None) -> str:
         if self.cut == OWN_CALL:
             return "High risk is the classifier's own call, as published."

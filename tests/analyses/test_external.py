@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import survdiff
 
 from prognos_core.analyses.across.external_telling import external
@@ -34,6 +35,18 @@ def other_cohort(**options):
 @pytest.fixture(scope="module")
 def result():
     return external(other_cohort(), model=RIDGE)
+
+
+def test_risk_groups_carry_their_hazard_ratio_unless_the_cut_was_typed(result):
+    cohort, model = other_cohort(), load_model(RIDGE).parts.model
+    above = model.predict_risk(cohort.features()) > model.cutoff_
+    cox = PHReg(cohort.outcome.time, above[:, None].astype(float), cohort.outcome.event, ties="efron").fit()
+    ratio, low, high = np.exp([*cox.params, *cox.conf_int()[0]])
+    corner = result.figures["risk_groups"].layout.annotations[1].text
+    assert f"High risk vs Low risk:<br>HR {ratio:.2f} (95% CI {low:.2f} to {high:.2f})" in corner
+    typed = external(cohort, model=RIDGE, cut=float(result.tables["predictions"]["probability"].median()))
+    assert len(typed.tables["risk_groups"]) == 2
+    assert "HR" not in typed.figures["risk_groups"].layout.annotations[1].text
 
 
 def test_metrics_and_groups_come_from_the_unchanged_model(result):

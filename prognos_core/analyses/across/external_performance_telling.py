@@ -177,7 +177,9 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
         result.add_table("differences", performance.differences, "Paired differences", section="Metrics")
     if survival := numbers["survival"]:
         valid = f"{cut} The test is valid unless the cut was chosen by these patients' outcomes."
-        add_group_survival(result, "risk_groups", "Risk groups", survival, cohort, reading=valid)
+        add_group_survival(
+            result, "risk_groups", "Risk groups", survival, cohort, reading=valid, with_ratio=not frozen.cut_is_typed
+        )
     draw = partial(roc_of, performance.roc, performance.metric("auc"), performance.operating_points)
     result.add_figure("roc", draw, f"ROC curves for {cohort.predicted()}", roc.READING, ROC)
     add_probability_checks(result, performance)

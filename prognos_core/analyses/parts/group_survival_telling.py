@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.parts.group_survival import GroupSurvival, name_of_test
+from prognos_core.analyses.parts.group_survival import GroupSurvival, name_of_ratio, name_of_test
 from prognos_core.analyses.result import Key, Result
 from prognos_core.analyses.titles import classes_seen
 from prognos_core.data.cohort import Cohort
@@ -14,7 +14,7 @@ from prognos_core.data.errors import some
 from prognos_core.data.outcome import Survival, event_verb
 from prognos_core.figures.survival.kaplan_meier import curve_reading, kaplan_meier_figure
 from prognos_core.figures.theme import group_colours
-from prognos_core.stats.intervals import p_text
+from prognos_core.stats.intervals import p_text, ratio_interval
 from prognos_core.stats.survival.curves import KaplanMeier, curves_by_group, incidence_table, log_rank
 
 SECTION = "Kaplan-Meier"
@@ -98,10 +98,15 @@ def add_group_survival(
     test: str | None = None,
     reading: str = "",
     colours: dict[str, str] | None = None,
+    with_ratio: bool = False,
 ) -> None:
-    """`test` is the line to show in place of the log-rank test."""
+    """`test` is the line to show in place of the log-rank test. `with_ratio` is for two groups fixed beforehand."""
     outcome = cohort.survival()
     line = f"{name_of_test(outcome)} {p_text(survival.p)}" if test is None else test
+    # With delayed entry, Fine and Gray's ratio needs a caution that a corner has no room for.
+    if with_ratio and not outcome.demands >= {"entry", "causes"} and (ratio := survival.ratio()) is not None:
+        (first, second), interval = survival.groups.categories, ratio_interval(*ratio[["hazard_ratio", "low", "high"]])
+        line = f"{second} vs {first}:\n{name_of_ratio(outcome)} {interval}\n{line}"
     colours = colours or group_colours(survival.groups.categories)
     curves = curves_by_group(survival.outcome, survival.groups)
     draw, competing = partial(kaplan_meier_figure, curves, outcome, line, colours), outcome.causes is not None

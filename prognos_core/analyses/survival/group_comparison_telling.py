@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from prognos_core.analyses.parts.group_survival import name_of_ratio
 from prognos_core.analyses.parts.group_survival_telling import who_fares_worse
 from prognos_core.analyses.parts.performance_telling import metric_key, model_answer, reversal
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -121,7 +122,7 @@ def ratio_lines(division: Division, ratios: pd.DataFrame, outcome: Survival) -> 
     between = ratios[ratios["term"].str.startswith(prefix)]
     if len(between) > _MOST_RATIOS_DRAWN:
         return []
-    lines, name = [], "HR" if outcome.causes is None else "sHR"
+    lines, name = [], name_of_ratio(outcome)
     for row in between.dropna(subset="hazard_ratio").itertuples():
         contrast = row.term.removeprefix(prefix)
         gap = " " if len(contrast) <= _SHORT_CONTRAST or len(between) > 1 else "\n"

@@ -256,7 +256,8 @@ def external_across(numbers: Numbers, cohorts: Cohorts, settings: FrozenAcrossSe
         _tell_cohort(verdict, card, cohort, own)
         if "survival" in own:
             name = f"risk_groups_{place}"
-            add_group_survival(result, name, cohort.name, own["survival"], cohort, reading=frozen.cut_text(own["at"]))
+            cut, fixed = frozen.cut_text(own["at"]), not frozen.cut_is_typed
+            add_group_survival(result, name, cohort.name, own["survival"], cohort, reading=cut, with_ratio=fixed)
             result.figure_captions[name] = replace(result.figure_captions[name], section=RISK_GROUPS)
     result.add_table("predictions", _stacked(judged, (own["predictions"] for own in judged.values())), "Predictions")
     words.attach(result, numbers["model"], entries)
