@@ -6,7 +6,7 @@ from pages.frame.shell import header
 from pages.frame.signature_views import VIEWS
 from pages.inputs.examples import open_example
 from pages.inputs.saved_work import recent_work, your_data
-from pages.state.session import current_tab
+from pages.state.session import current_tab, turn_to
 from pages.views.text import md
 from prognos_core.readers.examples import EXAMPLES
 
@@ -48,13 +48,13 @@ def show_result_for(name: str) -> None:
     cohort = open_example(name)
     if not EXAMPLES[name].genes:
         current_tab().state.pop("tabs/survival_task", None)
-        st.switch_page("pages/survival.py")
+        turn_to("survival")
     command, page = ("added-value", "clinical_genes") if EXAMPLES[name].synthetic else ("ntp", "subtypes")
     analysis, tab = load_analysis(command), current_tab()
     settings = analysis.settings(**tab.drafts.get((cohort.name, command), {}))
     tab.start(analysis, cohort, settings).finished.wait(1.0)
     tab.state.pop("tabs/subtypes", None)
-    st.switch_page(f"pages/{page}.py")
+    turn_to(page)
 
 
 recent_work()

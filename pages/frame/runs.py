@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.state.jobs import Job
-from pages.state.session import current_tab, current_workspace, redraw_unasked
+from pages.state.session import current_tab, current_workspace, redraw_unasked, turn_to
 from pages.state.workspace import Slot
 from pages.views.text import duration, md
 
@@ -33,7 +33,7 @@ def _show_job(job: Job, slot: Slot) -> None:
             tab, (page, sub_tabs) = current_tab(), job.place
             tab.follow_job(job)
             tab.state |= sub_tabs
-            st.switch_page(f"pages/{page}.py")
+            turn_to(page)
         state = "" if job.active else f", {'failed' if job.error else 'finished'} after {duration(job.seconds)}"
         st.caption(md(slot[0] + state))
         if job.active:

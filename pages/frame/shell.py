@@ -9,7 +9,7 @@ from pages.frame.commit_first import commit_first
 from pages.frame.runs import runs_panel
 from pages.inputs.saved_work import clear_button, save_problems, save_status
 from pages.state.browser_tabs import closer_of_this_tab
-from pages.state.session import current_tab, current_workspace, name_tab_in_address, note_use
+from pages.state.session import arrive, current_tab, current_workspace, name_tab_in_address, note_use
 from pages.state.sign_in import admitted
 from pages.views.text import guarded, md
 from prognos_core.data.paths import ASSETS
@@ -46,6 +46,7 @@ def _sidebar() -> None:
 
 
 def show_page(page: Any) -> None:
+    arrive(page.url_path)
     st.session_state["page"] = page.url_path
     st.set_page_config(f"{page.title} · Prognos", str(ASSETS / "icon.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")

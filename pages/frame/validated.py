@@ -6,7 +6,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from pages.inputs.model_input import UPLOAD, choices
-from pages.state.session import current_tab
+from pages.state.session import current_tab, turn_to
 from pages.views.result import download
 from prognos_core.analyses.result import Result
 from prognos_core.data.source import Upload
@@ -32,7 +32,7 @@ def _use(file: Upload) -> None:
     choices().update(way=UPLOAD, model=file)
     tab.state["tabs/patient"] = "One patient"
     tab.reset_widgets()
-    st.switch_page("pages/patient.py")
+    turn_to("patient")
 
 
 def _keep_models(result: Result) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.inputs.earlier_runs import go_back
 from pages.state.saving import Saving
-from pages.state.session import current_tab, current_workspace, redraw_unasked, workspace_key
+from pages.state.session import current_tab, current_workspace, redraw_unasked, turn_to, workspace_key
 from pages.state.tab import Tab
 from pages.state.workspace import STORE, Workspace
 from pages.views.places import PLACES, go_to
@@ -70,7 +70,7 @@ def _recent(tab: Tab) -> None:
             st.markdown(f"**{md(name)}** :gray[{counted(len(cohort), 'patient')}]", width="content")
             if st.button("Data", f"recent/{name}", type="tertiary", icon=":material/table:"):
                 tab.active, tab.state["tabs/data"] = name, "This cohort"
-                st.switch_page("pages/data.py")
+                turn_to("data")
             for slot, run in runs:
                 if st.button(md(run.result.title), f"recent/{slot}", type="tertiary", icon=":material/history:"):
                     go_back(tab, slot, run)

@@ -15,7 +15,7 @@ from pages.state.workspace import PASSING, STORE, Workspace
 # A browser takes a fifth of a second to open a list for each thousand entries. Genes beyond that are typed.
 LONGEST_LIST = 1000
 _MOST_CLOSED_TABS = 10
-_TAB, _UNASKED = "tab", "redrawn unasked"
+_TAB, _UNASKED, _WANTED = "tab", "redrawn unasked", "wanted page"
 
 
 def workspace_key() -> str:
@@ -58,6 +58,18 @@ def redraw_unasked() -> None:
     """For news from the background, which must not make this the tab that was used last."""
     st.session_state[_UNASKED] = True
     st.rerun()
+
+
+def turn_to(page: str) -> None:
+    """Turn to another page, and note the wish: Streamlit drops it if a timed redraw of this page comes in between."""
+    st.session_state[_WANTED] = page
+    st.switch_page(f"pages/{page}.py")
+
+
+def arrive(page: str) -> None:
+    """At the start of a page: go on to the one that was wanted, if this is another."""
+    if (wanted := st.session_state.pop(_WANTED, page)) != page:
+        st.switch_page(f"pages/{wanted}.py")
 
 
 def note_use() -> None:

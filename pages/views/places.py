@@ -1,8 +1,6 @@
 """Where the dashboard shows each analysis."""
 
-import streamlit as st
-
-from pages.state.session import current_tab
+from pages.state.session import current_tab, turn_to
 
 # Its page, and that page's tabs with the title of the right one.
 PLACES = {
@@ -33,4 +31,4 @@ PLACES = {
 def go_to(analysis: str) -> None:
     page, tabs, title = PLACES[analysis]
     current_tab().state[f"tabs/{tabs}"] = title
-    st.switch_page(f"pages/{page}.py")
+    turn_to(page)

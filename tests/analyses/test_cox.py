@@ -96,3 +96,10 @@ def test_a_screen_in_parts_equals_the_whole_for_any_number_of_workers(monkeypatc
     assert one.equals(two)
     assert one["gene"].equals(whole["gene"])
     agree(one[RATIOS], whole[RATIOS])
+
+
+def test_the_methods_cite_cox_and_speak_of_scaling_only_where_there_was_some():
+    clinical, gene = cox(COHORT, by="age"), cox(COHORT, by=COHORT.genes[0])
+    assert "unit SD" in gene.methods
+    assert "unit SD" not in clinical.methods
+    assert clinical.citations[0].startswith("Cox DR (1972)")

@@ -88,10 +88,12 @@ def test_a_list_of_the_users_is_kept_whole_unless_fewer_are_asked_for():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("parameter", ["n_genes=1", "n_genes=500", "strength=50", "distil=False", "l1_ratio=1"])
+@pytest.mark.parametrize(
+    "parameter", ["n_genes=1", "n_genes=500", "strength=50", "distil=False n_genes=3", "l1_ratio=1"]
+)
 def test_extreme_settings_on_a_small_cohort_of_noise_give_a_whole_result(parameter):
     cohort = replace(make_cohort(24, 30, gene_effect=0), covariates=())
-    result = fit(cohort, model="lasso", set=[f"lasso.{parameter}"], **QUICK)
+    result = fit(cohort, model="lasso", set=[f"lasso.{each}" for each in parameter.split()], **QUICK)
     assert list(result.tables["equation"]["term"]) == list(result.model.parts.genes)
     assert result.tables["baseline"]["survival"].is_monotonic_decreasing
     assert "report.html" in dict(result_files(result))

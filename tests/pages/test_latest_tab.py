@@ -1,7 +1,8 @@
-"""A new browser tab starts from the one that was used last."""
+"""Redraws from the background neither count as using a tab nor undo a switch of page."""
 
 from streamlit.testing.v1 import AppTest
 
+from pages.state import session
 from pages.state.workspace import Workspace
 
 
@@ -24,3 +25,15 @@ def test_news_from_the_background_is_no_use_of_a_tab(monkeypatch):
     app.session_state["a run has ended"] = True
     assert app.run().session_state["used"] == opened
     assert app.run().session_state["used"] > opened
+
+
+def test_a_switch_of_page_that_streamlit_dropped_is_made_again_once(monkeypatch):
+    switches = []
+    monkeypatch.setattr(session.st, "session_state", {})
+    monkeypatch.setattr(session.st, "switch_page", switches.append)
+    session.turn_to("compare")
+    session.arrive("report")
+    session.arrive("report")
+    session.turn_to("data")
+    session.arrive("data")
+    assert switches == ["pages/compare.py", "pages/compare.py", "pages/data.py"]

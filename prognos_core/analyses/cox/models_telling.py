@@ -20,6 +20,7 @@ from prognos_core.figures.survival.forest import READING, forest_figure
 from prognos_core.stats.intervals import p_text
 from prognos_core.stats.regression.imputation import CYCLES, DONORS
 
+COX = "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B 34(2): 187-220."
 FINE_GRAY = (
     "Fine JP, Gray RJ (1999). A proportional hazards model for the subdistribution of a competing risk. "
     "Journal of the American Statistical Association 94(446): 496-509."
@@ -157,9 +158,10 @@ def _methods(numbers: Numbers, cohort: Cohort) -> str:
     text = "".join(f"{text} " for text in dict.fromkeys(each.methods for each in numbers["factors"]) if text)
     text += (
         "Hazard ratios came from Cox models with Efron's method for ties and Wald intervals, on complete cases "
-        f"({numbers['patients']:,} patients and {numbers['events']:,} events in the full model). Genes and scores were "
-        "scaled to unit SD."
+        f"({numbers['patients']:,} patients and {numbers['events']:,} events in the full model)."
     )
+    if any(each.numeric and each.kind != "clinical" for each in numbers["factors"]):
+        text += " Genes and scores were scaled to unit SD."
     if numbers["strata"]:
         text += f" Every model, crude or adjusted, was stratified by {_strata(numbers, cohort)}."
     return text + ("" if cohort.survival().entry is None else " Patients were at risk only after their entry.")
@@ -178,7 +180,7 @@ def cox(numbers: Numbers, cohort: Cohort, settings: CoxSettings) -> Result:
         _verdict(numbers, names),
         f"Cox models of {names.factor(numbers['variables'][0]).name}",
         _methods(numbers, cohort),
-        [citation for each in factors for citation in each.citations],
+        [COX, *(citation for each in factors for citation in each.citations)],
         [note for each in factors for note in each.notes],
     )
     table, imputed = names.table(ratios), (ratios["model"] == "imputed").any()

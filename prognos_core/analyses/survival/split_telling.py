@@ -23,6 +23,14 @@ from prognos_core.figures.theme import nested_colours
 
 NUMBERS = "Numbers"
 _SECOND_SPLIT = "Second split"
+KAPLAN_MEIER = (
+    "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. "
+    "Journal of the American Statistical Association 53(282): 457-481."
+)
+AALEN_JOHANSEN = (
+    "Aalen OO, Johansen S (1978). An empirical transition matrix for non-homogeneous Markov chains based on censored "
+    "observations. Scandinavian Journal of Statistics 5(3): 141-150."
+)
 HOTHORN = (
     "Hothorn T, Lausen B (2003). On the exact distribution of maximally selected rank statistics. "
     "Computational Statistics & Data Analysis 43(2): 121-137."
@@ -156,10 +164,11 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
     labels, named = _labels(numbers, cohort), {EVERYONE: numbers["first"]} | numbers["inner"]
     divisions = {labels.get(among, among): division.labelled(cohort) for among, division in named.items()}
     factors = [division.factor for division in divisions.values()][:2]
+    estimator = KAPLAN_MEIER if cohort.survival().causes is None else AALEN_JOHANSEN
     result = Result(
         Verdict(""),
         f"Survival by {' and '.join(factor.name for factor in factors)}",
-        citations=[citation for factor in factors for citation in factor.citations],
+        citations=[estimator, *(citation for factor in factors for citation in factor.citations)],
         notes=_split_notes(numbers, cohort, labels),
     )
     methods, lines = [_factor_methods(factor, cohort, settings) for factor in factors], []
