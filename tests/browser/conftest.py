@@ -13,7 +13,9 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    names = (os.environ.get("PROGNOS_BROWSER", "chromium"), "chromium-browser", "google-chrome", "msedge")
+    # The headless shell is Chromium without its toolbars, which are costly to build for every new profile.
+    first = os.environ.get("PROGNOS_BROWSER", "chromium-headless-shell")
+    names = (first, "chromium", "chromium-browser", "google-chrome", "msedge")
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("needs Chromium on PATH, or its path in PROGNOS_BROWSER")
