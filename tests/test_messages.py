@@ -29,6 +29,7 @@ def texts():
     return found
 
 
+@pytest.mark.slow
 def test_no_message_speaks_of_one_interface(texts):
     # A flag on its own is a word of a command that is being built.
     sentences = [(place, text) for place, text in texts if not re.fullmatch(r"--[a-z-]+", text)]

@@ -60,6 +60,7 @@ def test_a_signature_is_refused_on_a_renamed_and_rounded_subgroup_of_its_patient
         run(name, copy, derived(NOISE))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["validate", "survival", "cox", "random-signatures"])
 def test_its_own_patients_are_left_out_and_an_unknown_origin_is_in_the_verdict(name):
     table = derived(NOISE.take(FIRST), 10)
@@ -96,6 +97,7 @@ def test_a_frozen_signature_is_not_validated_on_the_patients_it_came_from():
         prognos.external(own, model=Upload("model.prognos", file))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings", "tables"),
     [

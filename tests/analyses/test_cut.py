@@ -49,6 +49,7 @@ def new_model():
     return Upload("m.prognos", fit(training_cohort(), model="ridge", **QUICK).files[MODEL_FILE])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("old", "cut"), [(True, None), (True, 0.25), (False, None)])
 def test_at_another_horizon_one_stated_cut_gives_groups_and_metrics(new_model, old, cut):
     cohort = make_cohort(90, 60, seed=5)

@@ -127,6 +127,7 @@ def test_every_analysis_is_walked():
     assert {name for name, _ in RUNS} == set(ANALYSES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "settings"), RUNS, ids=[name for name, _ in RUNS])
 def test_a_reader_meets_a_short_verdict_and_no_code_name(name, settings):
     cohort = example("breast_norway_gse4335") if name == "predict" else example()

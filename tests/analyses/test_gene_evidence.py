@@ -21,6 +21,7 @@ def added():
     return prognos.added_value(MODEST, **QUICK)
 
 
+@pytest.mark.slow
 def test_information_and_gain_are_answered_apart(added):
     gain, test = added.tables["gain"].set_index("metric"), added.tables["test"]
     assert added.verdict.answer == "The genes are independently prognostic, with a small gain in prediction."
@@ -49,6 +50,7 @@ def test_compare_makes_the_same_test(added):
     assert "independently prognostic" in result.verdict.answer
 
 
+@pytest.mark.slow
 def test_a_panel_tests_its_own_markers():
     useful, useless = (
         prognos.panel(MODEST, candidates=list(MODEST.genes[at]), repeats=1, folds=3, jobs=1)
@@ -69,6 +71,7 @@ def test_a_card_and_a_sheet_carry_the_same_test(added):
         assert added.verdict.keys[0].value in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["lasso", "panel"])
 def test_a_card_tests_only_the_listed_genes(model):
     result = prognos.fit(MODEST, model=model, candidates=list(MODEST.genes[20:23]), repeats=1, folds=3, jobs=1)

@@ -73,6 +73,7 @@ def test_risk_groups_get_a_p_value_only_by_permutation(added):
     assert line(shuffled, "voting") == "Log-rank, by permutation: p = 0.1"
 
 
+@pytest.mark.slow
 def test_no_winner_is_crowned_between_equals():
     result = compare(STRONG, models=("ridge", "voting", "ntp", "knn"), jobs=1)
     assert result.summary.startswith("The genes are independently prognostic, and improve prediction")
@@ -87,6 +88,7 @@ def test_a_clear_winner_is_named():
     assert "clearly ahead" in compare(STRONG, models=("ridge",), jobs=1).summary
 
 
+@pytest.mark.slow
 def test_overfitting_on_noise_is_exposed():
     result = overfitting(make_cohort(60, gene_effect=0, clinical_effect=0), model="voting", permutations=19, jobs=1)
     training, held_out, shuffled = result.tables["overfitting"]["estimate"]

@@ -80,6 +80,7 @@ def test_row_and_column_order_change_nothing(contest):
     assert again.files["power_graph.svg"] == contest.files["power_graph.svg"]
 
 
+@pytest.mark.slow
 def test_noise_gives_chance_although_the_chosen_genes_fit_it():
     cohorts = [make_cohort(60, 500, False, 0, 0, seed) for seed in range(4)]
     results = [markers(c, network="coexpression", rivals=["t"], curves=False, repeats=1, n_genes=3) for c in cohorts]
@@ -96,6 +97,7 @@ def test_a_clicked_gene_is_split_at_its_median_without_a_p_value():
     assert gene_split(COHORT, "absent") is None
 
 
+@pytest.mark.slow
 def test_panels_work_on_staining_scores_per_subgroup():
     cohort, scores = stained(make_cohort(120, 5, gene_effect=1.5))
     cohort.clinical["therapy"] = pd.Categorical(["yes", "no"] * 58 + ["other"] * 4)
@@ -139,6 +141,7 @@ def awkward(case):
     return replace(cohort, **changes.get(case, {}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["eight", "one gene", "gaps"])
 def test_awkward_cohorts_give_results(case):
     cohort, splits = awkward(case), {"folds": 4, "repeats": 1, "jobs": 1}

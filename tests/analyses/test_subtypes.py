@@ -114,6 +114,7 @@ def test_no_error_rate_without_matched_levels(unc, signature, match):
     assert result.tables["confusion"]["samples"].sum() == 122
 
 
+@pytest.mark.slow
 def test_one_sample_against_a_reference_is_called_as_in_a_batch(unc):
     settings = {"signature": "smid_breast_subtypes", "reference": matrix_upload(unc.take(np.arange(60)))}
     batch = calls(ntp(unc.take(np.arange(60, 124)), **settings))
@@ -127,6 +128,7 @@ def test_a_few_samples_need_a_reference(unc):
         ntp(unc.take(np.arange(3)), signature="vantveer_er")
 
 
+@pytest.mark.slow
 def test_a_reference_on_another_scale_is_refused(unc):
     with pytest.raises(PrognosError, match="not on one scale"):
         ntp(load_cohort(example="breast_duke_gse3143"), signature="vantveer_er", reference=matrix_upload(unc))
@@ -151,6 +153,7 @@ def test_the_verdict_counts_samples_whose_label_has_no_class(unc):
     assert f"{(unc.clinical['er'] == 0).sum()} samples are not judged" in summary
 
 
+@pytest.mark.slow
 def test_a_call_does_not_depend_on_the_filter():
     cohorts = (load_cohort(example="breast_unc_gse1992", where=where) for where in ((), "er=1"))
     whole, part = (ntp(each, signature="vantveer_er").tables["predictions"].set_index("sample") for each in cohorts)

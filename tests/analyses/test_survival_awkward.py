@@ -56,6 +56,7 @@ RUNS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", SOUND | HOPELESS)
 def test_awkward_cohorts(case):
     for analysis, settings in RUNS:

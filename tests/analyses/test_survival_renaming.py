@@ -23,6 +23,7 @@ def words(result):
     return [result.title, result.summary, result.methods, *result.notes, *map(str, captions), *tables, *figures]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings"),
     [

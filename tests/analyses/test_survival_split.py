@@ -228,6 +228,7 @@ def test_a_second_endpoint_is_refused_as_a_factor_and_called_out_as_a_covariate(
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [{"by": "grade", "split": "median"}, {"by": "ESR1"}, {"by": "ESR1", "split": "best", "draws": 99}],

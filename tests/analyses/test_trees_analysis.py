@@ -104,6 +104,7 @@ def test_the_planted_metagene_is_described(result):
     assert ties.loc["site"].tolist() == pytest.approx(list(stats.kruskal(*sites)))
 
 
+@pytest.mark.slow
 def test_leave_one_out_predicts_each_patient_from_the_others_whatever_the_row_order():
     cohort = make_cohort(24, 30)
     result, turned = (trees(each, leave_one_out=True, **QUICK) for each in (cohort, cohort.take(np.arange(24)[::-1])))
@@ -133,6 +134,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_published", [False, True])
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_cohorts_give_everyone_a_probability(name, as_published):

@@ -28,6 +28,7 @@ def test_every_command_lists_its_flags(command, capsys):
     assert "--expression" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_printed_command_repeats_the_python_call(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     settings = {
@@ -56,6 +57,7 @@ def test_validate_keeps_its_contract(tmp_path):
     assert len(predictions) == 2 * 4 * 31
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [

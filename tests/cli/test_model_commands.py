@@ -15,6 +15,7 @@ def fit(tmp_path, monkeypatch):
     return ["fit", *write_cohort(training_cohort(), "train").arguments(), "--model", "ridge", "--jobs", "1"]
 
 
+@pytest.mark.slow
 def test_fit_then_predict(fit, tmp_path):
     assert main([*fit, "--out", "m.prognos"]) == 0
     assert main(["predict", "m.prognos", *NEW, "--out", "out"]) == 0

@@ -51,6 +51,7 @@ def assert_tidy(graph, scene):
             assert ((area.find_simplex(other.points) >= 0) == (module in graph.lineage(other.nodes[0]))).all()
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(graphs, st.sets(st.sampled_from(NAMES)), st.randoms())
 def test_expanding_gives_back_each_link_exactly_once(links, apart, random):
@@ -77,6 +78,7 @@ def test_linked_signature_genes_with_targets_of_their_own_form_a_clique():
     assert sorted(graph.kind(*edge) for edge in graph.edges) == ["clique", "star", "star", "star", "star"]
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(graphs, groups)
 def test_outlines_nest_and_never_overlap(links, signature):

@@ -75,6 +75,7 @@ def test_an_svg_clips_its_curves_to_boxes_that_browsers_accept():
     assert min(float(box.get(side)) for box in boxes for side in ("width", "height")) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file_format", ["pdf", "svg", "png"])
 def test_a_file_owes_nothing_to_the_users_settings_or_the_time(file_format, monkeypatch):
     style = FigureStyle("slide")

@@ -36,6 +36,7 @@ def by_hand(equation, patient):
     return total
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "survival", "settings"), CASES)
 def test_the_exported_tables_alone_give_the_predictions(name, survival, settings):
     result = fit(make_cohort(50, 40, survival), model=name, **QUICK, **settings)
@@ -63,6 +64,7 @@ def test_only_a_short_linear_model_has_a_calculator(name, genes, has_equation):
     assert "nomogram" not in result.figures
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("survival", [True, False])
 def test_the_nomogram_read_with_a_ruler_gives_the_risk(survival):
     result = fit(make_cohort(150, 40, survival), model="lasso", set=["lasso.n_genes=4"], **QUICK)
@@ -94,6 +96,7 @@ def test_the_nomogram_and_the_equation_say_what_a_code_stands_for():
     assert "ER: 0 is negative, 1 is positive." in result.table_captions["equation"].text
 
 
+@pytest.mark.slow
 def test_a_frozen_panel_asks_only_for_what_it_kept_and_predicts_as_it_was_validated():
     def stained(cohort):
         stain = cohort.expression.iloc[:, :10].mean(axis=1)

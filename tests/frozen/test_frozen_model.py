@@ -88,6 +88,7 @@ def test_the_numbers_of_a_fit_owe_nothing_to_names(fitted):
     assert fit(other, model="ridge", **QUICK).numbers["model"] == fitted.numbers["model"]
 
 
+@pytest.mark.slow
 def test_an_external_validation_is_renamed_after_its_model_file_is_gone(fitted, tmp_path, monkeypatch):
     fitted.model.save(path := tmp_path / "m.prognos")
     cohort = make_cohort(90, 60, seed=5)

@@ -49,6 +49,7 @@ def inner(node):
     return next(iter(node.values()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_a_reloaded_model_predicts_as_the_fitted_one_and_names_no_patient(name):
     cohort, patients = training_cohort(), make_cohort(12, 60, seed=3)
@@ -64,6 +65,7 @@ def test_a_reloaded_model_predicts_as_the_fitted_one_and_names_no_patient(name):
     assert "times at which events occurred" in frozen.card.retains
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_file_saved_earlier_predicts_the_same_alone_and_in_any_gene_order(name):
     patients, path = new_patients(), FIXTURES / f"{name}.prognos"
@@ -171,6 +173,7 @@ EDITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edit_with_a_fitting_checksum_is_refused_too(edit):
     assert opened(resealed(lambda *_: None)).card.model == "ridge"
@@ -196,6 +199,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @given(VALUES)
 def test_plain_values_come_back_as_they_were(value):
     assert repr(CODEC.decode(CODEC.encode(value))) == repr(value)

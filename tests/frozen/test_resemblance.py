@@ -47,6 +47,7 @@ def trained(request):
     return frozen_from(cohort.take(np.arange(100)), request.param), cohort.take(np.arange(100, 400))
 
 
+@pytest.mark.slow
 def test_good_samples_pass_even_with_gaps(trained):
     frozen, new = trained
     gaps = np.random.default_rng(0).random(new.expression.shape) < 0.2
@@ -54,6 +55,7 @@ def test_good_samples_pass_even_with_gaps(trained):
     assert refused(frozen, new, new.expression.mask(gaps)) <= 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("spoil", "cause"),
     [
@@ -71,6 +73,7 @@ def test_a_mistake_is_refused_and_named(trained, spoil, cause):
     assert verdicts(frozen, new, spoil(new.expression))["finding"].str.contains(cause).mean() >= 0.95
 
 
+@pytest.mark.slow
 def test_a_verdict_is_the_same_alone_as_in_a_batch(trained):
     frozen, new = trained[0], trained[1].take(np.arange(8))
     mixed = replace(new, expression=new.expression.mul([1, -1, -1, -1, -1, 0.3, 3.3, 1], axis=0))

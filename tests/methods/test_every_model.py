@@ -29,6 +29,7 @@ class OneSplit:
         return [Split("only", np.arange(60), np.arange(60, 80))]
 
 
+@pytest.mark.slow
 @every_model
 @both_outcomes
 @pytest.mark.parametrize("as_published", [False, True], ids=["default", "published"])
@@ -54,6 +55,7 @@ def test_no_held_out_patient_informs_a_prediction(name, survival, as_published):
     assert not np.allclose(after[0], before[0])
 
 
+@pytest.mark.slow
 @every_model
 @both_outcomes
 def test_signal_is_found_and_order_does_not_matter(name, survival):
@@ -71,6 +73,7 @@ def test_signal_is_found_and_order_does_not_matter(name, survival):
     assert (value[:, -1] >= value[:, 0]).all()
 
 
+@pytest.mark.slow
 @every_model
 def test_noise_comes_out_at_chance(name):
     values = []

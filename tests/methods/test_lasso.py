@@ -73,6 +73,7 @@ def test_the_result_shows_how_many_genes_are_needed_and_how_steady_they_are():
     assert all(result.figures[name].data for name in ("sizes", "selection"))
 
 
+@pytest.mark.slow
 def test_a_list_of_the_users_is_kept_whole_unless_fewer_are_asked_for():
     cohort = make_cohort(60, 60)
 

@@ -39,6 +39,7 @@ def cohort_of(shape):
     return replace(cohort, outcome=replace(cohort.outcome, time=np.minimum(time, censoring), event=time <= censoring))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_mean_curve_follows_kaplan_meier(name, shape):

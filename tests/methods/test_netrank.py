@@ -113,6 +113,7 @@ def test_the_median_cut_leaves_someone_on_each_side_if_it_can(values, cut):
     assert median_cut(np.array(values, float)) == cut
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tune_by", ["concordance", "accuracy"])
 def test_elimination_keeps_the_real_marker_and_sees_only_high_or_low(tune_by):
     sizes = []

@@ -46,6 +46,7 @@ def test_patients_on_the_margin_tie():
         assert set(margins[on_margin]) == {-1, 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tune_by", ["concordance", "accuracy"])
 def test_a_panel_keeps_the_same_markers(tune_by):
     for seed in range(5):
@@ -67,6 +68,7 @@ def test_netrank_chooses_the_same_damping_and_genes_among_duplicates():
         assert first.predict_event(values).value == pytest.approx(second.predict_event(values).value, abs=1e-10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 @pytest.mark.parametrize("as_published", [False, True], ids=["default", "published"])
 def test_every_model_predicts_the_same(name, as_published):

@@ -165,6 +165,7 @@ def test_curves_rise_within_their_intervals_and_condition_as_a_ratio():
     assert 1 - later == pytest.approx((1 - value[:, 1:]) / (1 - value[:, [1]]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("survival", [True, False])
 def test_out_of_bag_scores_are_honest(survival):
     def held_out(effect, seed):
@@ -194,6 +195,7 @@ def test_a_planted_interaction_is_recovered():
     assert recovered(300, seed=0)
 
 
+@pytest.mark.slow
 def test_on_noise_the_default_stays_near_kaplan_meier_and_the_published_recipe_does_not():
     default, published = (
         np.mean([trial("noise", 150, seed, as_published=plain)["from Kaplan-Meier"] for seed in range(3)])
@@ -210,5 +212,6 @@ def test_on_noise_the_curves_level_off_with_kaplan_meier():
     assert 1 - predicted.value.mean(axis=0) == pytest.approx(kaplan_meier(Survival(time, event)).at(times), abs=0.03)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth():
     assert np.mean([trial(truth, 150, 0)["coverage"] for truth in ("one step", "interaction", "linear")]) >= 0.9

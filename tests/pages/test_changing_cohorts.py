@@ -81,6 +81,7 @@ def test_a_project_may_not_name_a_file_on_the_server(uploaded):
     assert load_project(Upload("p", project_bytes(project))).sources == {uploaded.active: {"time": "months"}}
 
 
+@pytest.mark.slow
 def test_every_cohort_of_the_first_release_keeps_its_outcome_under_other_covariates():
     tab = opened(FIXTURES / "uploaded.prognos-project")
     for name, before in list(tab.workspace.cohorts.items()):
@@ -93,6 +94,7 @@ def test_every_cohort_of_the_first_release_keeps_its_outcome_under_other_covaria
         assert np.array_equal(after.outcome.event, before.outcome.event)
 
 
+@pytest.mark.slow
 def test_a_subgroup_of_an_example_can_be_changed_and_the_example_replaces_no_change(monkeypatch):
     monkeypatch.setattr(examples, "current_tab", lambda: tab)
     tab = Tab(Workspace())

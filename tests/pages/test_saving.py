@@ -172,6 +172,7 @@ def test_work_that_cannot_be_read_is_reported_and_left_alone(server, folder, har
     assert [work.title for work in workspace.saving.others()] == ["New: 0 results"]
 
 
+@pytest.mark.slow
 def test_a_second_server_neither_writes_to_open_work_nor_deletes_it(server, folder):
     assert working(server()).workspace.saving.save()
     before, second = files(folder), server()
@@ -215,6 +216,7 @@ def test_nothing_is_written_without_saving_or_without_a_cookie(server, folder, m
     assert not folder.exists()
 
 
+@pytest.mark.slow
 def test_every_run_is_kept_and_comes_back_with_its_settings_under_todays_names(server):
     tab, slot = working(server()), ("Ward", "survival")
     first = tab.runs[slot].result

@@ -73,6 +73,7 @@ def project():
     return as_project(tab_after("ntp"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANALYSES)
 def test_every_analysis_comes_back_whole(name):
     before = tab_after(name)

@@ -42,6 +42,7 @@ def known_then(now, then):
     return now
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_it_opens_whole_and_can_be_saved_again(name):
     then = json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))
@@ -77,6 +78,7 @@ def test_its_models_predict_the_same(name, cohort):
     pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-7, check_dtype=False, check_categorical=False)
 
 
+@pytest.mark.slow
 def test_the_pages_show_its_results_and_call_none_stale(monkeypatch, request):
     monkeypatch.setattr(session, "workspace_key", lambda: "saved project")
     request.addfinalizer(lambda: STORE.clear("saved project"))

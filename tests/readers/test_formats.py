@@ -168,6 +168,7 @@ def test_the_templates_load_together():
     assert len(read_signature(files["signature.csv"]).on(cohort.genes).table) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_example_loads_with_an_outcome(name):
     cohort, example = load_cohort(example=name), EXAMPLES[name]
@@ -178,6 +179,7 @@ def test_each_example_loads_with_an_outcome(name):
         assert len(read_signature(example.signature).on(cohort.genes).table) > 20
 
 
+@pytest.mark.slow
 def test_settings_override_an_examples_defaults():
     cohort = load_cohort(example="breast_unc_gse1992", label="er", where="age>=50")
     assert (cohort.outcome.positive, cohort.covariates) == ("1", ("age", "node", "grade", "t_stage"))

@@ -56,6 +56,7 @@ SPELLINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_an_ordinary_spelling_gives_the_clean_cohort(spelling):
     spell = SPELLINGS[spelling]
@@ -196,6 +197,7 @@ def test_input_past_a_limit_is_refused(monkeypatch, limit, most):
     assert f"limit of {most} {limit}" in str(refusal(EXPRESSION))
 
 
+@pytest.mark.slow
 def test_small_files_that_unpack_to_much_are_refused():
     line = b"TP53" + b"\t0" * 500_000 + b"\n"
     assert "limit" in str(refusal(gzip.compress(line * 10) * 500))

@@ -30,6 +30,7 @@ def expected(first, second):
     return [[gene, name] for gene, name in zip(GENES, (first, first, second, second), strict=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", CLASSES, ids="/".join)
 def test_a_class_keeps_its_whole_name_and_no_gene_is_lost(classes):
     right = expected(*classes)

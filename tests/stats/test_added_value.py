@@ -12,11 +12,13 @@ from prognos_core.stats.added_value import BeyondClinic, added_value_p
 from prognos_core.validation.splits import k_fold
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("survival", [True, False])
 def test_useless_genes_that_mirror_a_clinic_with_gaps_are_seldom_found(survival):
     assert Setting(60, survival, mirror=True, gaps=0.2, genes=200).rejected(150, flips=99) <= 0.08
 
 
+@pytest.mark.slow
 def test_genes_that_stand_in_for_a_missing_value_add_nothing():
     cohorts = [Setting(600, mirror=True, gaps=0.4, genes=100).draw(seed) for seed in range(12)]
     with_gaps = [added_value_p(genes, clinical, target, 99) for genes, clinical, target in cohorts]
@@ -24,6 +26,7 @@ def test_genes_that_stand_in_for_a_missing_value_add_nothing():
     assert np.median(filled) <= 0.05 < 0.2 < np.median(with_gaps)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("signal", "ratio"), [("module", 1.7), ("many", 1.7), ("one", 2.0)])
 def test_independent_information_is_found(signal, ratio):
     assert Setting(280, ratio=ratio, signal=signal, mirror=True, genes=300).rejected(20, flips=199) >= 0.85
@@ -58,6 +61,7 @@ def test_a_gene_that_is_a_clinical_variable_holds_nothing():
     ).all()
 
 
+@pytest.mark.slow
 def test_the_ratio_of_the_score_is_covered_and_tells_signal_from_noise():
     noise, signal = (
         np.mean([Setting(200, ratio=ratio, genes=100).covered(seed, 1000) for seed in range(20)], axis=0)
@@ -67,6 +71,7 @@ def test_the_ratio_of_the_score_is_covered_and_tells_signal_from_noise():
     assert noise[1] <= 0.1 < 0.85 <= signal[1]
 
 
+@pytest.mark.slow
 def test_modules_among_many_useless_genes_owe_nothing_to_the_outcome():
     tests = (BeyondClinic.of(*Setting(40, genes=1500).draw(seed)).p_values(49, seed) for seed in range(100))
     assert np.mean([p["strongest module"] for p in tests]) > 0.44

@@ -111,6 +111,7 @@ def test_an_interval_needs_two_splits():
     assert np.isnan([estimate.value[1], *estimate.low, *estimate.high]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("effect", "significant"), [(1.5, True), (0, False)])
 def test_the_permutation_test(effect, significant):
     cohort, plan = make_cohort(clinical_effect=effect, gene_effect=0), Plan(repeats=1)
@@ -159,6 +160,7 @@ def test_one_patient_is_never_on_both_sides(known_by):
     assert "40 repeat samples" in held_out.notes[""]
 
 
+@pytest.mark.slow
 def test_models_share_their_common_steps_and_no_number_changes(monkeypatch):
     names, plan, calls = ("boost", "sum", "prevalidated", "ridge", "consensus"), Plan(folds=2, repeats=1), []
     alone = pd.concat([run([name], plan=plan).predictions() for name in names], ignore_index=True)

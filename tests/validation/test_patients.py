@@ -22,6 +22,7 @@ from tests.cohorts import make_cohort, twice
 PLANS = [Plan(), Plan("leave-one-out"), Plan("monte-carlo", splits=4), Plan("monte-carlo", splits=4, balanced=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MODELS)
 def test_a_second_sample_of_every_patient_changes_no_model(name):
     once, new = (make_cohort(50, 150, gene_effect=0, clinical_effect=0, seed=seed) for seed in (0, 1))
@@ -54,6 +55,7 @@ def rngs(count):
     return np.random.default_rng(0).spawn(count)
 
 
+@pytest.mark.slow
 def test_shuffled_outcomes_vary_as_much_as_without_the_repeats():
     once = make_cohort(40, 150, gene_effect=0, clinical_effect=0)
     models, plan, nulls = {"clinical": build_model("clinical", clinical=once.covariates)}, Plan(repeats=1), []
