@@ -120,6 +120,7 @@ def test_what_cannot_be_pooled_is_refused_with_the_remedy(second, settings, word
         pool([A.renamed(units={"age": "years"}), second], **{"by": GENE} | settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("adjusted", [False, True])
 def test_every_gene_at_once_agrees_with_one_at_a_time(adjusted):
     gappy = B.expression.iloc[:, ::-1].drop(columns=A.genes[1]).mask(np.eye(70, 129, 100, bool))

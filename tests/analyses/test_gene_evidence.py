@@ -35,6 +35,7 @@ def test_information_and_gain_are_answered_apart(added):
     assert low < min(ratio, 1.5) < max(ratio, 1.5) < high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("survival", "ratio"), [(True, "hazard"), (False, "odds")])
 def test_useless_genes_get_a_limit_and_never_nothing(survival, ratio):
     cohort = make_cohort(120, survival=survival, gene_effect=0, clinical_effect=1, seed=1)
@@ -61,6 +62,7 @@ def test_a_panel_tests_its_own_markers():
     assert "for any one marker" in useless.summary
 
 
+@pytest.mark.slow
 def test_a_card_and_a_sheet_carry_the_same_test(added):
     result = prognos.fit(MODEST, model="ridge", repeats=1, jobs=1)
     pd.testing.assert_frame_equal(result.tables["test"], added.tables["test"])

@@ -25,6 +25,7 @@ def added():
     return added_value(STRONG, **QUICK)
 
 
+@pytest.mark.slow
 def test_genes_that_matter_are_said_to_add(added):
     assert added.verdict.answer == "The genes are independently prognostic, and improve prediction."
     assert set(added.figures["frequency"].data[0].y[:3]) <= set(STRONG.genes[:10])

@@ -59,6 +59,7 @@ def test_the_ranking_solves_the_papers_equation_and_the_exports_hold_the_links()
     assert not any(b"fingerprints" in content for content in result.files.values())
 
 
+@pytest.mark.slow
 def test_the_contest_has_every_rival_and_its_curves_meet_its_result(contest):
     metrics = contest.tables["metrics"].set_index(["model", "metric"])["estimate"]
     assert len(contest.tables["contest"]) == 13
@@ -71,6 +72,7 @@ def test_the_contest_has_every_rival_and_its_curves_meet_its_result(contest):
     assert contest.tables["selection"].drop(columns="gene").sum().to_numpy() == pytest.approx(7)
 
 
+@pytest.mark.slow
 def test_row_and_column_order_change_nothing(contest):
     shuffled = COHORT.take(np.random.default_rng(0).permutation(70))
     shuffled = replace(shuffled, expression=shuffled.expression.iloc[:, ::-1])

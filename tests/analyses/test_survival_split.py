@@ -104,6 +104,7 @@ def test_a_metagene_finds_the_planted_factor():
     assert survival(COHORT, by=f"metagene:{name}", metagenes=12).tables["hazard_ratios"]["low"][0] > 1
 
 
+@pytest.mark.slow
 def test_a_model_gets_a_p_value_only_by_permutation_and_is_validated_once():
     settings, kept = SurvivalSettings(by="model:clinical", then_by="site"), {}
     assert models_to_validate(COHORT, settings, kept)
@@ -116,6 +117,7 @@ def test_a_model_gets_a_p_value_only_by_permutation_and_is_validated_once():
     assert tests[["test", "p"]].to_numpy().tolist() == [["Log-rank, by permutation", 0.05]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", [GENES[0], "metagene:2", "signature", "model:clinical"])
 def test_row_order_changes_nothing(by):
     needs = {"signature": {"signature": SIGNATURE}, "metagene:2": {"metagenes": 10}}
@@ -175,6 +177,7 @@ def test_an_example_refuses_its_own_signature_and_its_outcome():
     assert survival(cohort, by="stk15").summary == survival(cohort).summary
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "table"),
     [

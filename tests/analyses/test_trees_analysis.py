@@ -29,6 +29,7 @@ def result():
     return trees(COHORT, gene_sets=Upload("sets.gmt", sets.encode()), **QUICK)
 
 
+@pytest.mark.slow
 def test_the_models_and_the_evidence_between_them(result):
     assert set(result.tables["metrics"]["model"]) == {
         MAIN,

@@ -47,6 +47,7 @@ def test_the_printed_command_repeats_the_python_call(tmp_path, monkeypatch):
     assert "Ordered heatmap" in (tmp_path / "ntp-result/report.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_validate_keeps_its_contract(tmp_path):
     flags = ["--models", "clinical,voting", "--splits", "4", "--test-fraction", "0.25", "--jobs", "1"]
     assert main(["validate", *UNC, *flags, "--out", str(tmp_path)]) == 0

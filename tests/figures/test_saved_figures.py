@@ -105,6 +105,7 @@ def test_numbers_at_risk_follow_the_ticks():
         texts(curves(), time_ticks=0.001)
 
 
+@pytest.mark.slow
 def test_panels_colours_and_greys(tmp_path):
     assert {"A", "B", "Second"} <= set(texts([curves(), (curves(), FigureStyle(title="Second"))]))
     save_figure(curves(), tmp_path / "own.svg", colours={"All": "#123456"})

@@ -66,6 +66,7 @@ def test_new_names_reach_the_file_and_the_sheet_without_a_fit(fitted, monkeypatc
     assert "Years = " in sheet.renamed(variables={"age": "Years"}).figures["drivers"].to_json()
 
 
+@pytest.mark.slow
 def test_the_sheet_names_the_disease_the_event_and_the_training_population(fitted):
     cohort = training_cohort().renamed("My cohort", "status")
     silent = fit(cohort, model="ridge", **QUICK)

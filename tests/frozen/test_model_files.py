@@ -78,6 +78,7 @@ def test_a_file_saved_earlier_predicts_the_same_alone_and_in_any_gene_order(name
     pd.testing.assert_frame_equal(alone, batch.iloc[[4]].reset_index(drop=True), rtol=1e-11, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_the_identity_follows_the_content_and_not_the_order_of_rows():
     cohort = training_cohort()
     shuffled = cohort.take(np.random.default_rng(0).permutation(len(cohort)))

@@ -96,6 +96,7 @@ def test_a_harmonised_cohort_is_not_refused_for_its_platform(trained):
     assert refused(frozen, other, values, harmonised=True) == 0
 
 
+@pytest.mark.slow
 def test_what_cannot_be_checked_is_said(trained):
     frozen, new = trained[0], trained[1].take([0])
     few = verdicts(frozen, new, new.expression[frozen.genes[:7]]).iloc[0]

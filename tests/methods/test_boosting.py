@@ -62,6 +62,7 @@ def test_cox_boosting_is_mboosts():
     assert path.coefficients(200) == pytest.approx(MBOOST["cox"]["slopes"], abs=1e-8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("survival", [False, True])
 @pytest.mark.parametrize("stopping", ["trace", "active_set"])
 def test_batched_prevalidation_equals_separate_fits(survival, stopping):

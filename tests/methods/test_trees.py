@@ -141,6 +141,7 @@ def test_questions_for_numbers_ordered_levels_and_categories():
     assert splits.right(np.full((1, 4), np.nan))[:, 0].tolist() == [True, True, False, False, False, True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_published", [False, True])
 @pytest.mark.parametrize("factor", [30.4375, 1 / 12])
 def test_the_unit_of_time_changes_no_prediction(as_published, factor):
@@ -191,6 +192,7 @@ def test_each_kind_of_model_reads_only_its_predictors():
         assert model.predict_risk(used).mean() > model.predict_risk(X).mean()
 
 
+@pytest.mark.slow
 def test_a_planted_interaction_is_recovered():
     assert recovered(300, seed=0)
 

@@ -53,6 +53,7 @@ def test_the_allowance_for_a_learned_score_moves_no_prediction_and_is_small_for_
     assert 0 < extra[1] < extra[0] / 5
 
 
+@pytest.mark.slow
 def test_the_consensus_leans_on_the_clinical_model_unless_the_genes_add_something():
     def clinical_share(effect, seed):
         cohort = make_cohort(gene_effect=effect, seed=seed)

@@ -140,6 +140,7 @@ def test_choosing_dead_does_not_censor_died():
     assert_true_outcome(answered(text, event_value="Dead", **SURVIVAL)[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("values", "code"),
     [(AGE, 999), (AGE, -9), (AGE, -1), (AGE, 999.9), (AGE % 3 + 1, 9), (AGE % 20, 99), (DAYS[::-1], 9999)],

@@ -32,6 +32,7 @@ def test_independent_information_is_found(signal, ratio):
     assert Setting(280, ratio=ratio, signal=signal, mirror=True, genes=300).rejected(20, flips=199) >= 0.85
 
 
+@pytest.mark.slow
 def test_a_factor_that_many_genes_follow_weakly_shows_in_a_component():
     cohorts = (Setting(280, ratio=1.5, signal="many", genes=500).draw(seed) for seed in range(8))
     p = pd.DataFrame([BeyondClinic.of(*cohort).p_values(199) for cohort in cohorts]).mean()

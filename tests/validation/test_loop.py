@@ -45,6 +45,7 @@ def test_the_loop_equals_fitting_by_hand():
     )
 
 
+@pytest.mark.slow
 def test_row_order_and_workers_change_no_number(monkeypatch):
     expected = run(("ridge", "boost")).predictions()
     monkeypatch.setattr(loop, "HEAVY_CELLS", 0)
