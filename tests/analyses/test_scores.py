@@ -10,8 +10,7 @@ from scipy.stats import spearmanr, ttest_ind
 from statsmodels.duration.hazard_regression import PHReg
 
 from prognos_core import PrognosError, cox, fit, load_cohort, scores, validate
-from prognos_core.analyses.rivals.adjusted import adjusted_ratios, mine_adjusted
-from prognos_core.analyses.rivals.own_scores import own_score
+from prognos_core.analyses.rivals.adjusted import adjusted_ratios
 from prognos_core.analyses.rivals.score import published_score
 from prognos_core.analyses.survival.naming import Factors, FactorSettings
 from prognos_core.data.source import Upload
@@ -98,7 +97,7 @@ def test_a_score_is_not_judged_on_its_own_patients():
     with pytest.raises(PrognosError, match="derived from these very patients"):
         scores(COHORT, mine=model)
     other = make_cohort(120, 40, seed=1)
-    assert mine_adjusted(other, own_score(model), [])["low"].iloc[0] > 1
+    assert scores(other, mine=model, jobs=1).numbers["adjusted"]["low"].iloc[0] > 1
     with pytest.raises(PrognosError, match="could not compute it for one patient"):
         load_cohort(example="breast_vantveer78", covariates=["score:ggi"])
 

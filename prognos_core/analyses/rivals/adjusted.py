@@ -1,14 +1,10 @@
 """Mine adjusted for theirs, in one cohort."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.circularity import without_own_patients
-from prognos_core.analyses.repeats import each_patient_once
-from prognos_core.analyses.rivals.choosing import origins
-from prognos_core.analyses.rivals.score import Score
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.stats.regression.ratios import RatioModel
@@ -47,11 +43,3 @@ def adjusted_ratios(cohort: Cohort, mine: pd.Series, theirs: Mapping[str, pd.Ser
             )
     numbers = ["log_ratio", "error", "ratio", "low", "high", "p", "patients", "events", "terms"]
     return pd.DataFrame(rows, columns=["adjusted_for", "with_clinical", *numbers, "note"])
-
-
-def mine_adjusted(cohort: Cohort, mine: Score, theirs: Sequence[Score]) -> pd.DataFrame:
-    """`adjusted_ratios` from scores: each patient once, and none whom any of the scores was derived from."""
-    cohort = without_own_patients(each_patient_once(cohort)[0], origins([mine, *theirs]))[0]
-    return adjusted_ratios(
-        cohort, mine.on(cohort).of(cohort), {each.name: each.on(cohort).of(cohort) for each in theirs}
-    )
