@@ -30,7 +30,8 @@ from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.across.training_patients import is_training_cohort
 from prognos_core.analyses.patient.fit_telling import CARD, fit
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.outcome import UNNAMED_EVENT, Survival
+from prognos_core.data.event_names import UNNAMED_EVENT
+from prognos_core.data.outcome import Survival
 from prognos_core.frozen.calculator import CALCULATOR_FILE
 from prognos_core.frozen.model import FrozenRisk
 from prognos_core.readers.examples import EXAMPLES

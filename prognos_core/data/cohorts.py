@@ -11,8 +11,9 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, Origin
 from prognos_core.data.errors import PrognosError, counted, some
+from prognos_core.data.event_names import UNNAMED_EVENT
 from prognos_core.data.labels import Labelled
-from prognos_core.data.outcome import UNNAMED_EVENT, Survival
+from prognos_core.data.outcome import Survival
 
 # Stands where a cohort's name would: in a result's provenance, and in a workspace.
 SEVERAL = "Several cohorts"

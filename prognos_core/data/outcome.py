@@ -1,44 +1,16 @@
 """What happened to the patients: survival or a class."""
 
-import re
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from prognos_core.data.errors import PrognosError, counted, some
+from prognos_core.data.event_names import event_noun
 
-EventName = Literal["death", "relapse", "recurrence", "metastasis", "progression"]
-CompetingName = Literal["death", "death from another cause", "another cancer", "transplantation", "relapse"]
-UNNAMED_EVENT = "the event"
-_VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
-_VERBS |= {"metastasis": "have a metastasis", "transplantation": "have a transplant"}
-_DEATH = re.compile(r"(dead|died|death|deceased|vital|os|overall.?survival)(.?(status|event))?")
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
-
-
-def event_noun(column: str) -> str:
-    """A column's name need not be the event's: nobody is at risk of 'status', or of 'alive'."""
-    name = "death" if _DEATH.fullmatch(column.casefold()) else column.casefold()
-    return name if name in get_args(EventName) else UNNAMED_EVENT
-
-
-def event_words(column: str) -> str:
-    """The noun, and where it is not known, the column that records the event."""
-    noun = event_noun(column)
-    return noun if noun != UNNAMED_EVENT or column.casefold() == "event" else f"{noun} (from the column '{column}')"
-
-
-def event_verb(noun: str) -> str:
-    """What patients do, for an event of any name: 'relapse', 'die of any cause', 'experience graft loss'."""
-    if known := _VERBS.get(noun.casefold()):
-        return known
-    # Not 'death from cancer or relapse', whose second part is no cause of death.
-    if cause := re.fullmatch(r"[Dd]eath (?:from|of|due to) (?!.*\b(?:or|and)\b)([\w -]+)", noun):
-        return f"die of {cause[1]}"
-    return f"{'have' if noun.startswith((UNNAMED_EVENT, 'a ', 'an ', 'another ')) else 'experience'} {noun}"
 
 
 def time_digits(time: float) -> int:

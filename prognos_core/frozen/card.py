@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from prognos_core.data.errors import counted
+from prognos_core.data.event_names import UNNAMED_EVENT, event_noun, event_words
 from prognos_core.data.labels import Labelled, class_words, label_key
-from prognos_core.data.outcome import UNNAMED_EVENT, event_noun, event_words, time_digits
+from prognos_core.data.outcome import time_digits
 from prognos_core.readers.examples import EXAMPLE_LABELS, EXAMPLES
 from prognos_core.readers.genes.signature import SIGNATURES
 from prognos_core.stats.intervals import interval_text

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from prognos_core.data.outcome import CompetingName, EventName
+from prognos_core.data.event_names import CompetingName, EventName
 from prognos_core.data.source import Source
 from prognos_core.runtime.settings import Settings, setting
 

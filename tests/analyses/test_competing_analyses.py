@@ -15,7 +15,8 @@ from prognos_core.analyses.honouring import HONOURS
 from prognos_core.analyses.parts.modelling import model_names
 from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.outcome import Survival, event_verb
+from prognos_core.data.event_names import event_verb
+from prognos_core.data.outcome import Survival
 from prognos_core.methods.catalogue import MODELS, build_model
 from prognos_core.readers.clinical.follow_up import check_covariates
 from prognos_core.readers.genes.network import read_network

@@ -11,7 +11,8 @@ from pages.state.tab import Tab
 from pages.views.text import md
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.outcome import EventName, Survival
+from prognos_core.data.event_names import EventName
+from prognos_core.data.outcome import Survival
 from prognos_core.readers.reopening import with_values
 
 NAMING = "data/naming"

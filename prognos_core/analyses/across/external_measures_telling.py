@@ -9,8 +9,9 @@ from prognos_core.analyses.across.external_measures import ESTIMATE
 from prognos_core.analyses.result import Key, Numbers, Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
+from prognos_core.data.event_names import event_words
 from prognos_core.data.labels import Labelled
-from prognos_core.data.outcome import Outcome, event_words
+from prognos_core.data.outcome import Outcome
 from prognos_core.data.source import Upload
 from prognos_core.figures.estimates import lines_figure
 from prognos_core.figures.survival.pooled_forest import pooled_forest

@@ -4,7 +4,8 @@ from prognos_core.analyses.result import Numbers, Result
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
-from prognos_core.data.outcome import UNNAMED_EVENT, Survival
+from prognos_core.data.event_names import UNNAMED_EVENT
+from prognos_core.data.outcome import Survival
 from prognos_core.stats.intervals import ratio_interval
 
 SECTION = "Borrowed cohorts"

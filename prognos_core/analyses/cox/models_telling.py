@@ -15,7 +15,7 @@ from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.group_comparison_telling import UNRELATED_ENTRY, in_sentence, ratio_key
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
-from prognos_core.data.outcome import event_verb
+from prognos_core.data.event_names import event_verb
 from prognos_core.figures.survival.forest import READING, forest_figure
 from prognos_core.stats.intervals import p_text
 from prognos_core.stats.regression.imputation import CYCLES, DONORS

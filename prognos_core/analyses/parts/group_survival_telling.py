@@ -11,7 +11,8 @@ from prognos_core.analyses.result import Key, Result
 from prognos_core.analyses.titles import classes_seen
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
-from prognos_core.data.outcome import Survival, event_verb
+from prognos_core.data.event_names import event_verb
+from prognos_core.data.outcome import Survival
 from prognos_core.figures.survival.kaplan_meier import curve_reading, kaplan_meier_figure
 from prognos_core.figures.theme import group_colours
 from prognos_core.stats.intervals import p_text, ratio_interval

@@ -8,7 +8,7 @@ import pandas as pd
 from prognos_core.analyses.patient.model_telling import shown_predictions
 from prognos_core.analyses.result import Numbers, Result, Verdict
 from prognos_core.analyses.titles import model_title
-from prognos_core.data.outcome import event_verb
+from prognos_core.data.event_names import event_verb
 from prognos_core.figures import patient as figures
 from prognos_core.frozen.card import DISCLAIMER, NEAR_CHANCE, REVERSED, Card
 from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignature

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import plotly.graph_objects as go
 
-from prognos_core.data.outcome import UNNAMED_EVENT, Survival, round_time
+from prognos_core.data.event_names import UNNAMED_EVENT
+from prognos_core.data.outcome import Survival, round_time
 from prognos_core.figures import theme
 from prognos_core.figures.theme import UNLISTED, band, guide, line_trace, new_figure, plain, point_trace
 from prognos_core.stats.survival.curves import Incidence, KaplanMeier

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from prognos_core.data.errors import counted, some
-from prognos_core.data.outcome import DAYS_IN, event_noun
+from prognos_core.data.event_names import event_noun
+from prognos_core.data.outcome import DAYS_IN
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.dates import days_of, today
 from prognos_core.readers.clinical.events import Evidence, endpoint_of_status, event_answer, misread_level, says_dead

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted
-from prognos_core.data.outcome import Survival, event_words
+from prognos_core.data.event_names import event_words
+from prognos_core.data.outcome import Survival
 from prognos_core.readers.expression.scales import SCALES
 
 
