@@ -13,8 +13,8 @@ import pandas as pd
 from benchmarks.timing import external_cohort, markdown, six_cohorts
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.source import Upload
-from prognos_core.frozen import resemblance
+from prognos_core.data.sources.source import Upload
+from prognos_core.frozen.checks import resemblance
 from prognos_core.frozen.file import MODEL_FILE, load_model
 from prognos_core.frozen.model import Frozen
 from prognos_core.frozen.suitability import REFUSED, Aligned, check, findings_by_sample

@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.frame.shell import header
 from pages.inputs.main_text import arrange, chosen_keys
-from pages.inputs.project_file import project_panel
+from pages.inputs.work.project_file import project_panel
 from pages.state.session import current_tab, remembered
 from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_figure, show_table
 from pages.views.text import guarded, md, page_words

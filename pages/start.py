@@ -5,7 +5,7 @@ import streamlit as st
 from pages.frame.shell import header
 from pages.frame.signature_views import VIEWS
 from pages.inputs.examples import open_example
-from pages.inputs.saved_work import recent_work, your_data
+from pages.inputs.work.saved_work import recent_work, your_data
 from pages.state.session import current_tab, turn_to
 from pages.views.text import md
 from prognos_core.readers.examples import EXAMPLES

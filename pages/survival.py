@@ -10,8 +10,8 @@ import streamlit as st
 from pages.frame.analysis_page import analysis_page, need_cohort, run_panel
 from pages.frame.shell import header
 from pages.inputs.cox_form import cox_settings
-from pages.inputs.earlier_runs import earlier_runs
 from pages.inputs.factor_input import FactorForm
+from pages.inputs.work.earlier_runs import earlier_runs
 from pages.state.session import current_tab
 from pages.views.result import is_current, lazy_tabs, show_result
 from pages.views.text import guarded, md

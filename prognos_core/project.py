@@ -13,7 +13,7 @@ from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import OnDemand, Provenance, Result, Verdict
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.source import Source, Upload, names_column
+from prognos_core.data.sources.source import Source, Upload, names_column
 from prognos_core.readers.settings import DataSettings
 from prognos_core.runtime.settings import Settings
 from prognos_core.store.archive import Format, refusing

@@ -7,9 +7,9 @@ from weakref import WeakSet
 import streamlit as st
 
 from pages.frame.runs import note_place, show_progress
-from pages.inputs.earlier_runs import earlier_runs
 from pages.inputs.examples import open_example
 from pages.inputs.form import Extra, settings_form
+from pages.inputs.work.earlier_runs import earlier_runs
 from pages.state.jobs import Job
 from pages.state.session import current_tab, redraw_unasked
 from pages.views.result import View, is_current, show_frame, show_result

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.frame.commit_first import commit_first
 from pages.frame.runs import runs_panel
-from pages.inputs.saved_work import clear_button, save_problems, save_status
+from pages.inputs.work.saved_work import clear_button, save_problems, save_status
 from pages.state.browser_tabs import closer_of_this_tab
 from pages.state.session import arrive, current_tab, current_workspace, name_tab_in_address, note_use
 from pages.state.sign_in import admitted

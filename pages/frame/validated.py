@@ -9,7 +9,7 @@ from pages.inputs.model_input import UPLOAD, choices
 from pages.state.session import current_tab, turn_to
 from pages.views.result import download
 from prognos_core.analyses.result import Result
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, RECALIBRATED_FILE
 from prognos_core.store.archive import SUFFIX
 

@@ -21,7 +21,7 @@ from prognos_core.analyses.survival.split import SurvivalSettings
 from prognos_core.analyses.titles import class_words
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
-from prognos_core.data.source import source_digest
+from prognos_core.data.sources.source import source_digest
 from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import read_signature
 from prognos_core.stats.survival.cut_points import can_search, candidate_cuts

@@ -10,7 +10,7 @@ from pages.state.session import current_tab, current_workspace, remembered
 from pages.views.text import md, page_words
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.source import Source, Upload
+from prognos_core.data.sources.source import Source, Upload
 from prognos_core.readers.files.limits import LIMITS
 from prognos_core.reports.tables import matrix_name, matrix_upload
 from prognos_core.runtime.settings import Option

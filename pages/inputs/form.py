@@ -14,7 +14,7 @@ from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.runtime.settings import Option, join_list, split_list
 
 _COLUMNS = 3

@@ -8,7 +8,7 @@ from pages.state.session import current_tab, remembered
 from pages.views.text import md
 from prognos_core.analyses.borrowing.lenders import as_lender
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.source import Source, source_name
+from prognos_core.data.sources.source import Source, source_name
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.runtime.settings import Option
 

@@ -13,7 +13,7 @@ from pages.views.text import SHEET_WORDS, md
 from prognos_core.analyses.across.training_patients import is_training_cohort
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.titles import models_named
-from prognos_core.data.source import Source, Upload
+from prognos_core.data.sources.source import Source, Upload
 from prognos_core.frozen.file import FORMAT, MODEL_FILE, MODEL_FILES, load_model
 from prognos_core.frozen.model import Frozen
 from prognos_core.readers.examples import EXAMPLES

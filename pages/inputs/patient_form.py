@@ -17,7 +17,7 @@ from pages.views.text import md
 from prognos_core.analyses.patient.predict import PredictSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.applying import read_samples
 from prognos_core.frozen.card import rounded_down
 from prognos_core.frozen.file import EXAMPLE

@@ -15,7 +15,7 @@ from prognos_core.analyses.rivals.own_scores import is_model
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.source import Source, Upload, source_name
+from prognos_core.data.sources.source import Source, Upload, source_name
 from prognos_core.runtime.settings import Option
 
 _NONE, _UPLOAD, _PASTE = "None", "Upload a model or a gene list…", "Paste a gene list…"

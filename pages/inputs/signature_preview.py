@@ -7,7 +7,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.genes.signature import read_signature
 from prognos_core.readers.genes.symbols import translate
 

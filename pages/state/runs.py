@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 
 if TYPE_CHECKING:
     from prognos_core.analyses.result import Result

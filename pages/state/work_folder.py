@@ -17,7 +17,7 @@ import pandas as pd
 
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.project import CODEC, FORMAT, Project, opened, portable, untold
 from prognos_core.store.codec import Codec, Kind
 

@@ -18,7 +18,7 @@ from pages.state.saving import Saving
 from pages.state.tab import Tab
 from prognos_core.cli.dashboard import data_folder
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.runtime.progress import checkpoint
 
 if TYPE_CHECKING:

@@ -23,7 +23,7 @@ from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.genes.signature import GENE_SETS, read_signature
 from prognos_core.runtime.remarks import collecting_remarks
 from prognos_core.runtime.settings import Settings, setting

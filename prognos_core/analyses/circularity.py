@@ -12,8 +12,8 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.signature import FINGERPRINTS, Signature
 from prognos_core.readers.clinical.follow_up import is_follow_up
 from prognos_core.readers.clinical.subgroups import exclude
-from prognos_core.stats.fingerprint_cells import from_cells, to_cells
-from prognos_core.stats.fingerprints import ENOUGH_GENES, Fingerprints
+from prognos_core.stats.samples.fingerprint_cells import from_cells, to_cells
+from prognos_core.stats.samples.fingerprints import ENOUGH_GENES, Fingerprints
 
 _FEWEST_PATIENTS = 20
 

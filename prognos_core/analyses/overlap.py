@@ -11,7 +11,13 @@ from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Survival
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.clinical.samples import match_samples, tcga_patient
-from prognos_core.stats.fingerprints import ENOUGH_GENES, ENOUGH_PATIENTS, FINGERPRINT_GENES, same_samples, unit_rows
+from prognos_core.stats.samples.fingerprints import (
+    ENOUGH_GENES,
+    ENOUGH_PATIENTS,
+    FINGERPRINT_GENES,
+    same_samples,
+    unit_rows,
+)
 
 Pairs = set[tuple[int, int]]
 

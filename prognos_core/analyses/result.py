@@ -20,7 +20,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.notebook import notebook_html
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, RECALIBRATED_FILE, FrozenModel, load_model
 
 # What an analysis computed, by name: tables, arrays, plain values, and the classes in `store.names`.

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.reports.wording import command_words
 from prognos_core.runtime.settings import Option, Settings, join_list, split_list
 

@@ -16,7 +16,7 @@ from prognos_core.cli.flags import add_flags, read_flags
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts, members_of
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, check_model_file, write_model_file
 from prognos_core.readers.settings import DataSettings
 from prognos_core.readers.several.settings import CohortSettings, SeveralSettings

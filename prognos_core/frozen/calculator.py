@@ -9,10 +9,10 @@ import pandas as pd
 from jinja2 import StrictUndefined, Template
 
 from prognos_core.frozen.card import DISCLAIMER
+from prognos_core.frozen.checks.reference import WILD_Z
 from prognos_core.frozen.equation import GENE, equation, link, named_codes
 from prognos_core.frozen.model import FrozenRisk
 from prognos_core.frozen.nomogram import round_values
-from prognos_core.frozen.reference import WILD_Z
 from prognos_core.frozen.suitability import least_coverage, possible_range
 from prognos_core.methods.encoding import Variable
 from prognos_core.stats.intervals import Z95

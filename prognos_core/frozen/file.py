@@ -11,15 +11,15 @@ import pandas as pd
 from prognos_core.data.cohort import Cohort, Preparation
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.paths import ASSETS
-from prognos_core.data.source import Source, Upload
+from prognos_core.data.sources.source import Source, Upload
 from prognos_core.frozen import applying
 from prognos_core.frozen.card import Card, Validation
+from prognos_core.frozen.checks.pattern import Pattern
+from prognos_core.frozen.checks.reference import Reference
 from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, all_prints, borrowed_prints, with_cut
-from prognos_core.frozen.pattern import Pattern
-from prognos_core.frozen.reference import Reference
 from prognos_core.readers.files.text import check_source, file_name, open_bytes
 from prognos_core.readers.settings import DataSettings
-from prognos_core.stats.fingerprints import Fingerprints
+from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.store.archive import SUFFIX, Format, Refused, refusing, unpack
 from prognos_core.store.codec import KINDS, Codec, check_types
 from prognos_core.store.disk import swap, try_writing, writing

@@ -13,6 +13,7 @@ from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import Signature
 from prognos_core.frozen.card import NEAR_CHANCE, REVERSED, Card, with_event_name
+from prognos_core.frozen.checks.reference import Reference
 from prognos_core.frozen.competing import competing_hazard
 from prognos_core.frozen.file import CODEC
 from prognos_core.frozen.model import (
@@ -25,15 +26,14 @@ from prognos_core.frozen.model import (
     FrozenSignature,
     with_card,
 )
-from prognos_core.frozen.reference import Reference
 from prognos_core.methods.base import NOT_TYPED, RiskModel
 from prognos_core.methods.catalogue import FREEZABLE
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.templates.nearest import Distance, Templates
 from prognos_core.readers.files.cells import name_key
 from prognos_core.runtime.settings import split_list
-from prognos_core.stats.fingerprint_cells import from_cells
-from prognos_core.stats.fingerprints import FINGERPRINT_GENES, Fingerprints
+from prognos_core.stats.samples.fingerprint_cells import from_cells
+from prognos_core.stats.samples.fingerprints import FINGERPRINT_GENES, Fingerprints
 from prognos_core.stats.survival.curves import event_curve
 from prognos_core.store.archive import checksum
 from prognos_core.validation.cuts import CLASS_CUT, Cut

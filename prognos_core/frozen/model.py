@@ -12,12 +12,12 @@ from prognos_core import methods
 from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.card import Card
+from prognos_core.frozen.checks.reference import Reference
 from prognos_core.frozen.competing import competing_risk
-from prognos_core.frozen.reference import Reference
 from prognos_core.methods.encoding import Variable
 from prognos_core.methods.templates.nearest import Templates
-from prognos_core.stats.fingerprints import Fingerprints
 from prognos_core.stats.regression.solver import Regression
+from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.stats.survival.curves import greenwood_band
 from prognos_core.validation.cuts import CLASS_CUT, TIE, above, cut_percent
 

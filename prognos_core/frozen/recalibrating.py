@@ -11,15 +11,15 @@ from prognos_core.data.cohort import Cohort, gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.frozen.card import NOT_YET_VALIDATED
+from prognos_core.frozen.checks.reference import Reference
 from prognos_core.frozen.competing import competing_hazard
 from prognos_core.frozen.freezing import QUANTILES, course_of, doubts, new_card, retains, with_identity
 from prognos_core.frozen.model import EVENT_RATE, FrozenRisk
-from prognos_core.frozen.reference import Reference
 from prognos_core.frozen.suitability import Aligned, align
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.linear import ClinicalModel
-from prognos_core.stats.fingerprints import Fingerprints
+from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.validation.cuts import CLASS_CUT
 from prognos_core.validation.scoring import Metrics
 

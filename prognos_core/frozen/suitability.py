@@ -9,9 +9,9 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.frozen.checks.reference import WILD_Z
+from prognos_core.frozen.checks.resemblance import ASK, SAME_WAY, blind_spot, has_profile, judge, typical
 from prognos_core.frozen.model import Frozen, FrozenRisk, FrozenSignature
-from prognos_core.frozen.reference import WILD_Z
-from prognos_core.frozen.resemblance import ASK, SAME_WAY, blind_spot, has_profile, judge, typical
 from prognos_core.methods.encoding import Variable
 from prognos_core.readers.clinical.events import find_level
 from prognos_core.readers.clinical.levels import as_text

@@ -10,7 +10,7 @@ from prognos_core.data.cohort import Cohort, FlowStep, Origin, Preparation
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Classes
 from prognos_core.data.paths import ASSETS
-from prognos_core.data.source import Source, Upload
+from prognos_core.data.sources.source import Source, Upload
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.doubts import review
 from prognos_core.readers.clinical.files import Files

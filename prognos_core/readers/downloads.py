@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from prognos_core.data.cohort import Note
 from prognos_core.data.errors import PrognosError, counted, some
-from prognos_core.data.source import Source, Upload, source_name
+from prognos_core.data.sources.source import Source, Upload, source_name
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.expression.layout import gene_share
 from prognos_core.readers.expression.measures import choose

@@ -6,7 +6,7 @@ import numpy as np
 
 from prognos_core.data.cohort import RULES, Preparation
 from prognos_core.data.errors import PrognosError, either
-from prognos_core.data.source import Source, source_name
+from prognos_core.data.sources.source import Source, source_name
 from prognos_core.readers.clinical.columns import Records, read_records
 from prognos_core.readers.clinical.files import Files
 from prognos_core.readers.clinical.joining import join_records

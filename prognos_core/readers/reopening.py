@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from prognos_core.data.cohort import Cohort, FlowStep, Note, Origin
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.clinical.files import Files
 from prognos_core.readers.clinical.levels import Column
 from prognos_core.readers.clinical.subgroups import whole_moments

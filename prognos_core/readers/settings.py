@@ -3,7 +3,7 @@
 from typing import Literal
 
 from prognos_core.data.event_names import CompetingName, EventName
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.runtime.settings import Settings, setting
 
 Scale = Literal["auto", "log", "linear", "counts", "log-counts", "ct"]

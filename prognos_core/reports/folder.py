@@ -11,7 +11,7 @@ from typing import Any
 
 from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import source_digest
+from prognos_core.data.sources.source import source_digest
 from prognos_core.figures.saving.files import figure_sheet
 from prognos_core.figures.saving.style import FigureStyle, checked_formats
 from prognos_core.reports.first_release import COPY, first_release_files

@@ -12,7 +12,7 @@ from prognos_core.analyses.result import Provenance, Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import SEVERAL, Cohorts, members_of, with_files_moved
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.reports.paper.outline import Outline
 from prognos_core.reports.privacy import WITHHELD, Withholder
 from prognos_core.reports.tables import safe_name

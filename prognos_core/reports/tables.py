@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 
 _FORMULA = re.compile(r"\s*[=@]|\s*[+-](?![\d.]+(e[+-]?\d+)?$).|[\t\r]", re.S)
 _CELLS_AT_ONCE = 20_000_000

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.runtime.settings import Option, Settings
 
 _RUNNING = {

@@ -12,8 +12,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.objects import as_source, as_sources
-from prognos_core.data.source import Source, Upload, source_digest, source_name
+from prognos_core.data.sources.objects import as_source, as_sources
+from prognos_core.data.sources.source import Source, Upload, source_digest, source_name
 
 
 @dataclass(frozen=True)

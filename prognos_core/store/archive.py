@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers.files.text import file_name, file_size, open_bytes
 from prognos_core.store.migrations import VERSION
 from prognos_core.version import __version__

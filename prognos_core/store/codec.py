@@ -17,7 +17,7 @@ from typing import Any, TypeAliasType, get_args, get_origin, get_type_hints
 import numpy as np
 import pandas as pd
 
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.store.archive import CONTENT, Format, array_bytes, pack, read_array, unpack
 from prognos_core.store.migrations import VERSION, migrated
 from prognos_core.store.names import stored_class, stored_name

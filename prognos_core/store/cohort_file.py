@@ -14,7 +14,7 @@ import numpy as np
 from prognos_core.data.cohort import Cohort, Origin
 from prognos_core.data.cohorts import MOST_COHORTS, Cohorts
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source, Upload, source_digest, source_name
+from prognos_core.data.sources.source import Source, Upload, source_digest, source_name
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.files.archives import contents, is_download

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.outcome import Outcome
-from prognos_core.stats.fingerprints import replicates
+from prognos_core.stats.samples.fingerprints import replicates
 
 
 def repeat_rows(genes: pd.DataFrame) -> np.ndarray:

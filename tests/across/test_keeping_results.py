@@ -18,7 +18,7 @@ from prognos_core import PrognosError, inspect, load_cohort, load_cohorts, load_
 from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.cli import main
 from prognos_core.data.cohorts import SEVERAL
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.project import project_bytes
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.reports.folder import result_files

@@ -6,7 +6,7 @@ import pytest
 
 import prognos_core as prognos
 from prognos_core import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.reports.tables import table_bytes
 from tests.across.several import A, B, C, study
 

@@ -13,7 +13,7 @@ from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import build_model
 from prognos_core.project import CODEC

@@ -10,7 +10,7 @@ import pytest
 from prognos_core.analyses.catalogue import ANALYSES, load_analysis
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.reports.folder import result_files
 from tests.cohorts import make_cohort
 

@@ -11,7 +11,7 @@ from prognos_core.analyses.circularity import Independence
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes
 from prognos_core.data.paths import ASSETS
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.clinical.subgroups import moments_of
 from prognos_core.reports.tables import table_bytes
 from tests.cohorts import make_cohort

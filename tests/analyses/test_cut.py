@@ -17,7 +17,7 @@ from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, load_model
 from prognos_core.stats.metrics import Truth
 from prognos_core.stats.survival.curves import kaplan_meier

@@ -11,7 +11,7 @@ from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, load_model, model_bytes
 from prognos_core.project import Project, load_project, project_bytes
 from prognos_core.readers.clinical.subgroups import subgroup

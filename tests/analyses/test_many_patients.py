@@ -13,8 +13,8 @@ from prognos_core.figures.expression.samples import distribution_figure
 from prognos_core.methods.boosting.paths import BinomialLoss, boost
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.svm import RadialSVM
-from prognos_core.stats.fingerprints import Fingerprints, replicates
 from prognos_core.stats.metrics import c_index
+from prognos_core.stats.samples.fingerprints import Fingerprints, replicates
 
 
 def genes(patients, count=100):

@@ -10,7 +10,7 @@ from prognos_core.analyses.evaluation.random_signatures_telling import random_si
 from prognos_core.analyses.evaluation.validate_telling import validate
 from prognos_core.analyses.parts.performance import roc_at
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.methods.catalogue import build_model
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.stats.metrics import Truth, sensitivity

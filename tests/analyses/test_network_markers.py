@@ -12,7 +12,7 @@ from prognos_core.analyses.network.rank_telling import gene_split, rank
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.stats.intervals import p_text
 from tests.cohorts import make_cohort
 from tests.reference.netrank_cases import R, made

@@ -10,7 +10,7 @@ from prognos_core.analyses.evaluation.compare_telling import compare
 from prognos_core.analyses.evaluation.validate import ValidateSettings
 from prognos_core.analyses.evaluation.validate_telling import validate
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.methods.linear import RandomGenesModel, RidgeModel
 from prognos_core.methods.templates.model import TemplateModel
 from prognos_core.project import Project, load_project, project_bytes

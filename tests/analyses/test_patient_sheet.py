@@ -7,7 +7,7 @@ from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.analyses.subtypes.ntp_telling import ntp
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, load_model
 from prognos_core.reports.html import result_html
 from prognos_core.stats.survival.curves import kaplan_meier

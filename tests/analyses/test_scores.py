@@ -13,7 +13,7 @@ from prognos_core import PrognosError, cox, fit, load_cohort, scores, validate
 from prognos_core.analyses.rivals.adjusted import adjusted_ratios
 from prognos_core.analyses.rivals.score import published_score
 from prognos_core.analyses.survival.naming import Factors, FactorSettings
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.genes.published_scores import PUBLISHED, score_table
 from prognos_core.stats import gene_scores

@@ -7,7 +7,7 @@ from prognos_core.analyses.subtypes.ntp import NO_CALL
 from prognos_core.analyses.subtypes.ntp_telling import ntp
 from prognos_core.analyses.subtypes.signature_telling import derive_signature
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.reports.tables import matrix_upload, table_bytes
 from tests.cohorts import make_cohort

@@ -13,7 +13,7 @@ from prognos_core.analyses.survival.split import SurvivalSettings, models_to_val
 from prognos_core.analyses.survival.split_telling import survival
 from prognos_core.cli import main
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.stats.survival.curves import kaplan_meier, log_rank
 from tests.cohorts import make_cohort

@@ -8,7 +8,7 @@ from scipy import stats
 from prognos_core.analyses.trees.drawings import node_figures, personal_curve, rows_of, tree_diagram
 from prognos_core.analyses.trees.forests_telling import trees
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.figures.trees.diagram import factor_text
 from prognos_core.methods.catalogue import build_model
 from tests.cohorts import make_cohort

@@ -1,4 +1,4 @@
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import load_model
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from prognos_core import PrognosError, external, fit, load_model, predict
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.methods.base import RiskModel
 from prognos_core.reports.html import result_html
 from tests.cohorts import make_cohort

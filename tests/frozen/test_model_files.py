@@ -14,7 +14,7 @@ from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.cohort import Origin
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen import file
 from prognos_core.frozen.file import CODEC, FORMAT, MODEL_FILE, card_table, load_model, model_bytes
 from prognos_core.frozen.suitability import align

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from prognos_core.analyses.patient.fit_telling import fit
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
+from prognos_core.frozen.checks.reference import Reference
 from prognos_core.frozen.file import MODEL_FILE, load_model
-from prognos_core.frozen.reference import Reference
 from prognos_core.frozen.suitability import CAUTION, DISTANCE, FAILED, PASSED, align, check
 from prognos_core.readers.cohort import load_cohort
 from tests.cohorts import make_cohort

@@ -7,7 +7,7 @@ import pytest
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import EXAMPLE, MODEL_FILE, load_model
 from prognos_core.frozen.model import with_card
 from prognos_core.frozen.suitability import FAILED, OUTSIDE, align, check, having, predict_checked

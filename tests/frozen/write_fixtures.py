@@ -12,7 +12,7 @@ import pandas as pd
 
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import EXAMPLE, MODEL_FILE
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.readers.cohort import load_cohort

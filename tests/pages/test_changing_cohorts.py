@@ -12,7 +12,7 @@ from pages.state.projects import as_project
 from pages.state.tab import Tab
 from pages.state.workspace import Workspace
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.project import load_project, project_bytes
 from prognos_core.readers.cohort import load_cohort
 from tests.project.test_saved_projects import FIXTURES, opened

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from pages.inputs.earlier_runs import go_back
+from pages.inputs.work.earlier_runs import go_back
 from pages.state import saving as saving_module
 from pages.state import work_folder
 from pages.state.projects import as_project
@@ -16,7 +16,7 @@ from pages.state.tab import Tab
 from pages.state.workspace import PASSING, Store
 from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE
 from prognos_core.project import load_project, project_bytes
 from tests.cohorts import make_cohort

@@ -13,7 +13,7 @@ from pages.state.workspace import Workspace
 from prognos_core.analyses.catalogue import ANALYSES, load_analysis
 from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import load_model
 from prognos_core.project import CODEC, load_project, project_bytes
 from prognos_core.reports.folder import result_files

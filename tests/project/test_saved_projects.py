@@ -15,7 +15,7 @@ from pages.state.workspace import STORE, Workspace
 from pages.views.result import is_current
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.project import FORMAT, SUFFIX, load_project, project_bytes
 from prognos_core.store import archive
 from tests.project.project_facts import facts

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.cohort import load_cohort
 
 EXPRESSION = "gene\tS1\tS2\tS3\tS4\nTP53\t1.5\t2.25\t3\t4\nESR1\t5\t6.5\t7\t8.125\nEGFR\t-1\t0\t0.5\t2\n"

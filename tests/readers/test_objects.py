@@ -8,7 +8,7 @@ from scipy import sparse
 
 from prognos_core import PrognosError, load_cohort, load_project, ntp, rank, read_network, read_signature
 from prognos_core.analyses.catalogue import load_analysis
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.project import Project, project_bytes
 
 GENES = ["ESR1", "ERBB2", "TP53", "MKI67", "GATA3", "FOXA1", "EGFR", "KRT5"]

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.files import limits
 from prognos_core.readers.files.table import find_delimiter
 from prognos_core.readers.files.text import read_text

@@ -13,7 +13,7 @@ from prognos_core.analyses.cohort.inspect_telling import inspect
 from prognos_core.analyses.cox.models_telling import cox
 from prognos_core.cli import main
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import load_model
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.reports import folder as folder_module

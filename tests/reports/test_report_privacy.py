@@ -12,7 +12,7 @@ from prognos_core.analyses.catalogue import ANALYSES, load_analysis
 from prognos_core.analyses.cohort.inspect_telling import inspect
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.cli import main
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.reports import word

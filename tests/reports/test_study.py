@@ -16,7 +16,7 @@ from prognos_core.analyses.evaluation.validate_telling import validate
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.subtypes.ntp_telling import ntp
 from prognos_core.cli import main
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.reports.blocks import Numbered

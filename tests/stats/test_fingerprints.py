@@ -8,7 +8,7 @@ import pytest
 from prognos_core.data.paths import ASSETS
 from prognos_core.frozen.file import CODEC
 from prognos_core.readers.cohort import load_expression
-from prognos_core.stats.fingerprints import Fingerprints, replicates
+from prognos_core.stats.samples.fingerprints import Fingerprints, replicates
 
 
 def tumours(patients=120, genes=1500):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from prognos_core.stats.neighbours import in_blocks, least, neighbour_distances
+from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances
 
 
 @pytest.mark.parametrize("patients", [3, 1700])

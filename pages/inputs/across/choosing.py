@@ -11,7 +11,7 @@ from pages.state.tab import CHOSEN
 from pages.state.workspace import free_name
 from pages.views.text import guarded, md
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.several.splitting import cohort_columns, names_cohorts
 from prognos_core.store.cohort_file import load_cohorts, read_cohort

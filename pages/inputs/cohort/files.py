@@ -10,7 +10,7 @@ from pages.state.session import current_tab
 from pages.views.result import download
 from pages.views.text import md
 from prognos_core.data.errors import counted, some
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.templates import TEMPLATES
 
 _FORMATS = {

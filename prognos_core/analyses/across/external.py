@@ -25,14 +25,14 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Classes
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.frozen import suitability
 from prognos_core.frozen.applying import in_model_unit
 from prognos_core.frozen.card import Population
+from prognos_core.frozen.checks.resemblance import ASK, OTHER_SIGN
 from prognos_core.frozen.file import model_bytes
 from prognos_core.frozen.model import Frozen, FrozenRisk, with_cut
 from prognos_core.frozen.recalibrating import recalibrate
-from prognos_core.frozen.resemblance import ASK, OTHER_SIGN
 from prognos_core.frozen.suitability import Aligned
 from prognos_core.readers.clinical.events import find_level
 from prognos_core.readers.clinical.subgroups import exclude, whole_moments

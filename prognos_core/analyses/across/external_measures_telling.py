@@ -12,7 +12,7 @@ from prognos_core.data.errors import some
 from prognos_core.data.event_names import event_words
 from prognos_core.data.labels import Labelled
 from prognos_core.data.outcome import Outcome
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.figures.estimates import lines_figure
 from prognos_core.figures.survival.pooled_forest import pooled_forest
 from prognos_core.frozen.card import Card, Validation

@@ -26,7 +26,7 @@ from prognos_core.analyses.titles import class_counts, classes_seen, models_name
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted
 from prognos_core.data.outcome import Classes, Outcome, Survival
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.figures.performance import roc
 from prognos_core.figures.performance.calibration import calibration_figure
 from prognos_core.frozen.card import Card

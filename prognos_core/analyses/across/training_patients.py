@@ -10,13 +10,13 @@ from prognos_core.analyses.patient.fit import population
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Survival
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.frozen.applying import in_model_unit
 from prognos_core.frozen.card import Card, with_event_name
 from prognos_core.frozen.model import Frozen, all_prints, borrowed_prints
 from prognos_core.readers.cohort import load_cohort, load_expression
 from prognos_core.readers.examples import EXAMPLES
-from prognos_core.stats.fingerprints import ENOUGH_GENES
+from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
 
 # In standard errors. The typical gap between the means of two cohorts of different patients is about 1.
 _SAME_MEANS = 0.4

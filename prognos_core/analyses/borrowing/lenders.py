@@ -15,7 +15,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import MOST_COHORTS, Cohorts
 from prognos_core.data.errors import PrognosError, counted
 from prognos_core.data.outcome import Classes, Survival
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.frozen.freezing import public_origin
 from prognos_core.methods.borrowing import Loan, clinical_terms, loan_from
 from prognos_core.methods.encoding import GeneScaler
@@ -25,9 +25,9 @@ from prognos_core.readers.examples import EXAMPLES
 from prognos_core.runtime.progress import report
 from prognos_core.runtime.settings import setting
 from prognos_core.stats.added_value import WEAK_PENALTY
-from prognos_core.stats.fingerprints import ENOUGH_GENES
 from prognos_core.stats.intervals import Z95
 from prognos_core.stats.regression.solver import regress
+from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
 from prognos_core.store.cohort_file import cohort_upload, read_cohort
 from prognos_core.validation.splits import id_order
 

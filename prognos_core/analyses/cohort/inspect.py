@@ -22,7 +22,7 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.runtime.settings import setting
-from prognos_core.stats.neighbours import neighbour_distances
+from prognos_core.stats.samples.neighbours import neighbour_distances
 
 _MOST_COLOURS = 30
 PCA_GENES = 2000

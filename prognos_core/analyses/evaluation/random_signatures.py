@@ -8,7 +8,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.subtypes.ntp import chosen_signature
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.encoding import GeneScaler, filled_z_scores
 from prognos_core.readers.genes.signature import SIGNATURES, read_signature
 from prognos_core.runtime.settings import setting

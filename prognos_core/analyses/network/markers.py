@@ -16,7 +16,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Outcome, Survival
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.contest import Contest, Entry, FixedGenes, Round, entries_held_out, with_rivals
 from prognos_core.methods.netrank.model import NetRank

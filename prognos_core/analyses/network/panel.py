@@ -15,7 +15,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import FREEZABLE, PANEL
 from prognos_core.methods.encoding import Variable
 from prognos_core.methods.netrank.marker_panel import MarkerPanel, above, median_cut

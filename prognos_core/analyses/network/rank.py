@@ -15,7 +15,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Outcome
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.model import DAMPINGS, USUAL_DAMPING, NetRank
 from prognos_core.methods.netrank.rankers import DAMPED, Ranker

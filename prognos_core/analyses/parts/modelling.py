@@ -14,7 +14,7 @@ from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import MODELS, build_model
 from prognos_core.readers.genes.network import NETWORKS, read_network
 from prognos_core.readers.genes.signature import SIGNATURES, read_signature

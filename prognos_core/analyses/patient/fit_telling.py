@@ -20,7 +20,7 @@ from prognos_core.analyses.titles import models_named, signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.outcome import Survival
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, card_table, load_model, model_bytes, stored_model
 from prognos_core.frozen.freezing import members, named
 from prognos_core.frozen.model import DRAWS, Frozen, FrozenRisk, FrozenSignature

@@ -9,7 +9,7 @@ from prognos_core.analyses.base import AnalysisSettings
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.frozen.applying import checked, chosen_time, predict_complete
 from prognos_core.frozen.file import MODEL_FILES, FrozenModel, load_model
 from prognos_core.frozen.model import Frozen, FrozenRisk, with_cut

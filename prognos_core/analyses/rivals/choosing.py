@@ -9,7 +9,7 @@ from prognos_core.analyses.rivals.score import ColumnScore, Score, published_sco
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.readers.genes.published_scores import PUBLISHED, SCORE_TITLES
 from prognos_core.runtime.settings import setting

@@ -12,7 +12,7 @@ from prognos_core.analyses.titles import class_words, signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.frozen import suitability
 from prognos_core.frozen.file import MODEL_FILES, FrozenModel, load_model
 from prognos_core.frozen.model import FrozenRisk, all_prints, borrowed_prints
@@ -21,8 +21,8 @@ from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.files.text import file_name, file_stem
 from prognos_core.readers.genes.signature import read_signature
-from prognos_core.stats.fingerprint_cells import to_cells
-from prognos_core.stats.fingerprints import Fingerprints
+from prognos_core.stats.samples.fingerprint_cells import to_cells
+from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.store.archive import SUFFIX
 
 _FINGERPRINT_CELLS = 64

@@ -17,7 +17,7 @@ from prognos_core.analyses.rivals.own_scores import own_score
 from prognos_core.analyses.rivals.score import ColumnScore, Score, published_score
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Source, names_column
+from prognos_core.data.sources.source import Source, names_column
 from prognos_core.frozen.file import MODEL_FILES
 from prognos_core.methods.fixed_scores import WithScores
 from prognos_core.readers.examples import EXAMPLES

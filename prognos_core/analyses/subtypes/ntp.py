@@ -13,7 +13,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import LEAST_COVERAGE, Signature
-from prognos_core.data.source import Source, source_name
+from prognos_core.data.sources.source import Source, source_name
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.templates.nearest import Distance, Templates
 from prognos_core.readers.clinical.subgroups import moments_of

@@ -14,7 +14,7 @@ from prognos_core.analyses.survival.scores import fixed_score, metagene_scores, 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source, source_digest
+from prognos_core.data.sources.source import Source, source_digest
 from prognos_core.readers.clinical.follow_up import is_follow_up, is_outcome
 from prognos_core.readers.genes.published_scores import PUBLISHED
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES, read_signature

@@ -12,7 +12,7 @@ from prognos_core.analyses.survival.factors import Factor
 from prognos_core.analyses.titles import class_words, signature_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import HOSHIDA, PITTMAN, citations
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.genes.signature import read_signature

@@ -15,7 +15,7 @@ from prognos_core.analyses.survival.scores import risk_groups
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers.genes.network import NETWORKS
 from prognos_core.runtime.settings import setting
 from prognos_core.stats.survival.curves import (

@@ -12,7 +12,7 @@ from prognos_core.analyses.trees.patients import patient_tables
 from prognos_core.analyses.trees.structure import tree_tables
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers.genes.signature import GENE_SETS, read_gene_sets
 from prognos_core.runtime.progress import report
 from prognos_core.runtime.settings import setting

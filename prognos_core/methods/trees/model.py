@@ -20,7 +20,7 @@ from prognos_core.methods.trees.splits import Questions
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.added_value import added_value_p
 from prognos_core.stats.intervals import Estimate
-from prognos_core.stats.neighbours import row_blocks
+from prognos_core.stats.samples.neighbours import row_blocks
 
 TREES_KEPT = 300
 _LEAST = 1e-4

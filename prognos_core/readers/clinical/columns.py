@@ -10,7 +10,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Note
 from prognos_core.data.errors import PrognosError, either, some
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.files.cells import MISSING_NUMBER, is_number, is_word, name_key
 from prognos_core.readers.files.containers import open_text

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.columns import records_of
 from prognos_core.readers.expression.layout import gene_share

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from prognos_core.data.cohort import Note
 from prognos_core.data.errors import some
-from prognos_core.data.source import Source, source_name
+from prognos_core.data.sources.source import Source, source_name
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.columns import Records
 from prognos_core.readers.clinical.samples import match_samples

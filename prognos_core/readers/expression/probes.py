@@ -3,7 +3,7 @@
 import re
 
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.expression.layout import gene_share
 from prognos_core.readers.files.cells import NO_ID, name_key

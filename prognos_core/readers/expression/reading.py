@@ -9,7 +9,7 @@ import numpy as np
 
 from prognos_core.data.cohort import RULES, Note
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source, source_name
+from prognos_core.data.sources.source import Source, source_name
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.columns import (
     gct_parts,

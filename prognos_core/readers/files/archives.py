@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from types import SimpleNamespace
 from typing import IO, Any
 
-from prognos_core.data.source import Source, Upload, files_in, source_name
+from prognos_core.data.sources.source import Source, Upload, files_in, source_name
 from prognos_core.readers.files.containers import reading
 from prognos_core.readers.files.limits import check_limit, check_unpacked
 from prognos_core.readers.files.text import file_name, file_size, open_bytes, unpacked

@@ -21,8 +21,8 @@ import pyarrow.compute as pc
 
 from prognos_core.data.cohort import Note
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.objects import TYPED
-from prognos_core.data.source import Source, Upload
+from prognos_core.data.sources.objects import TYPED
+from prognos_core.data.sources.source import Source, Upload
 from prognos_core.readers.files.cells import MISSING, MISSING_NUMBER, clean
 from prognos_core.readers.files.limits import check_limit, check_shape, check_unpacked
 from prognos_core.readers.files.text import Text, file_name, file_size, open_bytes, read_text

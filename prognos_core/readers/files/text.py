@@ -16,7 +16,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Note
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.source import Source, Upload, source_name
+from prognos_core.data.sources.source import Source, Upload, source_name
 from prognos_core.readers.files.limits import check_limit, check_unpacked
 
 _CHUNK = 1 << 20

@@ -9,8 +9,8 @@ import pandas as pd
 
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.network import Network, bundled_network
-from prognos_core.data.objects import as_source
-from prognos_core.data.source import Source
+from prognos_core.data.sources.objects import as_source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers.files.cells import NO_ID, is_number
 from prognos_core.readers.files.containers import open_text
 from prognos_core.readers.files.limits import check_limit

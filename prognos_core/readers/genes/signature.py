@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.objects import as_source
 from prognos_core.data.paths import ASSETS
 from prognos_core.data.signature import FINGERPRINTS, Signature
-from prognos_core.data.source import Source
+from prognos_core.data.sources.objects import as_source
+from prognos_core.data.sources.source import Source
 from prognos_core.readers import vocabulary as names
 from prognos_core.readers.clinical.levels import as_text, read_column
 from prognos_core.readers.files.cells import NO_ID, clean, is_number, to_numbers

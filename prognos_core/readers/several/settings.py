@@ -1,6 +1,6 @@
 """The flags that name cohorts which are set up already."""
 
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.runtime.settings import Settings, setting
 
 

@@ -19,7 +19,7 @@ from prognos_core.data.errors import counted, some
 from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import Survival
 from prognos_core.readers.several.mapping import change_text, read_rules
-from prognos_core.stats.fingerprints import ENOUGH_GENES
+from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
 
 
 def listed(names: list[str]) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 from prognos_core.analyses.overlap import pairs_of
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.runtime.progress import report
-from prognos_core.stats.fingerprints import ENOUGH_GENES
+from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
 
 
 def repeats_across(cohorts: Cohorts) -> tuple[pd.DataFrame, list[tuple[int, int]]]:

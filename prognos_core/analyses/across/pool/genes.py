@@ -18,10 +18,10 @@ from prognos_core.data.signature import FINGERPRINTS
 from prognos_core.methods.encoding import MOST_GAPS
 from prognos_core.runtime.progress import report
 from prognos_core.runtime.settings import setting
-from prognos_core.stats.fingerprint_cells import to_cells
-from prognos_core.stats.fingerprints import Fingerprints
 from prognos_core.stats.pooling import pool
 from prognos_core.stats.regression.ratios import RatioModel
+from prognos_core.stats.samples.fingerprint_cells import to_cells
+from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.stats.screens import false_discovery_rate
 from prognos_core.stats.survival.cox_screen import cox_screen
 

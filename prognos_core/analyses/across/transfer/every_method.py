@@ -25,7 +25,7 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Classes, Outcome, Survival
 from prognos_core.data.signature import Signature
-from prognos_core.data.source import Source
+from prognos_core.data.sources.source import Source
 from prognos_core.methods.base import RiskModel
 from prognos_core.readers.genes.network import NETWORKS
 from prognos_core.readers.genes.published_scores import PUBLISHED, SCORE_TITLES

@@ -6,7 +6,7 @@ from pages.state.projects import as_project
 from pages.state.session import current_tab
 from pages.views.result import download
 from pages.views.text import md
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 from prognos_core.project import NOTICE, SUFFIX, load_project, project_bytes
 
 

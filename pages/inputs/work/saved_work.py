@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import streamlit as st
 
-from pages.inputs.earlier_runs import go_back
+from pages.inputs.work.earlier_runs import go_back
 from pages.state.saving import Saving
 from pages.state.session import current_tab, current_workspace, redraw_unasked, turn_to, workspace_key
 from pages.state.tab import Tab
@@ -126,7 +126,7 @@ def your_data() -> None:
         # Only when open, since reading a project needs every analysis, and Start must appear at once.
         box = st.popover("Open a project file", icon=":material/folder_open:", type="tertiary", on_change="rerun")
         if box.open:
-            from pages.inputs.project_file import open_project
+            from pages.inputs.work.project_file import open_project
 
             with box, guarded():
                 if open_project():

@@ -17,7 +17,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.network import Network
 from prognos_core.data.signature import FINGERPRINTS, Signature
-from prognos_core.data.source import Upload
+from prognos_core.data.sources.source import Upload
 
 TYPED = "prognos_typed"  # marks a table whose header and types are known, and so need no guessing
 

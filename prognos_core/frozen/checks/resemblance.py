@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from prognos_core.frozen.reference import CHANCE_COHERENCE, TELLING_LIKENESS, WILD_Z, Reference, compare_profiles
+from prognos_core.frozen.checks.reference import CHANCE_COHERENCE, TELLING_LIKENESS, WILD_Z, Reference, compare_profiles
 
 ASK = "Ask the lab"
 SAME_WAY = f"{ASK} for the sample measured on the training platform, and normalised as the training samples were."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from prognos_core.data.moments import gene_moments
 from prognos_core.runtime.progress import checkpoint
-from prognos_core.stats.neighbours import in_blocks, least, neighbour_distances, row_blocks
+from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances, row_blocks
 from prognos_core.stats.screens import top
 
 FINGERPRINT_GENES = 768

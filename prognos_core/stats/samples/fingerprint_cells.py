@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 
-from prognos_core.stats.fingerprints import ENOUGH_GENES, Fingerprints
+from prognos_core.stats.samples.fingerprints import ENOUGH_GENES, Fingerprints
 
 _GENES_PER_CELL = 48
 _LONGEST_CELL = 30_000  # Spreadsheets cut a cell at 32,767 characters.

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.cohort import Preparation
-from prognos_core.frozen.pattern import Pattern, row_correlation
+from prognos_core.frozen.checks.pattern import Pattern, row_correlation
 from prognos_core.methods.encoding import GeneScaler
 
 WILD_Z = 10

@@ -1,0 +1,1 @@
+"""Going back to work: earlier runs, saved workspaces and project files."""

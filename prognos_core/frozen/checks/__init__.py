@@ -1,0 +1,1 @@
+"""What the training samples were like, and whether a new one resembles them."""
