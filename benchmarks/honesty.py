@@ -7,12 +7,17 @@ from benchmarks.timing import markdown
 from prognos_core.analyses.evaluation.compare import clear_gains
 from prognos_core.methods.catalogue import build_model
 from prognos_core.runtime.workers import computing, run_tasks
+from prognos_core.stats.metrics import Truth, c_index
+from prognos_core.validation.held_out import OUTPUTS, HeldOut, Part
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 from prognos_core.validation.splits import Plan
 from tests.cohorts import make_cohort
 
 PATIENTS, GENES, COHORTS = 100, 200, 50
+# With fewer, the error of the truth itself would cost a point of coverage.
+NEW_PATIENTS = 5000
+MODELS = ("clinical", "voting", "ridge")
 # The effects of the genes and of the clinic.
 DATA = {"Nothing predicts": (0, 0), "Only the clinic predicts": (0, 0.7), "Both predict": (1, 0.7)}
 
@@ -24,15 +29,29 @@ def covered(scores: Scores, truth: pd.Series) -> pd.Series:
     return truth[table.index].between(table["low"], table["high"])
 
 
-def _covers(plan: Plan, data: str, number: int) -> pd.Series:
-    """The truth is how the model fitted to this cohort does on 1,000 new patients. Every other cohort has a class."""
-    everyone = make_cohort(PATIENTS + 1000, 60, number % 2 == 0, *DATA[data], number // 2)
-    cohort, new = everyone.take(np.arange(PATIENTS)), everyone.take(np.arange(PATIENTS, len(everyone)))
-    names = ("clinical", "voting", "ridge")
-    models = {name: build_model(name, clinical=cohort.covariates, calibrate=False) for name in names}
-    scores = Scores(validate(models, cohort.features(), cohort.target(), plan))
-    fitted = pd.Series({name: model.fit(cohort.features(), cohort.outcome.y) for name, model in models.items()})
-    return covered(scores, fitted.map(lambda model: model.score(new.features(), new.outcome.y)))
+def _held_out(plan: Plan, data: str, seed: int) -> tuple[HeldOut, pd.Series]:
+    """Held-out scores, and how each model fitted to the whole cohort does on new patients.
+
+    Every other cohort has a class. Features are scaled once, which would otherwise take most of the time.
+    """
+    everyone = make_cohort(PATIENTS + NEW_PATIENTS, 60, seed % 2 == 0, *DATA[data], seed)
+    cohort, new = everyone.take(np.arange(PATIENTS)), everyone.outcome[np.arange(PATIENTS, len(everyone))]
+    target, features = cohort.target().pinned(), everyone.features()
+    splits, truth = plan.draw(target), {}
+    parts = [Part(each.name, each.test, np.zeros((len(OUTPUTS), len(MODELS), len(each.test)))) for each in splits]
+    for at, name in enumerate(MODELS):
+        model = build_model(name, clinical=cohort.covariates, calibrate=False).fit(features[:PATIENTS], target)
+        design = model.encode(features)
+        truth[name] = float(c_index(model.score_design(design)[PATIENTS:], new))
+        for split, part in zip(splits, parts, strict=True):
+            model.fit_design(design[split.train], target[split.train])
+            part.risk[at] = model.score_design(design[split.test])
+    return HeldOut(list(MODELS), cohort.samples, Truth.of(target), parts), pd.Series(truth)
+
+
+def _covers(plan: Plan, data: str, seed: int) -> pd.Series:
+    held_out, truth = _held_out(plan, data, seed)
+    return covered(Scores(held_out), truth)
 
 
 def coverage(plan: Plan, cohorts: int) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.linalg import orth, solve
+from scipy.optimize import brentq
 from scipy.special import expit
 from scipy.stats import rankdata
 
@@ -54,16 +55,27 @@ def _without_gaps(clinical: np.ndarray, genes: np.ndarray) -> np.ndarray:
     return np.column_stack(columns)
 
 
+def _event_chance(score: np.ndarray, events: int) -> np.ndarray:
+    """Under proportional hazards, if everyone were followed for as long as gives about this many events."""
+
+    def chance(level: float) -> np.ndarray:
+        return -np.expm1(-np.exp(np.minimum(score + level, 10)))
+
+    share, reach = (events + 0.5) / (len(score) + 1), np.abs(score).max() + 30
+    return chance(brentq(lambda level: chance(level).mean() - share, -reach, reach))
+
+
 def _expected(clinical: np.ndarray, target: Outcome) -> tuple[np.ndarray, np.ndarray]:
-    """Each patient's expected count of events under the clinical model, and its variance."""
+    """Each patient's expected count of events under the clinical model, and the variance of observed less that."""
     fit = regress(clinical, target, WEAK_PENALTY)
     score = fit.score(clinical)
     if not isinstance(target, Survival):
         chance = expit(score + fit.intercept)
         return chance, chance * (1 - chance)
     sets, hazard = RiskSets(target), np.exp(score - score.max())
-    expected = hazard * sets.accumulated(1 / sets.at_risk(hazard))
-    return expected, expected
+    # The expected count is the usual variance. But it knows the patient's own time, as no flipped residual's does,
+    # which makes the null too narrow where most patients have the event. Its mean is the chance of an event.
+    return hazard * sets.accumulated(1 / sets.at_risk(hazard)), _event_chance(score, target.event.sum())
 
 
 def _modules(genes: np.ndarray) -> np.ndarray:
@@ -99,7 +111,7 @@ class BeyondClinic:
         clinical: The columns that were adjusted for, without gaps.
         genes: Patients by genes, with SD 1; all 0 if the clinical variables determine the gene.
         residuals: Observed less expected events.
-        weights: Their variances.
+        weights: Their variances, given the clinical variables.
         basis: Spans the clinical columns and a constant, and is orthonormal under the weights.
     """
 
@@ -117,7 +129,6 @@ class BeyondClinic:
         genes, target = genes.astype(np.float32)[once], target[once]
         clinical = _without_gaps(clinical[once], genes)
         expected, weights = _expected(clinical, target)
-        # Someone censored before the first event has no variance.
         weights = np.maximum(weights, 1e-4)
         spread = clinical.std(axis=0)
         columns = np.column_stack([np.ones(len(genes)), (clinical - clinical.mean(axis=0)) / np.maximum(spread, 1e-9)])
@@ -155,9 +166,7 @@ class BeyondClinic:
     def p_values(self, flips: int = FLIPS, seed: int = 0) -> pd.Series:
         """`combined` is the answer: the least of the others, corrected on the same flips."""
         residuals, genes = self.flipped(flips, seed), self.genes
-        # A Cox model's weights know the outcome, so they must have no say in which genes go together.
-        blind = _unexplained(genes, orth(self.basis))
-        modules, components = (_unexplained(of(blind), self.basis, self.weights) for of in (_modules, _components))
+        modules, components = (_unexplained(of(genes), self.basis, self.weights) for of in (_modules, _components))
         total, strongest = np.zeros(flips + 1), np.zeros((flips + 1, STRONGEST), np.float32)
         for start in range(0, genes.shape[1], _BLOCK):
             squares = self._squares(residuals, genes[:, start : start + _BLOCK])

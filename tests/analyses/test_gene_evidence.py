@@ -16,6 +16,14 @@ MODEST = make_cohort(160, gene_effect=0.4, clinical_effect=1.2)
 QUICK = {"steps": 40, "genes": 20, "gene_counts": (), "repeats": 1, "jobs": 1}
 
 
+def with_useless_genes(cohort):
+    """Patients come in pairs who differ only in having opposite genes, so no gene can go with the outcome by luck."""
+    pairs = cohort.take(np.arange(2 * len(cohort)) // 2)
+    ids, genes = pd.Index([f"P{number:04d}" for number in range(len(pairs))], name="sample"), pairs.expression
+    genes = genes.mean() + (genes - genes.mean()).mul(np.resize([1, -1], len(pairs)), axis=0)
+    return replace(pairs, expression=genes.set_axis(ids), clinical=pairs.clinical.set_axis(ids))
+
+
 @pytest.fixture(scope="module")
 def added():
     return prognos.added_value(MODEST, **QUICK)
@@ -38,8 +46,9 @@ def test_information_and_gain_are_answered_apart(added):
 @pytest.mark.slow
 @pytest.mark.parametrize(("survival", "ratio"), [(True, "hazard"), (False, "odds")])
 def test_useless_genes_get_a_limit_and_never_nothing(survival, ratio):
-    cohort = make_cohort(120, survival=survival, gene_effect=0, clinical_effect=1, seed=1)
+    cohort = with_useless_genes(make_cohort(60, survival=survival, gene_effect=0, clinical_effect=1))
     result = prognos.added_value(cohort, **QUICK)
+    assert result.tables["test"]["p"].iloc[0] > 0.9
     assert result.verdict.answer.startswith("There is no clear evidence")
     assert f"rule out an adjusted {ratio} ratio above" in result.verdict.cautions[0]
     assert "nothing" not in result.summary

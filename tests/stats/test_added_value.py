@@ -19,6 +19,19 @@ def test_useless_genes_that_mirror_a_clinic_with_gaps_are_seldom_found(survival)
 
 
 @pytest.mark.slow
+def test_p_is_even_where_most_patients_have_the_event():
+    cohorts = (Setting(40, mirror=True, follow_up=8).draw(seed) for seed in range(200))
+    p = pd.DataFrame([BeyondClinic.of(*cohort).p_values(49, seed) for seed, cohort in enumerate(cohorts)])
+    assert p["strongest gene"].mean() == pytest.approx(0.51, abs=0.05)
+
+
+def test_a_cohort_without_censoring_is_tested():
+    genes, clinical, target = Setting(60, ratio=3, genes=100, follow_up=1e9).draw(0)
+    assert target.event.all()
+    assert added_value_p(genes, clinical, target, 99) <= 0.02
+
+
+@pytest.mark.slow
 def test_genes_that_stand_in_for_a_missing_value_add_nothing():
     cohorts = [Setting(600, mirror=True, gaps=0.4, genes=100).draw(seed) for seed in range(12)]
     with_gaps = [added_value_p(genes, clinical, target, 99) for genes, clinical, target in cohorts]
