@@ -20,7 +20,7 @@ from starlette.websockets import WebSocketClose
 from pages.state import sign_in
 from pages.state.browser_tabs import closable
 from pages.state.faults import withhold_messages
-from pages.state.workspace import STORE, release_memory
+from pages.state.store import STORE, release_memory
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.dashboard import is_loopback
 

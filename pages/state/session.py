@@ -9,8 +9,9 @@ import streamlit as st
 
 from pages.state.browser_tabs import is_connected, this_session
 from pages.state.server import COOKIE
+from pages.state.store import PASSING, STORE
 from pages.state.tab import Tab
-from pages.state.workspace import PASSING, STORE, Workspace
+from pages.state.workspace import Workspace
 
 # A browser takes a fifth of a second to open a list for each thousand entries. Genes beyond that are typed.
 LONGEST_LIST = 1000

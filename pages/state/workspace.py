@@ -1,10 +1,6 @@
-"""One browser's cohorts, settings and results, and the store of all such workspaces."""
+"""One browser's cohorts, settings and results."""
 
-import ctypes
-import gc
 import os
-import sys
-import threading
 import time
 import weakref
 from collections.abc import Callable, Collection
@@ -16,7 +12,6 @@ from pages.state.projects import as_project, one_cohort, runs_of
 from pages.state.runs import Run, Slot, signature_file
 from pages.state.saving import Saving
 from pages.state.tab import Tab
-from prognos_core.cli.dashboard import data_folder
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Upload
 from prognos_core.runtime.progress import checkpoint
@@ -29,20 +24,9 @@ if TYPE_CHECKING:
     from prognos_core.project import Project
     from prognos_core.runtime.settings import Settings
 
-IDLE_SECONDS = 4 * 3600
-MOST_WORKSPACES = 200
 MOST_COHORTS = 20
 MOST_MATRIX_BYTES = 6 * 2**30
 SHARED_STATE = ("scores/", "data/shared")
-# Starts the key of a browser that refuses cookies. Nobody could find or delete its work again, so none is saved.
-PASSING = "session "
-
-
-def release_memory() -> None:
-    gc.collect()
-    # glibc would keep what was freed, in a heap for each thread.
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def free_name(wanted: str, taken: Collection[str]) -> str:
@@ -62,6 +46,7 @@ class Workspace:
     state: What pages have worked out about the cohorts, under keys that start with one of `SHARED_STATE`.
     tabs: What each browser tab has chosen, by its name.
     on_clear: For each browser tab that has shown it, what frees the copies that Streamlit keeps.
+    neighbours: All the workspaces of its server, with which it shares the memory.
     """
 
     cohorts: dict[str, Cohort] = field(default_factory=dict)
@@ -77,6 +62,7 @@ class Workspace:
     on_clear: dict[str, Callable[[], object]] = field(default_factory=dict)
     last_seen: float = field(default_factory=time.monotonic)
     saving: Saving | None = None
+    neighbours: dict[str, Workspace] = field(default_factory=dict, repr=False)
 
     def add_cohort(self, cohort: Cohort, changed: str = "") -> None:
         """Add it, or replace the one of its name.
@@ -94,7 +80,7 @@ class Workspace:
         earlier = self.cohorts.get(cohort.name)
         if earlier and earlier.expression is not cohort.expression and earlier.expression.equals(cohort.expression):
             cohort = replace(cohort, expression=earlier.expression)  # which its earlier results hold on to
-        STORE.check_room([cohort], replacing=[earlier])
+        self._check_room([cohort], replacing=[earlier])
         if earlier is None or earlier.digest != cohort.digest:
             self.state.pop(f"scores/{cohort.name}", None)
         self.cohorts[cohort.name] = cohort
@@ -108,8 +94,7 @@ class Workspace:
         from pages.state.several import follow_in_forms, retell_several
 
         tabs = list(self.tabs.values())
-        runs = [run for slot in list(self.runs) for run in self.all_runs(slot)]
-        for run in dict.fromkeys([*runs, *(run for tab in tabs for run in tab.shown.values())]):
+        for run in dict.fromkeys([*self._every_run(), *(run for tab in tabs for run in tab.shown.values())]):
             entry = run.result.provenance, run.result.summary
             retell_several(run, before, after)
             self._update_history(entry, run)
@@ -234,6 +219,9 @@ class Workspace:
     def all_runs(self, slot: Slot) -> list[Run]:
         return [*self.earlier.get(slot, ()), latest] if (latest := self.runs.get(slot)) else []
 
+    def _every_run(self) -> list[Run]:
+        return [run for slot in list(self.runs) for run in self.all_runs(slot)]
+
     def touch(self) -> None:
         """It is in use, and may have changed."""
         self.last_seen = time.monotonic()
@@ -265,7 +253,7 @@ class Workspace:
         project, *removed = projects
         if len(project.cohorts) > MOST_COHORTS:
             raise PrognosError(f"The project has more than the {MOST_COHORTS} cohorts that a workspace holds.")
-        STORE.check_room(project.cohorts.values(), replacing=self.held())
+        self._check_room(project.cohorts.values(), replacing=self.held())
         for job in self.running():
             job.cancel()
         self.cohorts, self.sources, self.removed = dict(project.cohorts), dict(project.sources), removed
@@ -284,10 +272,18 @@ class Workspace:
         """Every cohort that it keeps in memory."""
         from prognos_core.data.cohorts import members_of
 
-        runs = [run for slot in list(self.runs) for run in self.all_runs(slot)]
         removed = [cohort for project in self.removed for cohort in project.cohorts.values()]
-        analysed = [each for run in runs if run.result.cohort for each in members_of(run.result.cohort)]
+        analysed = [each for run in self._every_run() if run.result.cohort for each in members_of(run.result.cohort)]
         return [*self.cohorts.values(), *removed, *analysed]
+
+    def _check_room(self, cohorts: Collection[Cohort], replacing: Collection[Cohort | None]) -> None:
+        kept = [each for w in list(self.neighbours.values()) for each in w.held() if each not in replacing]
+        sizes = {id(each.expression): each.expression.size for each in (*kept, *cohorts)}
+        if 8 * sum(sizes.values()) > MOST_MATRIX_BYTES:
+            raise PrognosError(
+                f"The dashboard holds up to {MOST_MATRIX_BYTES // 2**30} GB of matrices. "
+                "Remove a cohort on the Data page, and delete it for good."
+            )
 
     def running(self) -> list[Job]:
         return [job for job in list(self.jobs) if job.active]
@@ -301,81 +297,3 @@ class Workspace:
         for tab in list(self.tabs.values()):
             tab.reset()
         vars(self).update(vars(Workspace()))
-
-
-class Store:
-    """All workspaces, by a key that only their own browser has."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._workspaces: dict[str, Workspace] = {}
-
-    def open(self, key: str) -> Workspace:
-        with self._lock:
-            if key not in self._workspaces:
-                self._make_room()
-                workspace = self._workspaces[key] = Workspace()
-                if (root := data_folder()) and not key.startswith(PASSING):
-                    workspace.saving = Saving(root, key, workspace.snapshot)
-            workspace = self._workspaces[key]
-        if saving := workspace.saving:
-            saving.resume(workspace.take_up)
-        workspace.touch()
-        return workspace
-
-    def _make_room(self) -> None:
-        if len(self._workspaces) >= MOST_WORKSPACES:
-            for key, workspace in list(self._workspaces.items()):
-                if not (workspace.cohorts or workspace.removed or any(tab.state for tab in workspace.tabs.values())):
-                    if workspace.saving:
-                        workspace.saving.close()
-                    del self._workspaces[key]
-        if len(self._workspaces) >= MOST_WORKSPACES:
-            raise PrognosError("This server has as many users as it can hold. Try again later.")
-
-    def _free(self, key: str) -> None:
-        with self._lock:
-            workspace = self._workspaces.pop(key, None)
-        if workspace:
-            if workspace.saving:
-                workspace.saving.close()
-            workspace.clear()
-            # Sessions are full of cycles, and take a moment to end.
-            sweep = threading.Timer(2, release_memory)
-            sweep.daemon = True
-            sweep.start()
-
-    def clear(self, key: str) -> None:
-        """Delete all of this user's work, from the disk too."""
-        saving = self.open(key).saving
-        problem = saving and saving.delete_all()
-        self._free(key)
-        if problem and (saving := self.open(key).saving):
-            saving.notice = problem
-
-    def expire(self, idle_seconds: float = IDLE_SECONDS) -> None:
-        """Free the memory of idle workspaces, unless their work could not be saved. Failed saves are tried again."""
-        for key, workspace in list(self._workspaces.items()):
-            saving, idle = workspace.saving, time.monotonic() - workspace.last_seen > idle_seconds
-            if saving and (idle or saving.error) and not saving.save():
-                continue
-            if idle and not workspace.running():
-                self._free(key)
-
-    def close(self) -> None:
-        for key, workspace in list(self._workspaces.items()):
-            if workspace.saving:
-                workspace.saving.save()
-            self._free(key)
-
-    def check_room(self, cohorts: Collection[Cohort], replacing: Collection[Cohort | None]) -> None:
-        kept = [each for w in list(self._workspaces.values()) for each in w.held() if each not in replacing]
-        sizes = {id(each.expression): each.expression.size for each in (*kept, *cohorts)}
-        if 8 * sum(sizes.values()) > MOST_MATRIX_BYTES:
-            raise PrognosError(
-                f"The dashboard holds up to {MOST_MATRIX_BYTES // 2**30} GB of matrices. "
-                "Remove a cohort on the Data page, and delete it for good."
-            )
-
-
-STORE = Store()

@@ -12,8 +12,8 @@ from pages.inputs.work.earlier_runs import go_back
 from pages.state import saving as saving_module
 from pages.state import work_folder
 from pages.state.projects import as_project
+from pages.state.store import PASSING, Store
 from pages.state.tab import Tab
-from pages.state.workspace import PASSING, Store
 from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Upload

@@ -3,7 +3,7 @@ from pathlib import Path
 from streamlit.testing.v1 import AppTest
 
 from pages.state import session
-from pages.state.workspace import STORE
+from pages.state.store import STORE
 from tests.cohorts import make_cohort
 
 

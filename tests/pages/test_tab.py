@@ -6,8 +6,9 @@ from streamlit.testing.v1 import AppTest
 
 from pages.inputs.cohort.draft import Draft
 from pages.state import session
+from pages.state.store import STORE
 from pages.state.tab import Tab
-from pages.state.workspace import STORE, Workspace
+from pages.state.workspace import Workspace
 from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.result import Result
 from tests.cohorts import make_cohort

@@ -9,8 +9,9 @@ import pytest
 from pages.state import jobs
 from pages.state.faults import UNEXPECTED
 from pages.state.jobs import Job
+from pages.state.store import Store
 from pages.state.tab import Tab
-from pages.state.workspace import Store, Workspace
+from pages.state.workspace import Workspace
 from pages.views.result import is_current
 from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.result import Result

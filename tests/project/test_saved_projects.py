@@ -10,8 +10,9 @@ from streamlit.testing.v1 import AppTest
 
 from pages.state import session
 from pages.state.projects import as_project
+from pages.state.store import STORE
 from pages.state.tab import Tab
-from pages.state.workspace import STORE, Workspace
+from pages.state.workspace import Workspace
 from pages.views.result import is_current
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError

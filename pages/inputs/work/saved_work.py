@@ -7,8 +7,9 @@ import streamlit as st
 from pages.inputs.work.earlier_runs import go_back
 from pages.state.saving import Saving
 from pages.state.session import current_tab, current_workspace, redraw_unasked, turn_to, workspace_key
+from pages.state.store import STORE
 from pages.state.tab import Tab
-from pages.state.workspace import STORE, Workspace
+from pages.state.workspace import Workspace
 from pages.views.places import PLACES, go_to
 from pages.views.text import guarded, md
 from prognos_core.data.errors import counted
