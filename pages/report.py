@@ -70,7 +70,9 @@ def preview(study: Study, plan: Outline) -> None:
             show_main_text(plan)
         elif title == "Methods":
             paragraphs, references = plan.methods()
-            st.markdown("\n\n".join(f"**{md(each.lead)}** " * bool(each.lead) + md(each.text) for each in paragraphs))
+            st.markdown(
+                "\n\n".join((f"**{md(each.lead)}** " if each.lead else "") + md(each.text) for each in paragraphs)
+            )
             st.caption("  \n".join(md(f"[{number}] {text}") for number, text in enumerate(references, 1)))
         elif title == "All that was tried":
             show_table(tried(study), "tried", "Every run that finished here, reported or not")

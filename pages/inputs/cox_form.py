@@ -95,7 +95,7 @@ def _merges(form: FactorForm, text: str, factor: Factor) -> tuple[list[str], lis
     groups: list[list[str]] = []
     while _MOST_LEVELS_LISTED >= len(left) > (1 if groups else 2):
         style = {"options": left, "format_func": partial(_seen, form, factor), "placeholder": "None", "wrap": True}
-        label, key = f"{name}: merge {'more ' * bool(groups)}levels", f"merge/{text}/{len(groups)}"
+        label, key = f"{name}: merge {'more ' if groups else ''}levels", f"merge/{text}/{len(groups)}"
         if len(group := form.ask(st.multiselect, label, key, [], **style)) < 2:
             break
         groups.append([level for level in left if level in group])

@@ -57,7 +57,7 @@ def arrange(outline: Outline) -> None:
                 style = {"type": "tertiary", "icon": f":material/{icon}:", "disabled": disabled}
                 st.button(text, key=f"report/{icon}/{each.key}", on_click=action, args=arguments, **style)  # type: ignore[arg-type]
     rest = {
-        each.key: f"{label}. {each.title}" + f" ({outline.source(each)})" * bool(each.result)
+        each.key: f"{label}. {each.title}" + (f" ({outline.source(each)})" if each.result else "")
         for each, label in outline.labels.items()
         if each.key not in keys
     }

@@ -73,7 +73,7 @@ def check_folder(folder: Path, inputs: Iterable[Path] = (), word: bool = False) 
                 f"The earlier result in {folder} was changed after Prognos wrote it: {some(edited)}. "
                 "Move or delete what was changed, or name another folder."
             )
-        refuse_others(folder, (RECORD, REPORT, *[WORD_REPORT] * word), intact)
+        refuse_others(folder, (RECORD, REPORT, *([WORD_REPORT] if word else [])), intact)
     return list(intact), proven
 
 

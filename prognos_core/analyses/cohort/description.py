@@ -122,7 +122,7 @@ def shown_baseline(
             rows.append([cohort.heading(name), cohort.level(name, level), *(cells.get(g, "") for g in masks), *last])
             last = [""] * len(last)
     headings = [f"{name} (n = {mask.sum():,})" for name, mask in _masks(cohort, seen, seen=True).items()]
-    return pd.DataFrame(rows, columns=["variable", "level", *headings, "missing", *["test"] * tested])
+    return pd.DataFrame(rows, columns=["variable", "level", *headings, "missing", *(["test"] if tested else [])])
 
 
 def baseline_table(cohort: Cohort) -> pd.DataFrame:

@@ -68,10 +68,9 @@ class ListScore(GeneScore):
         high = default_class(signature)
         weights = signed_weights(signature, high, file_scaler(cohort, cohort.genes).names)
         table = weights.groupby("gene")["weight"].sum().to_frame("coefficient")
-        words = f"the {'weighted ' * ('weight' in signature.table)}mean"
-        words += f", with the class {class_words(high)} counted positive and the other negative," * (
-            len(signature.classes) == 2
-        )
+        words = "the weighted mean" if "weight" in signature.table else "the mean"
+        if len(signature.classes) == 2:
+            words += f", with the class {class_words(high)} counted positive and the other negative,"
         listed = replace(self, table=table, listed=signature.measured(cohort.genes)[1], words=f"{words} of")
         return GeneScore.on(listed, cohort)
 
@@ -108,7 +107,9 @@ class ModelScore(Score):
                 f"{len(failed):,} of {len(cohort):,} samples do not suit the model '{self.title}'. "
                 f"For one: {failed['finding'].iloc[0]}"
             )
-        return replace(ready, clinical=ready.clinical.drop(index=failed["sample"]), cautions=(caution,) * bool(absent))
+        return replace(
+            ready, clinical=ready.clinical.drop(index=failed["sample"]), cautions=(caution,) if absent else ()
+        )
 
     def _features(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.DataFrame:
         reference = self.frozen.reference.genes

@@ -17,21 +17,22 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
 from prognos_core.figures.performance.scores import correlation_figure, paired_figure, ratio_figure
 from prognos_core.readers.genes.published_scores import PROLIFERATION, PUBLISHED
+from prognos_core.stats.intervals import interval_text
 from prognos_core.validation.scoring import METRIC_TITLES
 
 _SECTION = "Scores"
 _EVENTS_PER_TERM = 5
 
 
-def _interval(row: pd.Series) -> str:
-    return f"95% CI {row['low']:.2f} to {row['high']:.2f}"
+def _key(label: str, row: pd.Series, estimate: str = "estimate") -> Key:
+    return Key.of(label, interval_text(*row[[estimate, "low", "high"]]))
 
 
 def _adjustments(table: pd.DataFrame, titles: dict[str, str]) -> list[str]:
     def words(name: str, with_clinical: bool) -> str:
         if name == NOTHING:
             return "Clinical variables" if with_clinical else "Nothing"
-        return (titles | {ALL: "All their scores"})[name] + " and clinical" * with_clinical
+        return (titles | {ALL: "All their scores"})[name] + (" and clinical" if with_clinical else "")
 
     return list(map(words, table["adjusted_for"], table["with_clinical"], strict=True))
 
@@ -39,24 +40,23 @@ def _adjustments(table: pd.DataFrame, titles: dict[str, str]) -> list[str]:
 def _mine_verdict(numbers: Numbers, cohort: Cohort, titles: dict[str, str]) -> Verdict:
     """To have something of its own, it must outlast every adjustment. That needs no correction for their number."""
     table, mine, ratio = numbers["adjusted"], f"“{titles[numbers['mine']]}”", cohort.target().ratio
-    crude, full, clinic = table.iloc[0], table.iloc[-1], ["the clinical variables"] * bool(numbers["covariates"])
+    crude, full, clinic = table.iloc[0], table.iloc[-1], ["the clinical variables"] if numbers["covariates"] else []
     theirs = [f"“{title}”" for name, title in titles.items() if name != numbers["mine"]]
     others = " and ".join(([f"the {len(theirs)} other scores"] if len(theirs) > 1 else theirs) + clinic)
     hardest = table[table["with_clinical"] == bool(clinic)]
     direction = "higher" if full["ratio"] > 1 else "lower"
     if pd.isna(full["ratio"]):
-        answer = f"The effect of {mine} cannot be estimated{f' beside {others}' * bool(others)}: {full['note']}."
+        answer = f"The effect of {mine} cannot be estimated{f' beside {others}' if others else ''}: {full['note']}."
     elif (hardest["low"] > 1).all() or (hardest["high"] < 1).all():
-        answer = f"A higher {mine} goes with a {direction} risk{f', even beside {others}' * bool(others)}."
+        answer = f"A higher {mine} goes with a {direction} risk{f', even beside {others}' if others else ''}."
     elif crude["p"] < 0.05:
         answer = f"{mine} goes with the outcome, but there is no clear evidence that it adds to {others}."
     else:
-        answer = (
-            f"There is no clear evidence that {mine} goes with the outcome{f', or adds to {others}' * bool(others)}."
-        )
+        adds = f", or adds to {others}" if others else ""
+        answer = f"There is no clear evidence that {mine} goes with the outcome{adds}."
     rows = {"unadjusted": crude} | ({"adjusted for all": full} if others else {})
     keys = [
-        Key(f"{ratio.capitalize()} ratio per SD, {name}", f"{row['ratio']:.2f}", _interval(row))
+        _key(f"{ratio.capitalize()} ratio per SD, {name}", row, "ratio")
         for name, row in rows.items()
         if pd.notna(row["ratio"])
     ]
@@ -86,16 +86,17 @@ def _ranking_verdict(numbers: Numbers, titles: dict[str, str]) -> Verdict:
     else:
         answer = f"{title} {'predicts' if good else 'does not predict'}"
     answer += " clearly better than chance"
-    keys = [Key(f"{metric} of {title}{', the highest' * several}", f"{best['estimate']:.2f}", _interval(best))]
+    keys = [_key(f"{metric} of {title}{', the highest' if several else ''}", best)]
     if numbers["covariates"]:
         adding = (table["gain_low"] > 0).sum()
         if several:
-            answer += f", and {adding or 'none'} clearly add{'s' * bool(adding < 2)} to the clinical variables"
+            answer += f", and {adding or 'none'} clearly add{'s' if adding < 2 else ''} to the clinical variables"
         else:
             answer += f"; it {'clearly adds' if adding else 'does not clearly add'} to the clinical variables"
         for _, row in table[table["score"] == "clinical"].iterrows():
-            keys.append(Key(f"{metric} of the clinical variables", f"{row['estimate']:.2f}", _interval(row)))
-    return Verdict(f"{answer}.", keys, details=["The intervals are not widened for the number of scores."] * several)
+            keys.append(_key(f"{metric} of the clinical variables", row))
+    details = ["The intervals are not widened for the number of scores."] if several else []
+    return Verdict(f"{answer}.", keys, details=details)
 
 
 def _verdict(numbers: Numbers, cohort: Cohort, titles: dict[str, str]) -> Verdict:
@@ -120,7 +121,7 @@ def _add_adjusted(result: Result, numbers: Numbers, cohort: Cohort, titles: dict
     reading = "Each row adjusts for what it names. A ratio that falls towards 1 was that rival's information."
     result.add_figure("adjusted", partial(ratio_figure, points, heading), title, reading, _SECTION)
     shown = pd.DataFrame({"Adjusted for": words, f"{heading} (95% CI)": _cell(table, ["ratio", "low", "high"])})
-    shown = shown.join(table[["p", "patients", "events", *["note"] * bool(table["note"].any())]])
+    shown = shown.join(table[["p", "patients", "events", *(["note"] if table["note"].any() else [])]])
     result.add_table("adjusted", table, title, "On the patients who have every value in the row.", shown=shown)
     model = "Cox" if cohort.target().ratio == "hazard" else "logistic"
     result.methods += f" Ratios per SD came from {model} regression on complete cases, with Wald intervals."
@@ -133,12 +134,9 @@ def _add_performance(result: Result, numbers: Numbers, settings: ScoresSettings,
     seen["kind"] = seen["with_clinical"].map({False: "Alone", True: "With the clinical variables"})
     baseline = seen.loc[table["score"] == "clinical", "estimate"]
     draw = partial(paired_figure, seen, f"Held-out {metric}", [0.5, *baseline.dropna()])
-    reading = "Means over splits with 95% intervals. The lines mark chance" + (
-        " and clinical only." if len(baseline) else "."
-    )
-    result.add_figure(
-        "performance", draw, f"{metric}, alone{' and with the clinic' * len(baseline)}", reading, _SECTION
-    )
+    lines, beside = ("chance and clinical only", " and with the clinic") if len(baseline) else ("chance", "")
+    reading = f"Means over splits with 95% intervals. The lines mark {lines}."
+    result.add_figure("performance", draw, f"{metric}, alone{beside}", reading, _SECTION)
     shown = seen.assign(cell=_cell(seen, ["estimate", "low", "high"])).pivot(
         index="score", columns="kind", values="cell"
     )

@@ -37,7 +37,7 @@ def percent(share: float) -> str:
 
 
 def fixed(decimals: int, signed: bool = False) -> Form:
-    return lambda value: _minus(f"{value:{'+' * signed}z,.{decimals}f}")
+    return lambda value: _minus(f"{value:{'+' if signed else ''}z,.{decimals}f}")
 
 
 def significant(value: float) -> str:

@@ -35,7 +35,7 @@ type _Column = dict[str, dict[str, str]]
 def flow(cohorts: Sequence[Cohort]) -> Table:
     rows, several = [], len(cohorts) > 1
     for cohort in cohorts:
-        rows += [Row((cohort.name, "", ""), heading=True)] * several
+        rows += [Row((cohort.name, "", ""), heading=True)] if several else []
         for step, excluded, remaining in shown_flow(flow_table(cohort), cohort).itertuples(index=False):
             left_out = f"{excluded:,}" if excluded else cells.NONE
             rows.append(Row((step, left_out, f"{remaining:,}"), indented=several))
@@ -90,13 +90,13 @@ def _rows(columns: Sequence[_Column], tests: Mapping[str, str] | None = None) ->
         for level in sorted(dict.fromkeys(level for each in own for level in each if level), key=_MISSING.__eq__):
             row = [each.get(level, cells.NONE if each else "") for each in own]
             if level != _MISSING or set(row) - {"0", ""}:
-                yield Row((level.strip(), *row, *[""] * (tests is not None)), indented=True)
+                yield Row((level.strip(), *row, *([""] if tests is not None else [])), indented=True)
 
 
 def _reading(rows: Sequence[Row]) -> str:
     used = {cell for row in rows for cell in row.cells}
-    few = f" Quartiles of fewer than {FEWEST_IN_A_SUBGROUP} patients are not given." * (_TOO_FEW in used)
-    return _READING + few + f" {cells.NONE}, not recorded or not used." * (cells.NONE in used)
+    few = f" Quartiles of fewer than {FEWEST_IN_A_SUBGROUP} patients are not given." if _TOO_FEW in used else ""
+    return _READING + few + (f" {cells.NONE}, not recorded or not used." if cells.NONE in used else "")
 
 
 def _outcome(cohort: Cohort) -> dict[str, str]:
@@ -107,7 +107,7 @@ def _outcome(cohort: Cohort) -> dict[str, str]:
         events = {f"Events: {endpoint(cohort)}": _count(int(outcome.event.sum()), len(cohort))}
         if outcome.causes is not None:
             events["Competing events"] = _count(int(outcome.competed.sum()), len(cohort))
-        return events | {f"Median follow-up{f', {unit}' * bool(unit)} (95% CI)": length}
+        return events | {f"Median follow-up{f', {unit}' if unit else ''} (95% CI)": length}
     if isinstance(outcome, Classes) and len(outcome.levels) <= MOST_LEVELS:
         name, counts = cohort.label(outcome.name), Counter(outcome.labels)
         return {f"{name}: {cohort.level(outcome.name, at)}": _count(counts[at], len(cohort)) for at in outcome.levels}
@@ -133,7 +133,7 @@ def baseline_by_cohort(cohorts: Sequence[Cohort]) -> Table:
     notes = _reading(rows)
     if any(isinstance(cohort.outcome, Survival) for cohort in cohorts):
         late = any(cohort.outcome and "entry" in cohort.outcome.demands for cohort in cohorts)
-        notes += f" Follow-up is by reverse Kaplan-Meier{', from entry' * late}; CI, confidence interval"
+        notes += f" Follow-up is by reverse Kaplan-Meier{', from entry' if late else ''}; CI, confidence interval"
         notes += "; NR, not reached." if any(cells.NOT_REACHED in str(each.values()) for each in outcomes) else "."
     headings = (f"{cohort.name}\nn = {len(cohort):,}" for cohort in cohorts)
     return Table(TITLE, ("Characteristic", *headings), tuple(rows), (notes,))
@@ -154,9 +154,10 @@ def baseline_by_group(numbers: pd.DataFrame, shown: pd.DataFrame, cohort: Cohort
             for name, test, p in first[["test", "p"]].itertuples()
         }
     rows = tuple(_rows(_columns(numbers, cohort, headings), tests))
-    note = f"{_reading(rows)} {'Tests leave out missing values, and are not corrected for their number.' * bool(tests)}"
+    caveat = "Tests leave out missing values, and are not corrected for their number." if tests else ""
+    note = f"{_reading(rows)} {caveat}"
     if ungrouped := int(sizes.iloc[0] - sizes.iloc[1:].sum()):
         note += f" In no group, and counted only under All: {counted(ungrouped, 'patient')}."
     columns = (f"{name}\nn = {size:,}" for name, size in zip(["All", *names[1:]], sizes, strict=True))
-    headers = ("Characteristic", *columns, *["p"] * (tests is not None))
+    headers = ("Characteristic", *columns, *(["p"] if tests is not None else []))
     return Table(f"{TITLE}, by group", headers, rows, (f"{note} {text}".strip(), *footnotes))

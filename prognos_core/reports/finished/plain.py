@@ -79,7 +79,10 @@ def plain_table(table: pd.DataFrame, title: str, *notes: str) -> Table:
     footnotes = Footnotes()
     noted = "note" in list(table)[1:]
     remarks = table["note"].map(_text) if noted else [""] * len(table)
-    table = table.drop(columns=[FINGERPRINTS, *["note"] * noted, *["pooled"] * ("cohort" in table)], errors="ignore")
+    table = table.drop(
+        columns=[FINGERPRINTS, *(["note"] if noted else []), *(["pooled"] if "cohort" in table else [])],
+        errors="ignore",
+    )
     if {"log_rank", "df", "p"} <= set(table) and table["p"].nunique() <= 1:
         # One test is of all the groups.
         table = table.assign(**{name: table[name].iloc[:1] for name in ("log_rank", "df", "p")})
@@ -88,6 +91,8 @@ def plain_table(table: pd.DataFrame, title: str, *notes: str) -> Table:
     rows = tuple(
         Row((first + footnotes.mark(remark), *rest)) for remark, first, *rest in zip(remarks, *body, strict=True)
     )
-    reached = "NR, not reached." * ("median" in table and any(re.search(r"\bNR\b", str(row.cells)) for row in rows))
+    reached = (
+        "NR, not reached." if "median" in table and any(re.search(r"\bNR\b", str(row.cells)) for row in rows) else ""
+    )
     text = " ".join(_EMPTY_MEDIAN.sub("", " ".join([*notes, reached])).split())
     return Table(title, headings, rows, tuple(filter(None, [text, *footnotes])))

@@ -106,7 +106,8 @@ def ratios_by_subgroup(table: pd.DataFrame, title: str, text: str) -> Table:
 
 
 def _heterogeneity(row: dict[str, Any], with_term: bool) -> str:
-    text = f"{cells.capital(row['model'])}{f', {row["term"]}' * with_term}: I² {cells.percent(row['I²'])}"
+    term = f", {row['term']}" if with_term else ""
+    text = f"{cells.capital(row['model'])}{term}: I² {cells.percent(row['I²'])}"
     if p := cells.p_cell(row["heterogeneity_p"]):
         text += f" (p {p[0]} {p[1:]})" if p[0] in "<>" else f" (p = {p})"
     if pd.notna(row["predicted_low"]):

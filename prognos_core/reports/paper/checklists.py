@@ -87,17 +87,19 @@ def _held(cohorts: Sequence[Cohort], results: Sequence[Result], printed: Mapping
     measured = named(SUMMARY, "metrics", "measures") or named("performance", of="scores")
     adjusted = ", ".join(filter(None, [ratios("Adjusted"), named("adjusted_ratio")]))
     return {
-        "flow": FLOW * bool(cohorts),
-        "baseline": named("baseline", of=_PATIENTS) * any(map(characteristics, cohorts)),
-        "covariates": "Patients" * variables,
-        "outcome": "Patients" * any(cohort.outcome is not None for cohort in cohorts),
-        "follow_up": named("baseline", of=_PATIENTS) * any(isinstance(each.outcome, Survival) for each in cohorts),
-        "methods": "Methods" * any(result.methods for result in results),
+        "flow": FLOW if cohorts else "",
+        "baseline": named("baseline", of=_PATIENTS) if any(map(characteristics, cohorts)) else "",
+        "covariates": "Patients" if variables else "",
+        "outcome": "Patients" if any(cohort.outcome is not None for cohort in cohorts) else "",
+        "follow_up": (
+            named("baseline", of=_PATIENTS) if any(isinstance(each.outcome, Survival) for each in cohorts) else ""
+        ),
+        "methods": "Methods" if any(result.methods for result in results) else "",
         "by_marker": named("baseline", of="survival"),
         "crude": ", ".join(filter(None, [named("hazard_ratios", of="survival"), ratios("Crude")])),
         "adjusted": adjusted,
         "validation": measured,
-        "validation_methods": "Methods" * bool(measured),
+        "validation_methods": "Methods" if measured else "",
         "groups": labels(lambda each: each.kind != TABLE and each.name.startswith("risk_groups")),
         "external": named("populations"),
         "recalibration": named("recalibration"),

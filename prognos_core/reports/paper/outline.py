@@ -66,11 +66,11 @@ class Outline:
             tables = self.withhold.printable(result)
             if run.analysis == "inspect" and self.cohorts:
                 # The report has these under Patients.
-                said = {"flow", "follow_up", *["baseline"] * ("p" not in result.tables.get("baseline", ()))}
+                said = {"flow", "follow_up", *(["baseline"] if "p" not in result.tables.get("baseline", ()) else [])}
                 tables = {name: table for name, table in tables.items() if name not in said}
             seen[place := f"{run.cohort}/{run.analysis}"] += 1
-            place += f"-{seen[place]}" * (seen[place] > 1)
-            title = self.withhold.title(result) + f": {run.cohort}" * (several and run.cohort != SEVERAL)
+            place += f"-{seen[place]}" if seen[place] > 1 else ""
+            title = self.withhold.title(result) + (f": {run.cohort}" if several and run.cohort != SEVERAL else "")
             sections.append(Section(result, title, command, folder, *of_result(result, tables, place)))
         return sections
 
@@ -133,9 +133,11 @@ class Outline:
                 yield Heading(section.title, 2)
             yield Finding(replace(section.result.verdict, details=[]))
             own = [self.labels[each] for each in self.main if each.result is section.result]
-            notes = " and notes" * bool(section.result.notes)
-            see = f"See {', '.join(own)}. " * bool(own)
-            yield Paragraph(f"{see}Details{notes} are in the supplement{f', part {number}' * several}.", small=True)
+            notes = " and notes" if section.result.notes else ""
+            see = f"See {', '.join(own)}. " if own else ""
+            yield Paragraph(
+                f"{see}Details{notes} are in the supplement{f', part {number}' if several else ''}.", small=True
+            )
 
     def _main_text(self) -> Iterator[Block]:
         yield Paragraph(f"{date.today().isoformat()}. {REPORT_HOLDS}", small=True)
@@ -171,7 +173,9 @@ class Outline:
             )
             yield Paragraph(f"{'; '.join(files)}.", "Too long to print, and whole in the files:", small=True)
         inputs = [f"{name} (SHA-256 {digest[:12]}…)" for name, digest in run.inputs.items() if digest != "bundled"]
-        yield Paragraph(f"Run on {run.created}{f', from {some(inputs, 20)}' * bool(inputs)}. To repeat it:", small=True)
+        yield Paragraph(
+            f"Run on {run.created}{f', from {some(inputs, 20)}' if inputs else ''}. To repeat it:", small=True
+        )
         yield Command(section.command)
 
     def _supplement(self) -> Iterator[Block]:

@@ -61,7 +61,8 @@ def _answer(pooled: pd.DataFrame, factor: Factor, cohorts: Cohorts) -> str:
     """`pooled` has the crude rows first."""
     if pooled["term"].nunique() > 1:
         leading = pooled[pooled["model"] == pooled["model"].iloc[-1]]
-        start = f"Over {leading['cohorts'].max()} cohorts{', after adjustment' * (ADJUSTED in set(leading['model']))}"
+        adjusted = ", after adjustment" if ADJUSTED in set(leading["model"]) else ""
+        start = f"Over {leading['cohorts'].max()} cohorts{adjusted}"
         # With several levels, the clearest would pass by chance too often.
         if (best := leading.loc[leading["p"].idxmin()])["p"] * len(leading) < 0.05:
             return f"{start}, {_finding(best, factor, cohorts)}."

@@ -60,9 +60,8 @@ def pool_genes(numbers: Numbers, cohorts: Cohorts, settings: PoolGenesSettings) 
     )
     for cohort, names, count in zip(cohorts, numbers["adjusted_for"], numbers["patients"], strict=True):
         fewer = f", in the {count:,} patients with every value" if count < len(cohort) else ""
-        verdict.details += [f"{cohort.name} was adjusted for {', '.join(map(cohort.label, names))}{fewer}."] * bool(
-            names
-        )
+        if names:
+            verdict.details.append(f"{cohort.name} was adjusted for {', '.join(map(cohort.label, names))}{fewer}.")
     bare = [name for name, names in zip(cohorts.names, numbers["adjusted_for"], strict=True) if not names]
     if settings.adjusted and bare:
         verdict.cautions.append(f"Not adjusted, for want of covariates: {listed(bare)}.")

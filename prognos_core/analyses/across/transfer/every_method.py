@@ -205,7 +205,7 @@ def compute(cohorts: Cohorts, settings: CrossCohortSettings) -> Numbers:
     _check_outcomes(cohorts)
     members, places = [in_id_order(cohort) for cohort in cohorts], range(len(cohorts))
     variables = () if settings.genes_only else _variables(cohorts)
-    names = list(dict.fromkeys([*["clinical"] * bool(variables), *settings.models]))
+    names = list(dict.fromkeys(("clinical", *settings.models) if variables else settings.models))
     if "clinical" in names and not variables:
         raise PrognosError(
             "The cohorts share no covariate. Match their columns (`map`), or leave out the model clinical."

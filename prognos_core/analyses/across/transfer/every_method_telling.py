@@ -93,19 +93,23 @@ def _wide(table: pd.DataFrame, rows: dict[str, pd.Series], columns: pd.Series) -
 
 def _methods(numbers: Numbers, cohorts: Cohorts, settings: CrossCohortSettings) -> str:
     variables = some(map(cohorts.label, numbers["variables"]), 20)
-    texts = [
+    text = (
         "Each method was trained on each cohort and tested on each other one, and then on all cohorts but one and "
-        f"tested on that (seed {settings.seed}).",
-        f"It was given up to {MOST_GENES:,} of the {numbers['genes']:,} genes that all cohorts share, those most "
-        "variable in the training cohorts, standardised within each cohort without use of the outcome."
-        * bool(numbers["genes"]),
-        f"The clinical variables were {variables}." if variables else "No clinical variable was used.",
-        "Where several cohorts trained a model, each one's times were replaced by its cumulative hazard, so that "
-        "each kept a baseline of its own." * bool(cohorts[0].target().horizon and len(cohorts) > 2),
-        "Intervals came from a bootstrap of the test patients, and leave out the chance in training.",
-        pooling_methods(settings.interval),
-    ]
-    return " ".join(filter(None, texts))
+        f"tested on that (seed {settings.seed}). "
+    )
+    if numbers["genes"]:
+        text += (
+            f"It was given up to {MOST_GENES:,} of the {numbers['genes']:,} genes that all cohorts share, those most "
+            "variable in the training cohorts, standardised within each cohort without use of the outcome. "
+        )
+    text += f"The clinical variables were {variables}. " if variables else "No clinical variable was used. "
+    if cohorts[0].target().horizon and len(cohorts) > 2:
+        text += (
+            "Where several cohorts trained a model, each one's times were replaced by its cumulative hazard, so that "
+            "each kept a baseline of its own. "
+        )
+    text += "Intervals came from a bootstrap of the test patients, and leave out the chance in training. "
+    return text + pooling_methods(settings.interval)
 
 
 def _tell_inputs(result: Result, numbers: Numbers, cohorts: Cohorts, settings: CrossCohortSettings) -> None:

@@ -35,6 +35,7 @@ from prognos_core.stats.pooling import CITATIONS, pool
 
 FORESTS, RISK_GROUPS = "Forest plots", "Risk groups"
 _MUCH_HETEROGENEITY = 0.5
+_HARMONISED = "Within each cohort, each gene was first given the training mean and SD, without use of the outcome."
 # Each cohort's numbers, by the cohort of its judged patients.
 type Judged = dict[Cohort, Numbers]
 
@@ -186,7 +187,7 @@ def _entries(card: Card, judged: Judged, table: pd.DataFrame, rules: tuple[str, 
     if card.metric in (pooled := words.overall(table[table["pooled"]])).index:
         caveats = [text for each in entries for text in each.caveats]
         caveats = [text if caveats.count(text) == len(entries) else f"in part {text}" for text in caveats]
-        caveats += ["in part another endpoint"] * any(each.observed for each in entries)
+        caveats += ["in part another endpoint"] if any(each.observed for each in entries) else []
         entries.append(
             Validation(
                 f"Pooled over {listed([each.cohort for each in entries])}",
@@ -206,8 +207,7 @@ def _methods(card: Card, judged: Judged, target: Outcome, settings: FrozenAcross
         f"The frozen model {card.identity} ({model_title(card.model)}), trained on {card.trained_on()}, was applied to "
         f"{len(judged)} cohorts with its coefficients and calibration unchanged, and without any training patient "
         "who was recognised.",
-        "Within each cohort, each gene was first given the training mean and SD, without use of the outcome."
-        * any(numbers["harmonised"] for numbers in judged.values()),
+        _HARMONISED if any(numbers["harmonised"] for numbers in judged.values()) else "",
         words.MEASURES_METHODS.format(ratio=target.ratio),
         "Intervals of C and the AUC came from a bootstrap of patients.",
         pooling_methods(settings.interval),
