@@ -19,6 +19,10 @@ GENES = list(BASE.genes)
 SIGNATURE = Upload(
     "s.tsv", "\n".join(["gene\tclass", *(f"{g}\t{'ab'[i % 2]}" for i, g in enumerate(GENES[:8]))]).encode()
 )
+# The genes are STRING's largest hubs, whose thousands of neighbours would take longer than the analyses.
+NETWORK = Upload(
+    "n.tsv", "\n".join(f"{g}\t{GENES[(i * 7 + 1) % 60]}\n{g}\t{GENES[i // 6]}" for i, g in enumerate(GENES)).encode()
+)
 
 
 def with_outcome(**changes):
@@ -49,12 +53,13 @@ SETTINGS = {
     "cox": {"by": GENES[0]},
     "ntp": {"signature": SIGNATURE, "truth": "site"},
     "signature": {"by": "site", "fdr": 1.0},
-    "markers": FEW_SPLITS,
+    "rank": {"network": NETWORK},
+    "markers": {"network": NETWORK, **FEW_SPLITS},
     "panel": {"candidates": tuple(GENES[:3]), **FEW_SPLITS},
     "validate": {"models": ("clinical", "cart", "voting", "svm", "knn"), **FEW_SPLITS},
     "trees": {"subsamples": 10, **FEW_SPLITS},
     "added-value": {"steps": 20, "gene_counts": (), **FEW_SPLITS},
-    "compare": FEW_SPLITS,
+    "compare": {"network": NETWORK, "set": ("trees.subsamples=10",), **FEW_SPLITS},
     "overfitting": {"model": "voting", "permutations": 19, **FEW_SPLITS},
     "random-signatures": {"signature": SIGNATURE, "draws": 20},
     "scores": {"mine": SIGNATURE, **FEW_SPLITS},

@@ -63,7 +63,8 @@ def run_on(address, function, tasks=range(4)):
 
 def test_a_cluster_gives_the_local_numbers_even_if_a_worker_dies(cluster, monkeypatch):
     address, workers = cluster
-    cohort, settings = make_cohort(), {"models": ("clinical", "ridge", "boost"), "repeats": 1, "permutations": 6}
+    cohort, models = make_cohort(), ("clinical", "ridge", "boost")
+    settings = {"models": models, "set": "boost.n_steps=20", "folds": 3, "repeats": 1, "permutations": 6}
 
     class Killer(Watcher):
         def update(self, stage, done, total):
