@@ -15,7 +15,8 @@ HEAD = """\
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from prognos_core.runtime.settings import Settings"""
+from prognos_core.runtime.settings import Settings
+from prognos_core.store.cohort_file import Several"""
 
 
 def spelled(hint):
@@ -28,7 +29,7 @@ def spelled(hint):
         return f"Sequence[{spelled(get_args(hint)[0])}]"
     if hint is NoneType:
         return "None"
-    return "Settings" if issubclass(hint, Settings) else hint.__name__
+    return "Settings" if isinstance(hint, type) and issubclass(hint, Settings) else hint.__name__
 
 
 def definition(function):

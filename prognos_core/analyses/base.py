@@ -1,5 +1,6 @@
 """One analysis, three faces: the page, the command and Python all call an `Analysis`."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -12,12 +13,11 @@ import pandas as pd
 
 from prognos_core.analyses.circularity import Independence, late_covariates, without_own_patients
 from prognos_core.analyses.circularity_telling import follow_up_note, tell_origin
-from prognos_core.analyses.differences import oriented
-from prognos_core.analyses.honouring import refuse_unhonoured, tell_competing
+from prognos_core.analyses.honouring import refuse_unhonoured
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.repeats import each_patient_once, with_patients_known
-from prognos_core.analyses.result import Key, Numbers, OnDemand, Provenance, Result, Verdict
-from prognos_core.analyses.titles import shown_flow, signature_title, with_display_names, with_model_titles
+from prognos_core.analyses.result import Key, Numbers, Provenance, Result, Verdict
+from prognos_core.analyses.titles import signature_title, with_display_names
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, counted, some
@@ -28,6 +28,7 @@ from prognos_core.readers.genes.signature import GENE_SETS, read_signature
 from prognos_core.runtime.remarks import collecting_remarks
 from prognos_core.runtime.settings import Settings, setting
 from prognos_core.runtime.workers import computing, one_thread
+from prognos_core.store.cohort_file import Several
 from prognos_core.version import __version__
 
 _LARGEST_KEPT_UPLOAD = 5_000_000
@@ -80,17 +81,8 @@ def _settle_keys(verdict: Verdict, numbers: Numbers, cohort: Cohort) -> None:
         verdict.keys.append(Key("Patients", f"{len(cohort):,}", events))
 
 
-def _title_models(result: Result) -> None:
-    """In every figure of a result that judges models."""
-    if "metrics" in result.tables:
-        figures, models = result.figures, list(result.tables["metrics"]["model"].unique())
-        result.figures = OnDemand(
-            {name: lambda name=name: with_model_titles(figures[name], models) for name in figures}
-        )
-
-
 @dataclass(frozen=True)
-class Analysis[S: AnalysisSettings]:
+class Analysis[S: AnalysisSettings, C: Cohort | Cohorts = Any](ABC):
     """Numbers from a cohort, and their telling.
 
     Attributes:
@@ -104,8 +96,8 @@ class Analysis[S: AnalysisSettings]:
     name: str
     title: str
     settings: type[S]
-    compute: Callable[[Any, S], Numbers]
-    tell: Callable[[Numbers, Any, S], Result]
+    compute: Callable[..., Numbers]
+    tell: Callable[[Numbers, C, S], Result]
     once: bool = False
     several: Analysis[Any] | None = None
 
@@ -113,7 +105,7 @@ class Analysis[S: AnalysisSettings]:
 
     def __call__(
         self,
-        cohort: Any,
+        cohort: Cohort | Several,
         settings: S | None = None,
         *,
         jobs: int | None = None,
@@ -125,63 +117,34 @@ class Analysis[S: AnalysisSettings]:
             return self.several(cohort, settings, jobs=jobs, scheduler=scheduler, **values)
         settings = self.settings(**values) if settings is None else settings.replace(**values)
         settings.refuse_idle()
-        cohort = self._given(cohort)
+        refuse_unhonoured(self.name, given := self._given(cohort))
         with one_thread, computing(jobs, scheduler), collecting_remarks() as remarks:
-            numbers = self._numbers(cohort, settings)
+            numbers = self._numbers(given, settings)
         numbers["remarks"] = [*numbers.get("remarks", ()), *remarks]
         provenance = Provenance(
             analysis=self.name,
-            cohort_digest=cohort.digest,
+            cohort_digest=given.digest,
             settings=settings.plain(),
-            arguments=(self.name, *cohort.origin.arguments, *settings.arguments(), "--out", f"{self.name}-result"),
-            inputs={**cohort.origin.digests, **settings.digests()},
+            arguments=(self.name, *given.origin.arguments, *settings.arguments(), "--out", f"{self.name}-result"),
+            inputs={**given.origin.digests, **settings.digests()},
             versions=versions(),
             created=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         )
-        return self.told(numbers, settings, provenance, cohort)
+        return self.told(numbers, settings, provenance, given)
 
-    def _given(self, cohort: Any) -> Any:
-        if not isinstance(cohort, Cohort):
-            raise PrognosError(f"This takes one cohort, from load_cohort, and was given a {type(cohort).__name__}.")
-        refuse_unhonoured(self.name, cohort)
-        return cohort
+    @abstractmethod
+    def _given(self, cohort: Cohort | Several) -> C: ...
 
-    def _numbers(self, cohort: Any, settings: S) -> Numbers:
-        analysed, notes = each_patient_once(cohort) if self.once else (with_patients_known(cohort), [])
-        analysed, origins = without_own_patients(analysed, on_trial := settings.signatures_on_trial())
-        numbers = self.compute(analysed, settings)
-        lists = [*on_trial, *settings.gene_lists("signature", "known_genes")]
-        return numbers | {
-            "analysed": cohort.samples.isin(analysed.samples),
-            "origins": [vars(origin) for origin in origins],
-            "gene_lists": [(each.name, *each.measured(cohort.genes)) for each in lists if each.name not in GENE_SETS],
-            "remarks": notes,
-        }
+    @abstractmethod
+    def _numbers(self, cohort: C, settings: S) -> Numbers: ...
 
-    def _words(self, numbers: Numbers, cohort: Any, settings: S) -> Result:
-        analysed = cohort if numbers["analysed"].all() else cohort.take(numbers["analysed"])
-        result = self.tell(numbers, analysed, settings)
-        _settle_keys(result.verdict, numbers, analysed)
-        if "flow" in result.tables:
-            result.shown["flow"] = shown_flow(result.tables["flow"], cohort)
-        for origin in numbers["origins"]:
-            tell_origin(result, Independence(**origin))
-        if cohort.outcome and (late := some(map(cohort.label, late_covariates(cohort)))):
-            result.verdict.cautions.append(f"Whatever uses {late} holds only if that was known when follow-up began.")
-        result.identifiers = identifiers(cohort)
-        result.notes += follow_up_note(cohort)
-        if cohort.notes and "notes" not in result.tables:
-            result.add_table("data_notes", pd.DataFrame(cohort.notes), "How the files were read")
-        return result
+    @abstractmethod
+    def _words(self, numbers: Numbers, cohort: C, settings: S) -> Result: ...
 
-    def told(self, numbers: Numbers, settings: S, provenance: Provenance, cohort: Cohort | Cohorts) -> Result:
+    def told(self, numbers: Numbers, settings: S, provenance: Provenance, cohort: C) -> Result:
         if cohort.digest != provenance.cohort_digest:
             raise PrognosError("These numbers are of other patients or values. Run the analysis again.")
         result = self._words(numbers, cohort, settings)
-        _title_models(result)
-        if "less" in result.tables.get("differences", ()):
-            result.shown.setdefault("differences", oriented(result.tables["differences"]))
-        tell_competing(self.name, result, cohort)
         result.notes += [note for note in numbers["remarks"] if note not in " ".join(result.notes)]
         uploads = [source for source in settings.sources() if isinstance(source, Upload)]
         return replace(
@@ -197,6 +160,41 @@ class Analysis[S: AnalysisSettings]:
         )
 
 
+class CohortAnalysis[S: AnalysisSettings](Analysis[S, Cohort]):
+    """`compute` and `tell` get one cohort, less the patients who cannot count."""
+
+    def _given(self, cohort: Cohort | Several) -> Cohort:
+        if not isinstance(cohort, Cohort):
+            raise PrognosError(f"This takes one cohort, from load_cohort, and was given a {type(cohort).__name__}.")
+        return cohort
+
+    def _numbers(self, cohort: Cohort, settings: S) -> Numbers:
+        analysed, notes = each_patient_once(cohort) if self.once else (with_patients_known(cohort), [])
+        analysed, origins = without_own_patients(analysed, on_trial := settings.signatures_on_trial())
+        numbers = self.compute(analysed, settings)
+        lists = [*on_trial, *settings.gene_lists("signature", "known_genes")]
+        return numbers | {
+            "analysed": cohort.samples.isin(analysed.samples),
+            "origins": [vars(origin) for origin in origins],
+            "gene_lists": [(each.name, *each.measured(cohort.genes)) for each in lists if each.name not in GENE_SETS],
+            "remarks": notes,
+        }
+
+    def _words(self, numbers: Numbers, cohort: Cohort, settings: S) -> Result:
+        analysed = cohort if numbers["analysed"].all() else cohort.take(numbers["analysed"])
+        result = self.tell(numbers, analysed, settings)
+        _settle_keys(result.verdict, numbers, analysed)
+        for origin in numbers["origins"]:
+            tell_origin(result, Independence(**origin))
+        if cohort.outcome and (late := some(map(cohort.label, late_covariates(cohort)))):
+            result.verdict.cautions.append(f"Whatever uses {late} holds only if that was known when follow-up began.")
+        result.identifiers = identifiers(cohort)
+        result.notes += follow_up_note(cohort)
+        if cohort.notes and "notes" not in result.tables:
+            result.add_table("data_notes", pd.DataFrame(cohort.notes), "How the files were read")
+        return result
+
+
 def analysis[S: AnalysisSettings](
     name: str,
     title: str,
@@ -206,4 +204,4 @@ def analysis[S: AnalysisSettings](
     several: Analysis[Any] | None = None,
 ) -> Callable[[Callable[[Numbers, Cohort, S], Result]], Analysis[S]]:
     """Decorates the function that tells."""
-    return lambda tell: Analysis(name, title, settings, compute, tell, once, several)
+    return lambda tell: CohortAnalysis(name, title, settings, compute, tell, once, several)

@@ -1,27 +1,17 @@
 """Which analyses allow for delayed entry and for a competing event. Every other analysis refuses them."""
 
-from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts, members_of
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.outcome import Survival
 
-# These see the outcome only as `Cohort.target` gives it, through models and their validation.
-MODELLING = {"validate", "compare", "added-value", "overfitting", "random-signatures", "fit", "external"}
-MODELLING |= {"rank", "markers", "panel", "scores", "external-across"}
 # By subcommand. Add a part only when every number, figure and sentence of the analysis allows for it.
 HONOURS: dict[str, set[str]] = {
-    "cox": {"entry", "causes"},
-    "line-up": {"entry", "causes"},
-    "pool": {"entry", "causes"},
-    "pool-genes": {"entry", "causes"},
-    "inspect": {"entry", "causes"},
-    "survival": {"entry", "causes"},
-    "screen": {"entry", "causes"},
-    "ntp": {"entry", "causes"},
-    "signature": {"entry", "causes"},
-    **{name: {"causes"} for name in MODELLING},
+    **{name: {"entry", "causes"} for name in ("inspect", "survival", "cox", "screen", "ntp", "signature")},
+    **{name: {"entry", "causes"} for name in ("line-up", "pool", "pool-genes")},
     "predict": {"entry", "causes"},  # it reads no outcome
+    # These see the outcome only as `Cohort.target` gives it. Their tellings end with `of_models`.
+    **{name: {"causes"} for name in ("validate", "compare", "added-value", "overfitting", "random-signatures")},
+    **{name: {"causes"} for name in ("fit", "external", "external-across", "rank", "markers", "panel", "scores")},
 }
 _REFUSALS = {
     "entry": "cannot allow for delayed entry, and would overstate survival if it ignored it. Keep the patients who "
@@ -44,22 +34,3 @@ def refusal(analysis: str, cohort: Cohort | Cohorts) -> str:
 def refuse_unhonoured(analysis: str, cohort: Cohort | Cohorts) -> None:
     if reason := refusal(analysis, cohort):
         raise PrognosError(reason)
-
-
-def tell_competing(analysis: str, result: Result, cohort: Cohort | Cohorts) -> None:
-    outcome = members_of(cohort)[0].outcome
-    if analysis not in MODELLING or not isinstance(outcome, Survival) or outcome.causes is None:
-        return
-    result.notes.append(
-        f"This analysis allows for {outcome.competing_noun}, which can come before {outcome.noun}. Any hazard ratios "
-        "are Fine and Gray's, of the subdistribution hazard."
-    )
-    result.methods += (
-        " Because of the competing event, Fine-Gray models took the place of Cox models, and Wald tests with robust "
-        "variances that of likelihood-ratio tests."
-    )
-    if "metrics" in result.tables:
-        result.methods += (
-            " Observed risks were Aalen-Johansen estimates. Patients with the competing event counted as free of the "
-            "event in C (Wolbers's form), the AUC, the Brier score and net benefit."
-        )

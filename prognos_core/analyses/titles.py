@@ -14,7 +14,6 @@ from prognos_core.data.errors import some
 from prognos_core.data.labels import Labelled, class_words
 from prognos_core.figures.theme import row_label
 from prognos_core.methods.catalogue import MODELS, RANKER_TITLES
-from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
 from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES
 from prognos_core.validation.scoring import METRIC_TITLES
@@ -67,10 +66,10 @@ def classes_seen(classes: Any) -> Any:
 
 def shown_flow(flow: pd.DataFrame, cohort: Cohort) -> pd.DataFrame:
     """With its filters in words. One that may pick out patients stays as typed, which is how reports withhold it."""
-    plain = identifiers(cohort).plain_columns if len(cohort) >= FEWEST_IN_A_SUBGROUP else ()
+    plain = identifiers(cohort).is_plain
 
     def in_words(step: re.Match[str]) -> str:
-        return step[1] + cohort.rule(step[2]) if step[3].strip() in plain else step[0]
+        return step[1] + cohort.rule(step[2]) if plain(step[3].strip()) else step[0]
 
     return flow.assign(step=[_FILTER_STEP.sub(in_words, step) for step in flow["step"]])
 

@@ -23,14 +23,12 @@ class Network:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_pairs(
-        cls, name: str, sources: object, targets: object, directed: bool = False, notes: tuple[str, ...] = ()
-    ) -> Network:
+    def from_pairs(cls, name: str, sources: object, targets: object, directed: bool = False) -> Network:
         """From two sequences of gene names. Loops and repeated pairs are dropped."""
         codes, genes = pd.factorize(np.concatenate([np.asarray(sources), np.asarray(targets)]), sort=True)
         first, second = codes.reshape(2, -1) if directed else np.sort(codes.reshape(2, -1), axis=0)
         keys = np.unique((first * len(genes) + second)[first != second])
-        return cls(name, pd.Index(genes), np.column_stack(np.divmod(keys, len(genes))), directed, notes)
+        return cls(name, pd.Index(genes), np.column_stack(np.divmod(keys, len(genes))), directed)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Network:
         # scikit-learn's clone copies every parameter; an immutable value needs no copy.

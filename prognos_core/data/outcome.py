@@ -253,6 +253,12 @@ class Survival(Outcome):
         columns = {"time": self.time, "event": self.event + 2 * self.competed}
         return columns if self.entry is None else columns | {"entry": self.entry}
 
+    def in_unit(self, unit: str) -> Self:
+        """Both units must be known. Times are rounded, so that five years are exactly 60 months."""
+        factor = DAYS_IN[self.unit] / DAYS_IN[unit]
+        times = {name: getattr(self, name) for name in ("time", "entry", "chosen_horizon")}
+        return replace(self, unit=unit, **{n: np.round(t * factor, 9) for n, t in times.items() if t is not None})
+
     def reversed(self) -> Self:
         """With censoring as the event, which gives the length of follow-up. Nobody is followed before they enter."""
         time = self.time if self.entry is None else self.time - self.entry

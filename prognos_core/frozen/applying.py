@@ -1,7 +1,5 @@
 """A frozen model applied to new samples, none of which gets a prediction unchecked."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from prognos_core.data.cohort import Cohort
@@ -36,9 +34,7 @@ def in_model_unit(outcome: Survival, card: Card) -> Survival:
         raise PrognosError(
             f"The model counts time in {card.unit}, and this cohort's unit is not known. Give it (`time_unit`)."
         )
-    factor = DAYS_IN[outcome.unit] / DAYS_IN[card.unit]
-    horizon = outcome.chosen_horizon and round(outcome.chosen_horizon * factor, 9)
-    return replace(outcome, time=(outcome.time * factor).round(9), unit=card.unit, chosen_horizon=horizon)
+    return outcome.in_unit(card.unit)
 
 
 def chosen_time(card: Card, cohort: Cohort, at: float | None) -> float | None:

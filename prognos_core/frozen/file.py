@@ -16,7 +16,7 @@ from prognos_core.frozen import applying
 from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.checks.pattern import Pattern
 from prognos_core.frozen.checks.reference import Reference
-from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, all_prints, borrowed_prints, with_cut
+from prognos_core.frozen.model import Course, Frozen, FrozenRisk, FrozenSignature, all_prints, with_cut
 from prognos_core.readers.files.text import check_source, file_name, open_bytes
 from prognos_core.readers.settings import DataSettings
 from prognos_core.stats.samples.fingerprints import Fingerprints
@@ -77,7 +77,7 @@ def load_model(source: Source) -> FrozenModel:
         if not isinstance(frozen, Frozen):
             raise ValueError("not a model")
         check_types(frozen, _OWN)
-        for prints in filter(None, (*all_prints(frozen), *borrowed_prints(frozen))):
+        for prints in filter(None, (*all_prints(frozen), *frozen.borrowed_prints)):
             prints.find(pd.DataFrame([prints.cuts], columns=list(prints.genes)))
         card_table(frozen)
         trial = _trial(frozen)

@@ -106,7 +106,7 @@ def members(model: RiskModel) -> dict[str, RiskModel]:
     return getattr(model, "members_", {})
 
 
-def _fingerprints(cohort: Cohort) -> Fingerprints | None:
+def fingerprints_of(cohort: Cohort) -> Fingerprints | None:
     return Fingerprints.of(cohort.expression) if len(cohort.genes) else None
 
 
@@ -205,7 +205,7 @@ def freeze_risk(
         np.quantile(_own_held_out(model, held_out.to_numpy()), QUANTILES),
         (float(risk.min()), float(risk.max())),
         _frozen_cut(plan.cut, model),
-        _fingerprints(cohort),
+        fingerprints_of(cohort),
         competing=competing_hazard(fitted["clinical"], features, target),
         borrowed_prints=(*lent, *chose),
     )
@@ -229,5 +229,5 @@ def freeze_signature(
     )
     patients = cohort.outcome.patients if cohort.outcome else None
     reference = Reference.learn(cohort.preparation, cohort.expression, genes, cohort.clinical[[]], patients)
-    frozen = FrozenSignature(card, reference, templates, level, seed, _fingerprints(cohort), signature.fingerprints)
+    frozen = FrozenSignature(card, reference, templates, level, seed, fingerprints_of(cohort), signature.fingerprints)
     return with_identity(frozen)

@@ -274,6 +274,8 @@ class FrozenSignature:
 
     variables: ClassVar[tuple[Variable, ...]] = ()
     needed: ClassVar[tuple[Variable, ...]] = ()
+    earlier_prints: ClassVar[tuple[Fingerprints, ...]] = ()
+    borrowed_prints: ClassVar[tuple[Fingerprints, ...]] = ()
 
     @property
     def genes(self) -> pd.Index:
@@ -298,16 +300,12 @@ Frozen = FrozenRisk | FrozenSignature
 
 def all_prints(frozen: Frozen) -> tuple[Fingerprints | None, ...]:
     """One for each card of its `lineage`."""
-    return frozen.fingerprints, *(frozen.earlier_prints if isinstance(frozen, FrozenRisk) else ())
-
-
-def borrowed_prints(frozen: Frozen) -> tuple[Fingerprints, ...]:
-    return frozen.borrowed_prints if isinstance(frozen, FrozenRisk) else ()
+    return frozen.fingerprints, *frozen.earlier_prints
 
 
 def recognised_in(frozen: Frozen, expression: pd.DataFrame) -> np.ndarray | None:
     """A mask of the samples that it learned from, borrowed ones too; None if the file cannot tell of any."""
-    known = (*all_prints(frozen), *borrowed_prints(frozen))
+    known = (*all_prints(frozen), *frozen.borrowed_prints)
     masks = [mask for prints in known if prints and (mask := prints.find(expression)) is not None]
     return np.logical_or.reduce(masks) if masks else None
 

@@ -13,13 +13,12 @@ from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.frozen.card import NOT_YET_VALIDATED
 from prognos_core.frozen.checks.reference import Reference
 from prognos_core.frozen.competing import competing_hazard
-from prognos_core.frozen.freezing import QUANTILES, course_of, doubts, new_card, retains, with_identity
+from prognos_core.frozen.freezing import QUANTILES, course_of, doubts, fingerprints_of, new_card, retains, with_identity
 from prognos_core.frozen.model import EVENT_RATE, FrozenRisk
 from prognos_core.frozen.suitability import Aligned, align
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.linear import ClinicalModel
-from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.validation.cuts import CLASS_CUT
 from prognos_core.validation.scoring import Metrics
 
@@ -120,7 +119,7 @@ def recalibrate(
             quantiles=np.quantile(model.predict_event(features, interval=False).value, QUANTILES),
             scores=(float(risk.min()), float(risk.max())),
             cut=frozen.cut if not isinstance(frozen.cut, str) else EVENT_RATE if course else CLASS_CUT,
-            fingerprints=Fingerprints.of(cohort.expression) if len(cohort.genes) else None,
+            fingerprints=fingerprints_of(cohort),
             earlier_prints=(frozen.fingerprints, *frozen.earlier_prints),
         )
     )

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import types
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -60,8 +59,7 @@ def setting(default: Any, title: str, help: str, **hints: Any) -> Any:
 
 
 def _members(annotation: Any) -> tuple[Any, ...]:
-    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
-    return typing.get_args(annotation) if is_union else (annotation,)
+    return typing.get_args(annotation) if typing.get_origin(annotation) is typing.Union else (annotation,)
 
 
 def _option(name: str, declared: Any) -> Option:

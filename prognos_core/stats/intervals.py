@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 Z95 = 1.959963984540054
+_EXTREME = ".3g"
 
 
 class Estimate(NamedTuple):
@@ -41,21 +42,20 @@ def wilson(share: Any, count: float) -> tuple[Any, Any]:
 
 def number_text(value: float, form: str = ".2f") -> str:
     """An unstable ratio can have a dozen digits before its decimals, none of which mean anything."""
-    return f"{value:{'.2g' if form == '.2f' and abs(value) >= 1e4 else form}}"
+    return f"{value:{_EXTREME if form == '.2f' and abs(value) >= 1e4 else form}}"
 
 
-def interval_text(value: float, low: float, high: float, form: str = ".2f") -> str:
+def interval_text(value: float, low: float, high: float, form: str = ".2f", label: str = "95% CI ") -> str:
     """As in '0.71 (95% CI 0.64 to 0.78)'."""
     if np.isnan(low) or np.isnan(high):
         return number_text(value, form)
-    return f"{number_text(value, form)} (95% CI {number_text(low, form)} to {number_text(high, form)})"
+    return f"{number_text(value, form)} ({label}{number_text(low, form)} to {number_text(high, form)})"
 
 
 def ratio_interval(ratio: float, low: float, high: float, label: str = "95% CI ") -> str:
     """A ratio and its interval, with as many decimals as it takes to tell the two ends apart."""
     decimals = int(np.clip(np.ceil(-np.log10(max(high - low, 1e-9) if low < np.inf else 1)) + 1, 2, 8))
-    form = f".{decimals}f" if low >= 0.01 and high < 1000 else ".3g"
-    return f"{ratio:{form}} ({label}{low:{form}} to {high:{form}})"
+    return interval_text(ratio, low, high, f".{decimals}f" if low >= 0.01 and high < 1000 else _EXTREME, label)
 
 
 def p_text(p: float) -> str:

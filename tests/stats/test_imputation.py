@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from benchmarks.imputation_coverage import coverage
-from prognos_core.stats.regression.imputation import imputations, nelson_aalen, rubin
+from prognos_core.stats.regression.imputation import imputations, rubin
+from prognos_core.stats.regression.risk_sets import nelson_aalen
 from tests.reference.cox_cases import COLUMNS, R, outcome
 
 

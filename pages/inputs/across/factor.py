@@ -7,8 +7,8 @@ import streamlit as st
 from pages.inputs.file_input import file_input
 from pages.inputs.score_input import own_scores_input
 from pages.state.session import current_tab, remembered
+from prognos_core.analyses.across.lined_up.lining import shared_columns
 from prognos_core.analyses.across.pool.factor import PoolSettings
-from prognos_core.analyses.across.pool.genes import shared_columns
 from prognos_core.analyses.rivals.own_scores import default_class
 from prognos_core.analyses.survival.factors import clinical_factors, first_gene
 from prognos_core.analyses.survival.naming import KINDS

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.across.external_measures import ESTIMATE
-from prognos_core.analyses.result import Key, Numbers, Result
+from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.event_names import event_words
@@ -14,6 +14,7 @@ from prognos_core.data.labels import Labelled
 from prognos_core.data.outcome import Outcome
 from prognos_core.data.sources.source import Upload
 from prognos_core.figures.estimates import lines_figure
+from prognos_core.figures.survival.kaplan_meier import time_title
 from prognos_core.figures.survival.pooled_forest import pooled_forest
 from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.file import MODEL_FILE, load_model, model_bytes
@@ -98,9 +99,10 @@ def adds_text(ratio: pd.Series) -> str:
     return f"{'adds' if ratio['low'] > 1 else 'does not clearly add'} to the clinical variables"
 
 
-def interaction_text(variable: str, p: float, target: Outcome) -> str:
-    differs = "differs" if p < 0.05 else "does not clearly differ"
-    return f"The score's {target.ratio} ratio {differs} by {variable} (interaction {p_text(p)})."
+def add_interaction(verdict: Verdict, variable: str, p: float, target: Outcome) -> None:
+    if not np.isnan(p):
+        said, differs = (verdict.cautions, "differs") if p < 0.05 else (verdict.details, "does not clearly differ")
+        said.append(f"The score's {target.ratio} ratio {differs} by {variable} (interaction {p_text(p)}).")
 
 
 def unstable_ratio(rows: pd.DataFrame) -> list[str]:
@@ -151,18 +153,12 @@ def add_measures(result: Result, cohort: Cohort, numbers: Numbers) -> None:
     shown = side_by_side(table, names, target)
     result.add_table("measures", table, "The model in this cohort", MEASURES_READING, SUMMARY, shown)
     for variable, rows in table[table["variable"] != ""].groupby("variable", sort=False):
-        if not np.isnan(p := rows["interaction_p"].iloc[0]):
-            text = interaction_text(cohort.label(str(variable)), p, target)
-            (result.verdict.cautions if p < 0.05 else result.verdict.details).append(text)
+        add_interaction(result.verdict, cohort.label(str(variable)), rows["interaction_p"].iloc[0], target)
     if len(course := numbers.get("auc_over_time", ())) > 1:
         draw = partial(lines_figure, course.assign(model="AUC"), "time", time_title(target), "AUC", 0.5)
         reading = "Events by each time against patients still without one, with 95% intervals. Dotted is chance."
         result.add_figure("auc_over_time", lambda: draw().update_layout(showlegend=False), OVER_TIME, reading)
         result.add_table("auc_over_time", course, OVER_TIME)
-
-
-def time_title(target: Outcome) -> str:
-    return f"Time ({target.unit})" if target.unit else "Time"
 
 
 def card_measures(rows: pd.DataFrame) -> dict[str, tuple[float, float, float]]:

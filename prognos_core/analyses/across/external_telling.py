@@ -10,10 +10,11 @@ from prognos_core.analyses.across.transfer.frozen_model_telling import external_
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.circularity_telling import tell_origin
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.patient.model_telling import shown_card, shown_predictions
 from prognos_core.analyses.patient.predict_telling import model_as_used
 from prognos_core.analyses.result import Numbers, Result
-from prognos_core.analyses.titles import model_title
+from prognos_core.analyses.titles import model_title, shown_flow
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.frozen.card import Card, Population, with_event_name
@@ -76,6 +77,7 @@ def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Re
     With a list of cohorts, it is `external_across`.
     """
     frozen, overlap = model_as_used(numbers, cohort, settings), Overlap(**numbers["overlap"])
+    flow = shown_flow(numbers["flow"], cohort)
     card, at, cohort = frozen.card, numbers["at"], cohort.take(numbers["kept"])
     if isinstance(frozen, FrozenRisk):
         result, cut = tell_risks(frozen, with_model_outcome(frozen, cohort), numbers), frozen.cut_text(at)
@@ -90,7 +92,7 @@ def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Re
         result.add_table("coverage", coverage, "Gene coverage", text, POPULATIONS)
         share = coverage["share"].iloc[0]
         (verdict.details if share == 1 else verdict.cautions).append(f"{share:.0%} of its genes are measured here.")
-    result.add_table("flow", numbers["flow"], "Patient flow", section=POPULATIONS)
+    result.add_table("flow", numbers["flow"], "Patient flow", section=POPULATIONS, shown=flow)
     if overlap.pairs is not None:
         pairs = overlap.pairs.rename(columns={"first": "sample", "second": "training"})
         result.add_table("shared", pairs, "Shared patients")
@@ -109,4 +111,4 @@ def external(numbers: Numbers, cohort: Cohort, settings: ExternalSettings) -> Re
     result.add_table("predictions", numbers["predictions"], "Predictions", cut, shown=shown)
     result.add_table("suitability", numbers["checks"], "Cautions and failed checks")
     result.add_table("card", card_table(frozen, at), "Model card", shown=shown_card(frozen, at))
-    return result
+    return of_models(result, cohort)

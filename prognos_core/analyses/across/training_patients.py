@@ -13,7 +13,7 @@ from prognos_core.data.outcome import Survival
 from prognos_core.data.sources.source import Source
 from prognos_core.frozen.applying import in_model_unit
 from prognos_core.frozen.card import Card, with_event_name
-from prognos_core.frozen.model import Frozen, all_prints, borrowed_prints
+from prognos_core.frozen.model import Frozen, all_prints
 from prognos_core.readers.cohort import load_cohort, load_expression
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
@@ -83,7 +83,7 @@ def find_overlap(frozen: Frozen, cohort: Cohort, source: Source | None) -> Overl
             found |= cohort.samples.isin(pairs[-1]["first"])
             genuine &= len(cohort.genes.intersection(training.genes)) >= ENOUGH_GENES
         checked &= recognised is not None or genuine
-    for borrowed in (prints.find(cohort.expression) for prints in borrowed_prints(frozen)):
+    for borrowed in (prints.find(cohort.expression) for prints in frozen.borrowed_prints):
         checked &= borrowed is not None
         found |= False if borrowed is None else borrowed
     return Overlap(found, checked, pd.concat(pairs, ignore_index=True) if pairs else None)

@@ -9,6 +9,7 @@ from prognos_core.analyses.base import analysis
 from prognos_core.analyses.cohort.description import BASELINE_TESTS, column_groups, flow_table, shown_baseline
 from prognos_core.analyses.cohort.inspect import OUTLYING, PCA_GENES, InspectSettings, colouring, compute
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
+from prognos_core.analyses.titles import shown_flow
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.outcome import Survival, round_time
@@ -88,7 +89,8 @@ def inspect(numbers: Numbers, cohort: Cohort, settings: InspectSettings) -> Resu
     notes = pd.DataFrame(map(vars, cohort.notes), columns=["topic", "message", "count"])
     notes["count"] = notes["count"].astype("Int64").replace(0, pd.NA)
     result.add_table("notes", notes, "Repairs and decisions", "All that was done while reading.", "Repairs")
-    result.add_table("flow", flow_table(cohort), "Patient flow", "Who was excluded, and why.", "Patients")
+    flow = flow_table(cohort)
+    result.add_table("flow", flow, "Patient flow", "Who was excluded, and why.", "Patients", shown_flow(flow, cohort))
     if "follow_up" in numbers:
         _add_follow_up(result, numbers["follow_up"], cohort.survival())
     text = "Percentages are of the patients whose value is known."

@@ -10,6 +10,7 @@ from prognos_core.analyses.evaluation.added_value import GENE_MODELS, STOPPING, 
 from prognos_core.analyses.parts import gene_evidence_telling as genes_test
 from prognos_core.analyses.parts.clinical_ratios_telling import tell_clinical_ratios
 from prognos_core.analyses.parts.gene_evidence import SCORE_FOLDS
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.parts.performance_telling import add_performance, patients_heatmap, validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohort import Cohort
@@ -29,8 +30,7 @@ def _verdict(numbers: Numbers, ratio: str) -> Verdict:
     verdict = Verdict(f"{genes_test.finding(evidence, gain)}.", [genes_test.p_key(evidence)])
     limits = [genes_test.gene_limit(evidence, ratio)]
     if np.isfinite(score[0]):
-        label = f"Adjusted {ratio} ratio per SD of the gene score"
-        verdict.keys.append(Key(label, f"{score[0]:.2f}", f"95% CI {score[1]:.2f} to {score[2]:.2f}"))
+        verdict.keys.append(Key.of(f"Adjusted {ratio} ratio per SD of the gene score", interval_text(*score)))
     if np.isnan(gain["estimate"]):
         verdict.cautions.append("The combined model could not be fitted, so the gain is unknown. The notes say why.")
     else:
@@ -143,4 +143,4 @@ def added_value(numbers: Numbers, cohort: Cohort, settings: AddedValueSettings) 
         if boosting["steps"] == settings.steps:
             result.notes.append(f"Boosting ran to its limit of {settings.steps} steps. More steps may do better.")
     tell_clinical_ratios(result, cohort, numbers["clinical_ratios"], "Weights")
-    return result
+    return of_models(result, cohort)

@@ -7,8 +7,10 @@ from prognos_core.analyses.borrowing.lenders_telling import add_borrowing
 from prognos_core.analyses.evaluation.compare import CompareSettings, compute
 from prognos_core.analyses.parts import gene_evidence_telling as genes_test
 from prognos_core.analyses.parts import performance_telling as held_out
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
-from prognos_core.analyses.rivals.as_models_telling import add_rivals, with_covariate_scores
+from prognos_core.analyses.rivals.as_models import with_columns
+from prognos_core.analyses.rivals.as_models_telling import add_rivals
 from prognos_core.analyses.titles import model_title, models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.figures.estimates import interval_figure
@@ -34,8 +36,7 @@ def _verdict(numbers: Numbers, cohort: Cohort) -> Verdict:
     ranking = f"{beaten} {baseline}{allowing}."
     verdict = Verdict(ranking, keys)
     # A fixed score may hold no gene at all, so only the trained models speak for the genes.
-    fixed = numbers.get("rivals", {}).get("fixed", ())
-    trained = [model for model in (*better, *ranked) if model not in ("clinical", *fixed)]
+    trained = [model for model in (*better, *ranked) if model not in ("clinical", *numbers["rivals"]["fixed"])]
     if evidence is not None and trained:
         # The leader was picked, so its gain is clear only if it survives the correction.
         gain = performance.difference("clinical").loc[trained[0]]
@@ -60,7 +61,7 @@ def compare(numbers: Numbers, cohort: Cohort, settings: CompareSettings) -> Resu
     `models` holds names, Prognos models, or scikit-learn or scikit-survival estimators: in a list, or by name in a
     dict. The main tables are leaderboard, test, metrics, differences and predictions.
     """
-    cohort = with_covariate_scores(cohort, numbers)
+    cohort = with_columns(cohort, numbers["rivals"])
     performance, board = numbers["performance"], numbers["leaderboard"]
     models, title = performance.models, METRIC_TITLES[performance.primary]
     result = Result(
@@ -89,11 +90,11 @@ def compare(numbers: Numbers, cohort: Cohort, settings: CompareSettings) -> Resu
         genes_test.add_test_methods(result)
     held_out.add_performance(result, cohort, performance, settings)
     held_out.add_own_models(result, numbers["own_models"])
-    add_rivals(result, numbers)
+    add_rivals(result, numbers["rivals"])
     add_borrowing(result, numbers, cohort)
     if numbers["agreement"] is not None:
         text = (
             "Shares of held-out calls. Where the nearest template is unsure, classifiers tend to disagree and to err."
         )
         result.add_table("agreement", numbers["agreement"], "Agreement between classifiers", text, "Agreement")
-    return result
+    return of_models(result, cohort)

@@ -7,6 +7,7 @@ import pandas as pd
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.evaluation.overfitting import OverfittingSettings, compute
 from prognos_core.analyses.parts import performance_telling as held_out
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
@@ -60,4 +61,4 @@ def overfitting(numbers: Numbers, cohort: Cohort, settings: OverfittingSettings)
     held_out.add_permutation_test(result, performance, settings)
     result.add_table("overfitting", table.rename_axis("patients").reset_index(), "Training, held-out and shuffled")
     held_out.add_risk_groups(result, cohort, performance)
-    return result
+    return of_models(result, cohort)

@@ -4,6 +4,7 @@ from functools import partial
 
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.evaluation.random_signatures import RandomSignatureSettings, compute
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.titles import signature_title
 from prognos_core.data.cohort import Cohort
@@ -43,4 +44,4 @@ def random_signatures(numbers: Numbers, cohort: Cohort, settings: RandomSignatur
     reading = "Each set of genes is summed up by its first principal component. Further right is more prognostic."
     result.add_figure("random", draw, "The signature among random ones", reading)
     result.add_table("strengths", strengths, "Strengths")
-    return result
+    return of_models(result, cohort)

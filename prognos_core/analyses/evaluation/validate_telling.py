@@ -5,9 +5,11 @@ from prognos_core.analyses.borrowing.lenders_telling import add_borrowing
 from prognos_core.analyses.evaluation.validate import ValidateSettings, compute
 from prognos_core.analyses.parts import performance_telling as held_out
 from prognos_core.analyses.parts.clinical_ratios_telling import tell_clinical_ratios
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.result import Numbers, Result, Verdict
-from prognos_core.analyses.rivals.as_models_telling import add_rivals, with_covariate_scores
+from prognos_core.analyses.rivals.as_models import with_columns
+from prognos_core.analyses.rivals.as_models_telling import add_rivals
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.catalogue import MODELS, citations
@@ -34,7 +36,7 @@ def validate(numbers: Numbers, cohort: Cohort, settings: ValidateSettings) -> Re
     `models` holds names, Prognos models, or scikit-learn or scikit-survival estimators: in a list, or by name in a
     dict. The main tables are metrics, differences and predictions.
     """
-    cohort = with_covariate_scores(cohort, numbers)
+    cohort = with_columns(cohort, numbers["rivals"])
     performance = numbers["performance"]
     models = performance.models
     result = Result(
@@ -45,7 +47,7 @@ def validate(numbers: Numbers, cohort: Cohort, settings: ValidateSettings) -> Re
     )
     held_out.add_performance(result, cohort, performance, settings)
     held_out.add_own_models(result, numbers["own_models"])
-    add_rivals(result, numbers)
+    add_rivals(result, numbers["rivals"])
     add_borrowing(result, numbers, cohort)
     tell_clinical_ratios(result, cohort, numbers["clinical_ratios"])
-    return result
+    return of_models(result, cohort)

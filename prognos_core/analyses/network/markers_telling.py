@@ -12,6 +12,7 @@ from prognos_core.analyses.network.markers import MarkerSettings, compute
 from prognos_core.analyses.network.rank_telling import SIGNATURE, add_gene_sets, tell_ranking
 from prognos_core.analyses.parts import performance_telling as held_out
 from prognos_core.analyses.parts.gene_evidence_telling import gain_key
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.parts.performance_telling import validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -176,4 +177,4 @@ def markers(numbers: Numbers, cohort: Cohort, settings: MarkerSettings) -> Resul
     held_out.add_risk_groups(result, cohort, performance)
     add_gene_sets(result, numbers)
     held_out.add_permutation_test(result, performance, settings)
-    return result
+    return of_models(result, cohort)

@@ -10,6 +10,7 @@ from prognos_core.analyses.base import analysis
 from prognos_core.analyses.network.panel import EVERYONE, PanelSettings, compute
 from prognos_core.analyses.parts import gene_evidence_telling as genes_test
 from prognos_core.analyses.parts import performance_telling as held_out
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.parts.performance_telling import validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohort import Cohort
@@ -130,4 +131,4 @@ def panel(numbers: Numbers, cohort: Cohort, settings: PanelSettings) -> Result:
         result.shown = {name: table.replace(labels) for name, table in result.tables.items()}
     if settings.signature is None or settings.candidates:
         result.verdict.cautions.append("These figures hold only if the markers were chosen on other patients.")
-    return result
+    return of_models(result, cohort)

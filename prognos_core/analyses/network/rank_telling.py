@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.network.rank import NetRankSettings, RankSettings, compute
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.group_comparison_telling import median_split_figure
 from prognos_core.analyses.titles import distinct
@@ -123,4 +124,4 @@ def rank(numbers: Numbers, cohort: Cohort, settings: RankSettings) -> Result:
         ["This ranking used every patient, so it does not say how well the genes predict."],
     )
     add_gene_sets(result, numbers)
-    return result
+    return of_models(result, cohort)

@@ -112,7 +112,9 @@ class CutSettings(SplitSettings):
         return replace(super().plan(), cut=Cut(self.cut, self.as_published))
 
 
-class ModelSettings(CutSettings):
+class ModelInputs(AnalysisSettings):
+    """What models are built from, however they are then judged."""
+
     signature: Source | None = setting(
         None,
         "Signature",
@@ -122,6 +124,19 @@ class ModelSettings(CutSettings):
     network: Source = setting("string", "Network", "For the model netrank.", library=lambda: NETWORKS)
     set: tuple[str, ...] = setting((), "Model parameters", "As MODEL.PARAMETER=VALUE, such as boost.n_genes=50.")
 
+    def chosen_models(self) -> Sequence[str]:
+        return tuple(MODELS)
+
+    def idle(self) -> dict[str, str]:
+        idle, names = super().idle(), self.chosen_models()
+        if not {"ntp", "lasso"}.intersection(names):
+            idle["signature"] = "only the models ntp and lasso take a signature"
+        if "netrank" not in names and not any("netrank" in pair for pair in self.set):
+            idle["network"] = "only the model netrank takes a network"
+        return idle
+
+
+class ModelSettings(ModelInputs, CutSettings):
     @field_validator("models", mode="plain", check_fields=False)
     @classmethod
     def _name_objects(cls, given: tuple[Any, ...]) -> tuple[str, ...]:
@@ -130,9 +145,6 @@ class ModelSettings(CutSettings):
             for name, estimator in entry.items() if isinstance(entry, Mapping) else [(None, entry)]:
                 names.append(_named(estimator, name, names))
         return tuple(names)
-
-    def chosen_models(self) -> Sequence[str]:
-        return tuple(MODELS)
 
     def _objects(self) -> dict[str, Any]:
         return {str(name): name.estimator for name in self.chosen_models() if isinstance(name, OwnModel)}
@@ -147,10 +159,6 @@ class ModelSettings(CutSettings):
 
     def idle(self) -> dict[str, str]:
         idle, names = super().idle(), self.chosen_models()
-        if not {"ntp", "lasso"}.intersection(names):
-            idle["signature"] = "only the models ntp and lasso take a signature"
-        if "netrank" not in names and not any("netrank" in pair for pair in self.set):
-            idle["network"] = "only the model netrank takes a network"
         if not self.leave_one_out and not any(MODELS[name].has_paper for name in names if name in MODELS):
             idle["as_published"] = f"no paper gives a recipe for {some(names)}"
         return idle
@@ -189,7 +197,7 @@ def model_for(cohort: Cohort, settings: AnalysisSettings, model: str | methods.R
     return methods.clone(model).set_params(**(shared | parameters))
 
 
-def _own_model(cohort: Cohort, settings: ModelSettings, name: OwnModel) -> methods.RiskModel:
+def _own_model(cohort: Cohort, settings: ModelInputs, name: OwnModel) -> methods.RiskModel:
     model = methods.as_risk_model(name.estimator)
     same_horizon = model.horizon in (None, cohort.target().horizon)
     if not same_horizon or set(model.clinical) not in (set(), set(cohort.covariates)):
@@ -197,7 +205,7 @@ def _own_model(cohort: Cohort, settings: ModelSettings, name: OwnModel) -> metho
     return model_for(cohort, settings, model, random_state=model.random_state or settings.seed)
 
 
-def build_models(cohort: Cohort, settings: ModelSettings, names: Sequence[str]) -> dict[str, methods.RiskModel]:
+def build_models(cohort: Cohort, settings: ModelInputs, names: Sequence[str]) -> dict[str, methods.RiskModel]:
     """The models that a user chose, each with the files and parameters that the settings give it."""
     if not names:
         raise PrognosError(f"Choose at least one model (`models`): {some(MODELS, len(MODELS))}.")

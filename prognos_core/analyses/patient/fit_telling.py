@@ -5,6 +5,7 @@ from dataclasses import replace
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.borrowing.lenders_telling import add_borrowing
 from prognos_core.analyses.parts.gene_evidence_telling import add_test_methods, add_test_table
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.parts.performance_telling import (
     add_performance,
@@ -118,4 +119,4 @@ def fit(numbers: Numbers, cohort: Cohort, settings: FitSettings) -> Result:
     # Opened with its trial, so that a later version cannot save it again with other predictions.
     unnamed = Upload(MODEL_FILE, numbers["model"])
     result.files[MODEL_FILE] = lambda: model_bytes(_described(load_model(unnamed).parts, cohort, settings))
-    return result
+    return of_models(result, cohort)

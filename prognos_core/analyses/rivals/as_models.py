@@ -1,6 +1,6 @@
 """Fixed scores beside trained models: as rivals on the same splits, or as covariates."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -45,12 +45,12 @@ def fixed_model(cohort: Cohort, settings: ScoreSettings, score: Score) -> WithSc
     return WithScores(model_for(cohort, settings, FixedScore(), clinical=tuple(columns)), columns)
 
 
-def with_columns(cohort: Cohort, columns: pd.DataFrame | None, titles: Mapping[str, str]) -> Cohort:
-    """With these scores among its covariates."""
-    if columns is None or columns.empty:
+def with_columns(cohort: Cohort, rivals: Numbers) -> Cohort:
+    """As the models see it: with the scores that are covariates."""
+    if (columns := rivals["columns"]).empty:
         return cohort
     clinical, covariates = cohort.clinical.join(columns), (*cohort.covariates, *columns)
-    return replace(cohort, clinical=clinical, covariates=covariates, labels=cohort.labels | dict(titles))
+    return replace(cohort, clinical=clinical, covariates=covariates, labels=cohort.labels | rivals["titles"])
 
 
 def described(scores: Iterable[Score]) -> list[dict[str, Any]]:
@@ -70,8 +70,8 @@ def models_and_scores(
     covariates = settings.ready(settings.covariate_scores, cohort)
     added = columns_of(score for score in covariates if score.name not in cohort.covariates)
     values = pd.DataFrame({name: score.of(cohort) for name, score in added.items()}, cohort.samples)
-    titles = {name: score.title for name, score in added.items()}
-    cohort = with_columns(cohort, values, titles)
+    numbers = {"columns": values, "titles": {name: score.title for name, score in added.items()}}
+    cohort = with_columns(cohort, numbers)
     models: dict[str, Any] = build_models(cohort, settings, names) if names or not fixed else {}
     if added:
         models = {name: WithScores(model, added) if model.uses_clinical else model for name, model in models.items()}
@@ -79,5 +79,4 @@ def models_and_scores(
         if score.name in (*models, *MODELS):
             raise PrognosError(f"A model is called '{score.name}' too. Give the score's column or file another name.")
         models[score.name] = fixed_model(cohort, settings, score)
-    numbers = {"scores": described([*fixed, *covariates]), "fixed": [score.name for score in fixed]}
-    return cohort, models, numbers | {"columns": values, "titles": titles}
+    return cohort, models, numbers | {"scores": described([*fixed, *covariates]), "fixed": [s.name for s in fixed]}

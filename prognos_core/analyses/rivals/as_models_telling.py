@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from prognos_core.analyses.result import Numbers, Result
-from prognos_core.analyses.rivals.as_models import with_columns
-from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.readers.genes.published_scores import RESEARCH_VERSION
 
@@ -23,15 +21,8 @@ def add_scores(result: Result, described: Iterable[Mapping[str, Any]]) -> None:
         result.notes = [note for note in result.notes if note != RESEARCH_VERSION]
 
 
-def with_covariate_scores(cohort: Cohort, numbers: Numbers) -> Cohort:
-    """The cohort as the models saw it."""
-    rivals = numbers.get("rivals")
-    return with_columns(cohort, rivals["columns"], rivals["titles"]) if rivals else cohort
-
-
-def add_rivals(result: Result, numbers: Numbers) -> None:
-    if rivals := numbers.get("rivals"):
-        if titles := rivals["titles"].values():
-            result.verdict.cautions.append(f"Here the clinical variables include {some(titles, 20)}.")
-            result.methods += f" The clinical variables included {some(titles, 20)}."
-        add_scores(result, rivals["scores"])
+def add_rivals(result: Result, rivals: Numbers) -> None:
+    if titles := rivals["titles"].values():
+        result.verdict.cautions.append(f"Here the clinical variables include {some(titles, 20)}.")
+        result.methods += f" The clinical variables included {some(titles, 20)}."
+    add_scores(result, rivals["scores"])

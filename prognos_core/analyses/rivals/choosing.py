@@ -40,6 +40,11 @@ def scores_setting(title: str, text: str, **hints: Any) -> Any:
     )
 
 
+def published_setting(title: str, text: str) -> Any:
+    """For several cohorts, whose columns differ."""
+    return setting((), title, text, main=True, options=lambda _: list(PUBLISHED), labels=SCORE_TITLES)
+
+
 class ScoreSettings(AnalysisSettings):
     """For an analysis that takes fixed scores by name."""
 

@@ -15,7 +15,7 @@ from prognos_core.data.signature import Signature
 from prognos_core.data.sources.source import Source
 from prognos_core.frozen import suitability
 from prognos_core.frozen.file import MODEL_FILES, FrozenModel, load_model
-from prognos_core.frozen.model import FrozenRisk, all_prints, borrowed_prints
+from prognos_core.frozen.model import FrozenRisk, all_prints
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.examples import EXAMPLES
@@ -135,7 +135,7 @@ def _model_score(source: Source, name: str) -> ModelScore:
     frozen = load_model(source).parts
     if not isinstance(frozen, FrozenRisk):
         raise PrognosError(f"'{name}' is a frozen signature, which gives classes and no score. Give its gene list.")
-    known = list(borrowed_prints(frozen))
+    known = list(frozen.borrowed_prints)
     for card, prints in zip(frozen.card.lineage(), all_prints(frozen), strict=True):
         if prints is None and card.example in EXAMPLES:
             prints = Fingerprints.of(load_cohort(example=card.example, where=card.subgroup).expression)

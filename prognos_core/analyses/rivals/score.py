@@ -20,13 +20,16 @@ from prognos_core.stats import gene_scores
 FEWEST_SAMPLES = 10
 
 
+def samples_in_file(cohort: Cohort) -> int:
+    return len(cohort) if cohort.whole is None or cohort.whole.empty else int(cohort.whole["count"].max())
+
+
 def file_scaler(cohort: Cohort, genes: pd.Index) -> GeneScaler:
     """Of those of these genes that vary, over the whole file: no filter or subgroup may change a patient's score."""
     genes = genes.intersection(cohort.genes)
     moments = moments_of(cohort.expression[genes]) if cohort.whole is None else cohort.whole.loc[genes]
-    samples = len(cohort) if cohort.whole is None else cohort.whole["count"].max()
     mean, sd, count = moments[["mean", "sd", "count"]].to_numpy().T
-    return GeneScaler.usable(genes, mean, sd, count, samples)
+    return GeneScaler.usable(genes, mean, sd, count, samples_in_file(cohort))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,7 +71,7 @@ class Score:
 
     def measured(self, cohort: Cohort, least: float) -> GeneScaler:
         """Its genes that are measured and vary, if they are the share `least` or more."""
-        if (samples := len(cohort) if cohort.whole is None else cohort.whole["count"].max()) < FEWEST_SAMPLES:
+        if (samples := samples_in_file(cohort)) < FEWEST_SAMPLES:
             raise PrognosError(
                 f"'{self.title}' compares each patient with the others in the file, which has only {samples:.0f}. "
                 f"Load at least {FEWEST_SAMPLES} samples that were measured alike."

@@ -8,6 +8,7 @@ from prognos_core.analyses.base import analysis
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.circularity_telling import tell_origin
 from prognos_core.analyses.parts.gene_evidence_telling import gain_key
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.rivals.adjusted import ALL, NOTHING
 from prognos_core.analyses.rivals.as_models_telling import add_scores
@@ -191,4 +192,4 @@ def scores(numbers: Numbers, cohort: Cohort, settings: ScoresSettings) -> Result
             f"Left out: {some([PUBLISHED[name].title for name in skipped])}. The notes say why."
         )
     result.notes += [*skipped.values(), *numbers.get("notes", ())]
-    return result
+    return of_models(result, cohort)

@@ -7,6 +7,7 @@ from prognos_core.analyses.base import AnalysisSettings, clinical_columns, group
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.parts.group_survival import GroupSurvival
 from prognos_core.analyses.result import Numbers
+from prognos_core.analyses.rivals.score import file_scaler, samples_in_file
 from prognos_core.analyses.subtypes.known_labels import judge_calls, label_column
 from prognos_core.analyses.titles import signature_title
 from prognos_core.data.cohort import Cohort
@@ -16,7 +17,6 @@ from prognos_core.data.signature import LEAST_COVERAGE, Signature
 from prognos_core.data.sources.source import Source, source_name
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.templates.nearest import Distance, Templates
-from prognos_core.readers.clinical.subgroups import moments_of
 from prognos_core.readers.cohort import load_expression
 from prognos_core.readers.genes.signature import SIGNATURES, read_signature
 from prognos_core.runtime.settings import setting
@@ -116,14 +116,12 @@ def _scaled(cohort: Cohort, reference: Source | None) -> tuple[GeneScaler, np.nd
     if reference is not None:
         return _reference_scaled(cohort, reference)
     # On the whole file, since a subgroup such as er=1 lacks the mix of classes that scaling assumes.
-    moments = moments_of(cohort.expression) if cohort.whole is None else cohort.whole
-    if (samples := len(cohort) if moments.empty else int(moments["count"].max())) < FEWEST_TO_SCALE:
+    if (samples := samples_in_file(cohort)) < FEWEST_TO_SCALE:
         raise PrognosError(
             f"{samples} samples are too few to be scaled on themselves: a small batch of one subtype would be "
             f"split in two. Add a reference matrix (`reference`), or use at least {FEWEST_TO_SCALE} samples."
         )
-    mean, sd, count = moments.to_numpy().T
-    scaler = GeneScaler.usable(moments.index, mean, sd, count, samples)
+    scaler = file_scaler(cohort, cohort.genes)
     return scaler, scaler.z_scores(cohort.expression)
 
 

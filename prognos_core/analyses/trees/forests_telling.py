@@ -6,6 +6,7 @@ import pandas as pd
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.parts import performance_telling as held_out
 from prognos_core.analyses.parts.gene_evidence_telling import gain_key
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.result import Numbers, Result, Verdict
 from prognos_core.analyses.trees import drawings
@@ -161,4 +162,4 @@ def trees(numbers: Numbers, cohort: Cohort, settings: TreeSettings) -> Result:
     held_out.add_probability_checks(result, performance)
     held_out.add_permutation_test(result, performance, settings)
     held_out.add_risk_groups(result, cohort, performance)
-    return result
+    return of_models(result, cohort)

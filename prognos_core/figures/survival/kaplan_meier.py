@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from prognos_core.data.event_names import UNNAMED_EVENT
-from prognos_core.data.outcome import Survival, round_time
+from prognos_core.data.outcome import Outcome, Survival, round_time
 from prognos_core.figures import theme
 from prognos_core.figures.theme import UNLISTED, band, guide, line_trace, new_figure, plain, point_trace
 from prognos_core.stats.survival.curves import Incidence, KaplanMeier
@@ -31,7 +31,7 @@ def curve_reading(outcome: Survival) -> str:
     return reading
 
 
-def time_title(outcome: Survival) -> str:
+def time_title(outcome: Outcome) -> str:
     return f"Time ({outcome.unit})" if outcome.unit else "Time"
 
 

@@ -17,7 +17,7 @@ from prognos_core.readers.clinical.levels import as_text, levels_of
 from prognos_core.readers.clinical.outcomes import check_horizon
 from prognos_core.runtime.settings import join_list, split_list
 
-_COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 FEWEST_IN_A_SUBGROUP, _MOST_LEVELS = 6, 12
 _SIGN = re.compile(r"!=|==|>=|<=|=|>|<")
 
@@ -38,7 +38,7 @@ def _meets(cohort: Cohort, rule: str) -> np.ndarray:
             raise PrognosError(f"The filter '{rule}': '{name}' has no value '{value}'; it has {some(levels, 10)}.")
         return found
 
-    if compare := _COMPARE.get(sign[0]):
+    if compare := COMPARISONS.get(sign[0]):
         if values.dtype != float and not values.cat.ordered:
             raise PrognosError(f"The filter '{rule}': '{name}' has no order. List values, as in {name}=a|b.")
         bound = pd.to_numeric(text, errors="coerce") if values.dtype == float else level(text)
@@ -92,7 +92,7 @@ def _is_broad(cohort: Cohort, rule: str) -> bool:
     values = cohort.clinical.get(rule[: sign.start()].strip()) if sign else None
     if sign is None or values is None:
         return False
-    return sign[0] in _COMPARE or values.nunique() <= min(_MOST_LEVELS, values.count() / 3)
+    return sign[0] in COMPARISONS or values.nunique() <= min(_MOST_LEVELS, values.count() / 3)
 
 
 def subgroup(cohort: Cohort, rules: Sequence[str]) -> Cohort:

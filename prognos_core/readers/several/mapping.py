@@ -1,6 +1,5 @@
 """Rules that give one cohort's columns and levels the names that they have in the others."""
 
-import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
 from prognos_core.readers.clinical.events import find_level
 from prognos_core.readers.clinical.levels import as_text, levels_of, read_column
+from prognos_core.readers.clinical.subgroups import COMPARISONS
 
 MISSING = "NA"
 MAP_HELP = (
@@ -19,7 +19,6 @@ MAP_HELP = (
     "missing; size_mm*0.1=size_cm rescales. COHORT/ before a rule, by name or place, keeps it to that cohort."
 )
 _MOST_LEVELS = 12
-_COMPARE = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _BOUND = re.compile(r"(>=|<=|>|<)\s*(-?\d+(?:\.\d+)?)")
 _RESCALE = re.compile(r"\*\s*(\d+(?:\.\d+)?(?:e-?\d+)?)\s*=(.+)")
 
@@ -58,7 +57,7 @@ def _recoding(values: pd.Series, text: str) -> dict[str, str] | None:
     for sign in re.finditer("=", text):
         old, new = text[: sign.start()].strip(), text[sign.end() :].strip()
         if values.dtype == float and (bound := _BOUND.fullmatch(old)):
-            found = [level for level in levels if _COMPARE[bound[1]](float(level), float(bound[2]))]
+            found = [level for level in levels if COMPARISONS[bound[1]](float(level), float(bound[2]))]
         else:
             named = (find_level(levels, each.strip()) for each in ([old] if old in levels else old.split("|")))
             found = [level for level in named if level is not None]

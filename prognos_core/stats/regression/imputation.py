@@ -9,18 +9,12 @@ import pandas as pd
 
 from prognos_core.data.outcome import Survival
 from prognos_core.runtime.progress import checkpoint
-from prognos_core.stats.regression.risk_sets import RiskSets
+from prognos_core.stats.regression.risk_sets import nelson_aalen
 from prognos_core.stats.regression.shapes import PLAIN, Shapes
 from prognos_core.stats.regression.variables import MOST_LEVELS, terms_of
 
 CYCLES = 10
 DONORS = 5
-
-
-def nelson_aalen(outcome: Survival) -> np.ndarray:
-    """The cumulative hazard that each patient went through while they were observed."""
-    sets = RiskSets(outcome)
-    return sets.accumulated(1 / sets.at_risk(np.ones(len(outcome)), efron=False), efron=False)
 
 
 def _outcome_columns(outcome: Survival, shapes: Shapes) -> np.ndarray:

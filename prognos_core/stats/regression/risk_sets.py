@@ -105,3 +105,9 @@ class RiskSets:
 
     def _over_ties(self, per_event: np.ndarray) -> np.ndarray:
         return (self._tied @ per_event)[self.tie]
+
+
+def nelson_aalen(outcome: Survival) -> np.ndarray:
+    """The cumulative hazard that each patient went through while they were observed."""
+    sets = RiskSets(outcome)
+    return sets.accumulated(1 / sets.at_risk(np.ones(len(outcome)), efron=False), efron=False)

@@ -7,7 +7,7 @@ import numpy as np
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
 from prognos_core.runtime.progress import checkpoint
-from prognos_core.stats.regression.risk_sets import RiskSets
+from prognos_core.stats.regression.risk_sets import nelson_aalen
 
 SMALLEST_SHARE = 0.1
 _CELLS_AT_ONCE = 200_000
@@ -19,8 +19,7 @@ def log_rank_scores(outcome: Survival) -> np.ndarray:
     With delayed entry the hazard counts from entry. Beside a competing event it is that of the incidence.
     """
     if outcome.entry is not None or outcome.causes is not None:
-        sets = RiskSets(outcome.for_risk())
-        return outcome.event - sets.accumulated(1 / sets.at_risk(np.ones(len(outcome)), efron=False), efron=False)
+        return outcome.event - nelson_aalen(outcome.for_risk())
     _, position, leaving = np.unique(outcome.time, return_inverse=True, return_counts=True)
     later = len(outcome) - np.cumsum(leaving)
     return outcome.event - np.cumsum(np.bincount(position, outcome.event) / (later + 1))[position]

@@ -1,28 +1,24 @@
 """An `Analysis` of several cohorts."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings, LinedUp, choose_patients, lined_up
 from prognos_core.analyses.across.lined_up.lining_telling import tell_lining
 from prognos_core.analyses.base import Analysis
-from prognos_core.analyses.honouring import refuse_unhonoured
 from prognos_core.analyses.identifiers import identifiers, joined
 from prognos_core.analyses.result import Key, Numbers, Result
+from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.store.cohort_file import load_cohorts
+from prognos_core.store.cohort_file import Several, load_cohorts
 
 
-@dataclass(frozen=True)
-class AcrossAnalysis[S: AcrossSettings](Analysis[S]):
+class AcrossAnalysis[S: AcrossSettings](Analysis[S, Cohorts]):
     """`compute` and `tell` get the cohorts lined up. What was done to line them up is told for them."""
 
     takes_several = True
 
-    def _given(self, cohort: Any) -> Cohorts:
-        refuse_unhonoured(self.name, cohorts := load_cohorts(cohort))
-        return cohorts
+    def _given(self, cohort: Cohort | Several) -> Cohorts:
+        return load_cohorts(cohort)
 
     def _numbers(self, cohort: Cohorts, settings: S) -> Numbers:
         chosen = choose_patients(cohort, settings)

@@ -18,7 +18,7 @@ from prognos_core.data.cohort import Cohort, Note
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.labels import rule_column
-from prognos_core.data.outcome import DAYS_IN, Survival
+from prognos_core.data.outcome import Survival
 from prognos_core.frozen.freezing import public_origin
 from prognos_core.readers.clinical.subgroups import exclude, filtered
 from prognos_core.readers.several.mapping import MAP_HELP, mapped, read_rules
@@ -49,15 +49,14 @@ class LinedUp(Cohorts):
     given: dict[str, Cohort] = field(default_factory=dict)
 
 
+def shared_columns(cohorts: Cohorts) -> list[str]:
+    return [name for name in clinical_factors(cohorts[0]) if all(name in cohort.clinical for cohort in cohorts)]
+
+
 def _in_unit(cohort: Cohort, unit: str) -> Cohort:
     if not isinstance(outcome := cohort.outcome, Survival) or outcome.unit in ("", unit):
         return cohort
-    factor = DAYS_IN[outcome.unit] / DAYS_IN[unit]
-    times = {name: getattr(outcome, name) for name in ("time", "entry", "chosen_horizon")}
-    # Rounded, so that five years are exactly 60 months.
-    converted = {name: np.round(value * factor, 10) for name, value in times.items() if value is not None}
-    notes = (*cohort.notes, Note(CONVERTED, outcome.unit))
-    return replace(cohort, outcome=replace(outcome, unit=unit, **converted), notes=notes)
+    return replace(cohort, outcome=outcome.in_unit(unit), notes=(*cohort.notes, Note(CONVERTED, outcome.unit)))
 
 
 def made_alike(cohorts: Cohorts, settings: AcrossSettings) -> Cohorts:

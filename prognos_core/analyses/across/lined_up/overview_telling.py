@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.across.lined_up.analysis import across
-from prognos_core.analyses.across.lined_up.lining import CONVERTED, AcrossSettings
+from prognos_core.analyses.across.lined_up.lining import CONVERTED, AcrossSettings, shared_columns
 from prognos_core.analyses.across.lined_up.overview import compute
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -61,7 +61,7 @@ def line_up(numbers: Numbers, cohorts: Cohorts, settings: AcrossSettings) -> Res
     Tables: `overview`, `variables`, `shared_genes`, `cohorts`, and `repeated_patients` if there are any.
     """
     events = [int(c.outcome.event.sum()) for c in cohorts if isinstance(c.outcome, Survival)]
-    common = [name for name in clinical_factors(cohorts[0]) if all(name in c.clinical for c in cohorts)]
+    common = shared_columns(cohorts)
     keys = [
         Key("Patients", f"{cohorts.patients:,}", counted(sum(events), "event") if events else ""),
         Key("Genes in every cohort", f"{len(cohorts.genes):,}"),

@@ -69,17 +69,15 @@ def _pooled(each: pd.DataFrame, settings: PoolSettings) -> tuple[pd.Series, pd.D
             weights[own.index] = found.pop("weights")
             counts = {"patients": int(own["patients"].sum()), "events": int(own["events"].sum())}
             values = {name: value.item() for name, value in found.items()}
-            rows.append({"model": model, "term": term, **values, **counts, "other": (other.low, other.high)})
+            values |= counts | {"other_low": float(other.low), "other_high": float(other.high)}
+            rows.append({"model": model, "term": term, **values})
     table = pd.DataFrame(rows)
     if not len(table) or CRUDE not in set(table["model"]):
         raise PrognosError(
             "Fewer than two cohorts give a finite hazard ratio: in the others a group has no events, or the values "
             "differ. Merge small groups with `map`, or add a cohort."
         )
-    other = np.array(table.pop("other").tolist(), float)
-    return weights, table.assign(other_low=other[:, 0], other_high=other[:, 1]).sort_values(
-        "model", ascending=False, kind="stable"
-    )
+    return weights, table.sort_values("model", ascending=False, kind="stable")
 
 
 def _cautions(text: str, cohort: Cohort, settings: PoolSettings) -> list[str]:

@@ -5,10 +5,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.across.lined_up.lining import AcrossSettings
+from prognos_core.analyses.across.lined_up.lining import AcrossSettings, shared_columns
 from prognos_core.analyses.across.pool.variables import adjusters, interval_setting, spelled_out
 from prognos_core.analyses.result import Numbers
-from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.analyses.survival.naming import FactorSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
@@ -27,10 +26,6 @@ from prognos_core.stats.survival.cox_screen import cox_screen
 
 # A last step of a thousandth of a standard error leaves six digits of a ratio, and four of its error.
 _TOLERANCE = 1e-6
-
-
-def shared_columns(cohorts: Cohorts) -> list[str]:
-    return [name for name in clinical_factors(cohorts[0]) if all(name in cohort.clinical for cohort in cohorts)]
 
 
 class PoolGenesSettings(AcrossSettings):

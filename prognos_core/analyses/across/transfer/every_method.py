@@ -13,11 +13,11 @@ from prognos_core.analyses.across.external_measures import ESTIMATE, FEWEST_EVEN
 from prognos_core.analyses.across.lined_up.lining import AcrossSettings
 from prognos_core.analyses.across.pool.variables import in_each, interval_setting
 from prognos_core.analyses.across.transfer.frozen_model import naming
-from prognos_core.analyses.parts.modelling import MODEL_LABELS, ModelSettings, build_models, model_names
+from prognos_core.analyses.parts.modelling import MODEL_LABELS, ModelInputs, build_models, model_names
 from prognos_core.analyses.patient.fit import in_id_order
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.rivals.as_models import described
-from prognos_core.analyses.rivals.choosing import ScoreSettings, origins
+from prognos_core.analyses.rivals.choosing import ScoreSettings, origins, published_setting
 from prognos_core.analyses.survival.naming import FactorSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
@@ -25,11 +25,8 @@ from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Classes, Outcome, Survival
 from prognos_core.data.signature import Signature
-from prognos_core.data.sources.source import Source
 from prognos_core.methods.base import RiskModel
-from prognos_core.readers.genes.network import NETWORKS
-from prognos_core.readers.genes.published_scores import PUBLISHED, SCORE_TITLES
-from prognos_core.readers.genes.signature import SIGNATURES
+from prognos_core.readers.genes.published_scores import PUBLISHED
 from prognos_core.runtime.progress import checkpoint, report
 from prognos_core.runtime.settings import setting
 from prognos_core.runtime.workers import run_tasks
@@ -43,7 +40,7 @@ FEWEST_GENES, MOST_GENES = 50, 6000
 type Trainers = tuple[int, ...]
 
 
-class CrossCohortSettings(AcrossSettings, ScoreSettings):
+class CrossCohortSettings(AcrossSettings, ScoreSettings, ModelInputs):
     models: tuple[str, ...] = setting(
         ("random", "ridge", "lasso", "ntp", "prevalidated", "trees", "consensus"),
         "Models",
@@ -52,27 +49,14 @@ class CrossCohortSettings(AcrossSettings, ScoreSettings):
         main=True,
         options=lambda cohorts: model_names(cohorts[0]),
     )
-    scores: tuple[str, ...] = setting(
-        (),
-        "Fixed scores",
-        f"Judged beside the methods as they stand, with all of `own_scores`: {', '.join(PUBLISHED)}.",
-        main=True,
-        options=lambda _: list(PUBLISHED),
-        labels=SCORE_TITLES,
+    scores: tuple[str, ...] = published_setting(
+        "Fixed scores", f"Judged beside the methods as they stand, with all of `own_scores`: {', '.join(PUBLISHED)}."
     )
     genes_only: bool = setting(False, "Genes only", "Leave out the covariates that all cohorts share.")
-    signature: Source | None = setting(
-        None,
-        "Signature",
-        "For the models ntp and lasso; without one, they choose their own.",
-        library=lambda: SIGNATURES,
-    )
-    network: Source = setting("string", "Network", "For the model netrank.", library=lambda: NETWORKS)
-    set: tuple[str, ...] = setting((), "Model parameters", "As MODEL.PARAMETER=VALUE, such as boost.n_genes=50.")
     interval: Literal["hartung-knapp", "normal"] = interval_setting("hartung-knapp")
 
-    def for_models(self) -> ModelSettings:
-        return ModelSettings(signature=self.signature, network=self.network, set=self.set, seed=self.seed)
+    def chosen_models(self) -> tuple[str, ...]:
+        return self.models
 
     def fixed_scores(self) -> list[str]:
         return [*self.scores, *self.own_names()]
@@ -82,11 +66,6 @@ class CrossCohortSettings(AcrossSettings, ScoreSettings):
 
     def signatures_on_trial(self) -> list[Signature]:
         return super().signatures_on_trial() + origins([self.score(name) for name in self.fixed_scores()])
-
-    def idle(self) -> dict[str, str]:
-        idle = {} if {"ntp", "lasso"} & {*self.models} else {"signature": "only ntp and lasso take a signature"}
-        networked = any("netrank" in text for text in (*self.models, *self.set))
-        return idle if networked else idle | {"network": "only the model netrank takes a network"}
 
 
 def _check_outcomes(cohorts: Cohorts) -> None:
@@ -210,7 +189,7 @@ def compute(cohorts: Cohorts, settings: CrossCohortSettings) -> Numbers:
         raise PrognosError(
             "The cohorts share no covariate. Match their columns (`map`), or leave out the model clinical."
         )
-    models = build_models(replace(members[0], covariates=variables), settings.for_models(), names)
+    models = build_models(replace(members[0], covariates=variables), settings, names)
     genes = cohorts.shared_genes(FEWEST_GENES) if any(model.needs_genes for model in models.values()) else pd.Index([])
     listed = pd.Index([gene for each in settings.gene_lists("signature") for gene in each.on(genes).table["gene"]])
     fixed = [_fixed(cohort, settings) for cohort in members]

@@ -10,6 +10,7 @@ from prognos_core.analyses.across.lined_up.lining_telling import listed
 from prognos_core.analyses.across.transfer.every_method import MOST_GENES, CrossCohortSettings, compute
 from prognos_core.analyses.across.transfer.pooled_rows import with_pooled
 from prognos_core.analyses.across.transfer.pooled_rows_telling import cohort_names, pooling_methods
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.titles import model_title
 from prognos_core.data.cohorts import Cohorts
@@ -23,12 +24,9 @@ from prognos_core.validation.scoring import METRIC_TITLES
 BOARD, LEFT_OUT, PAIRS = "Leaderboard", "Each cohort left out", "Train on one, test on another"
 
 
-def _cell(row: pd.Series, form: str = ".2f") -> str:
-    return (
-        ""
-        if pd.isna(row["estimate"])
-        else interval_text(row["estimate"], row["low"], row["high"], form).replace("95% CI ", "")
-    )
+def _cell(row: pd.Series, form: str = ".2f", prefix: str = "") -> str:
+    estimate, low, high = (row[prefix + name] for name in ESTIMATE)
+    return "" if pd.isna(estimate) else interval_text(estimate, low, high, form, label="")
 
 
 def _leaderboard(metrics: pd.DataFrame, leads: pd.DataFrame, pairs: pd.DataFrame, cohorts: int) -> pd.DataFrame:
@@ -43,10 +41,6 @@ def _leaderboard(metrics: pd.DataFrame, leads: pd.DataFrame, pairs: pd.DataFrame
             board = board.join(leads[leads["less"] == reference[0]].set_index("model")[ESTIMATE].add_prefix(prefix))
     board = board.join(pairs.groupby("model")["estimate"].mean().rename("mean_of_pairs"))
     return board.drop(columns="whole").reset_index()
-
-
-def _part(row: pd.Series, prefix: str) -> pd.Series:
-    return row[[prefix + name for name in ESTIMATE]].set_axis(ESTIMATE)
 
 
 def _verdict(board: pd.DataFrame, titles: dict[str, str], metric: str, cohorts: Cohorts) -> Verdict:
@@ -78,7 +72,7 @@ def _add_board(result: Result, board: pd.DataFrame, titles: dict[str, str], metr
     shown = pd.DataFrame({"Model": named.index, metric: board.apply(_cell, axis=1)})
     for prefix, title in (("behind_", "Less the leader"), ("gain_", "Less clinical only")):
         if f"{prefix}low" in board:
-            shown[title] = [_cell(_part(row, prefix), "+.3f") for _, row in board.iterrows()]
+            shown[title] = [_cell(row, "+.3f", prefix) for _, row in board.iterrows()]
     shown = shown.assign(**{"I²": board["i2"].map("{:.0%}".format), "Trained on one cohort": board["mean_of_pairs"]})
     text = "The last column is the mean over all pairs of a training and a test cohort."
     result.add_table("leaderboard", board, "Pooled over the cohorts that were left out", text, BOARD, shown)
@@ -169,4 +163,4 @@ def cross_cohort(numbers: Numbers, cohorts: Cohorts, settings: CrossCohortSettin
             "pairs", order, PAIRS, f"{metric} with its 95% interval, in each column's cohort.", PAIRS, shown
         )
     result.add_table("differences", leads, "Paired differences, with each cohort left out")
-    return result
+    return of_models(result, cohorts[0])

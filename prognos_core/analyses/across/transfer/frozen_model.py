@@ -16,17 +16,17 @@ from prognos_core.analyses.across.external import (
     subgroup_columns,
     with_model_outcome,
 )
-from prognos_core.analyses.across.lined_up.lining import AcrossSettings, LinedUp
-from prognos_core.analyses.across.pool.genes import shared_columns
+from prognos_core.analyses.across.lined_up.lining import AcrossSettings, LinedUp, shared_columns
 from prognos_core.analyses.across.pool.variables import interval_setting
 from prognos_core.analyses.parts.group_survival import GroupSurvival
 from prognos_core.analyses.result import Numbers
+from prognos_core.analyses.rivals.choosing import published_setting
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
 from prognos_core.frozen.model import RISK_GROUPS, FrozenRisk, with_cut
-from prognos_core.readers.genes.published_scores import PUBLISHED, SCORE_TITLES
+from prognos_core.readers.genes.published_scores import PUBLISHED
 from prognos_core.runtime.progress import report
 from prognos_core.runtime.settings import setting
 
@@ -46,13 +46,9 @@ class FrozenAcrossSettings(AcrossSettings, TrialSettings):
     subgroups: tuple[str, ...] = setting(
         (), "Subgroups", "Judge and pool within the groups of each of these columns too.", main=True, options=_in_two
     )
-    scores: tuple[str, ...] = setting(
-        (),
+    scores: tuple[str, ...] = published_setting(
         "Rivals",
         f"Scores to compare the model with, and to adjust it for: {', '.join(PUBLISHED)}, or a clinical column.",
-        main=True,
-        options=lambda _: list(PUBLISHED),
-        labels=SCORE_TITLES,
     )
     at: float | None = setting(
         None, "Time", "The time that risks are judged at, in the model's unit; by default its horizon.", low=0

@@ -18,6 +18,7 @@ from prognos_core.analyses.across.transfer.pooled_rows import on_scale, with_poo
 from prognos_core.analyses.across.transfer.pooled_rows_telling import add_forest, cohort_names, pooling_methods
 from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival
+from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Numbers, Result, Verdict
 from prognos_core.analyses.titles import model_title
 from prognos_core.data.cohort import Cohort
@@ -26,6 +27,7 @@ from prognos_core.data.errors import counted, some
 from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import Outcome
 from prognos_core.figures.estimates import lines_figure
+from prognos_core.figures.survival.kaplan_meier import time_title
 from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.file import stored_model
 from prognos_core.frozen.model import FrozenRisk, with_cut
@@ -153,9 +155,9 @@ def _add_subgroups(result: Result, table: pd.DataFrame, cohorts: Cohorts, target
                 f"The cohorts have different values of {label}. Those that are written alike were pooled: check that "
                 "they mean the same (`map`)."
             )
-        elif not np.isnan(p := _interaction(rows[rows["metric"] == metric], metric, hartung_knapp)):
-            text = words.interaction_text(label, p, target)
-            (result.verdict.cautions if p < 0.05 else result.verdict.details).append(text)
+        else:
+            p = _interaction(rows[rows["metric"] == metric], metric, hartung_knapp)
+            words.add_interaction(result.verdict, label, p, target)
 
 
 def _add_rivals(result: Result, judged: Judged, target: Outcome, hartung_knapp: bool) -> None:
@@ -176,7 +178,7 @@ def _add_over_time(result: Result, judged: Judged, target: Outcome, hartung_knap
         return
     table = with_pooled(table.sort_values("time", kind="stable"), ["time"], hartung_knapp)
     lines = table[["time", "estimate"]].assign(model=cohort_names(table))
-    draw = partial(lines_figure, lines, "time", words.time_title(target), "AUC", 0.5)
+    draw = partial(lines_figure, lines, "time", time_title(target), "AUC", 0.5)
     reading = "Events by each time against patients still without one. Dotted is chance. The table has the intervals."
     result.add_figure("auc_over_time", draw, words.OVER_TIME, reading, FORESTS)
     result.add_table("auc_over_time", table.drop(columns="metric"), words.OVER_TIME)
@@ -261,4 +263,4 @@ def external_across(numbers: Numbers, cohorts: Cohorts, settings: FrozenAcrossSe
             result.figure_captions[name] = replace(result.figure_captions[name], section=RISK_GROUPS)
     result.add_table("predictions", _stacked(judged, (own["predictions"] for own in judged.values())), "Predictions")
     words.attach(result, numbers["model"], entries)
-    return result
+    return of_models(result, cohorts[0])
