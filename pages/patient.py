@@ -27,7 +27,7 @@ from pages.views.result import download, lazy_tabs, show_result
 from pages.views.text import SHEET_WORDS, guarded, md
 from prognos_core.analyses.across.external import FOR_A_RISK
 from prognos_core.analyses.across.external_telling import external
-from prognos_core.analyses.across.training_patients import is_training_cohort
+from prognos_core.analyses.parts.training_patients import is_training_cohort
 from prognos_core.analyses.patient.fit_telling import CARD, fit
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.event_names import UNNAMED_EVENT

@@ -10,7 +10,7 @@ import streamlit as st
 from pages.inputs.file_input import kept_upload
 from pages.state.session import current_tab, remembered
 from pages.views.text import SHEET_WORDS, md
-from prognos_core.analyses.across.training_patients import is_training_cohort
+from prognos_core.analyses.parts.training_patients import is_training_cohort
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.sources.source import Source, Upload

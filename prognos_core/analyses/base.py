@@ -172,7 +172,7 @@ class CohortAnalysis[S: AnalysisSettings](Analysis[S, Cohort]):
         analysed, notes = each_patient_once(cohort) if self.once else (with_patients_known(cohort), [])
         analysed, origins = without_own_patients(analysed, on_trial := settings.signatures_on_trial())
         numbers = self.compute(analysed, settings)
-        lists = [*on_trial, *settings.gene_lists("signature", "known_genes")]
+        lists = [each for each in (*on_trial, *settings.gene_lists("signature", "known_genes")) if len(each.table)]
         return numbers | {
             "analysed": cohort.samples.isin(analysed.samples),
             "origins": [vars(origin) for origin in origins],

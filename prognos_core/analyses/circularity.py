@@ -1,11 +1,12 @@
 """Inputs that already know the outcome: a signature made from these patients, or a second endpoint."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.overlap import Overlap
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
@@ -25,6 +26,13 @@ def add_fingerprints(numbers: Numbers, expression: pd.DataFrame, *tables: str) -
         numbers[name] = numbers[name].assign(**{FINGERPRINTS: to_cells(prints, len(numbers[name]))})
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelGenes(Signature):
+    """The genes of a frozen model that serves as a score. `overlap` finds its patients, as `external` does."""
+
+    overlap: Callable[[Cohort], Overlap]
+
+
 @dataclass(frozen=True, eq=False)
 class Independence:
     """Whether a signature owes anything to a cohort's patients.
@@ -40,6 +48,9 @@ class Independence:
 
     @classmethod
     def of(cls, signature: Signature, cohort: Cohort) -> Independence:
+        if isinstance(signature, ModelGenes):
+            overlap = signature.overlap(cohort)
+            return cls(signature.name, overlap.found, overlap.checked)
         found, sure = np.zeros(len(cohort), bool), []
         for prints in from_cells(signature.fingerprints):
             mask = prints.find(cohort.expression)

@@ -1,6 +1,6 @@
 """Patients who appear in two cohorts, under the same id or another."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,6 +23,13 @@ Pairs = set[tuple[int, int]]
 
 _ranked: WeakKeyDictionary[Cohort, pd.Index] = WeakKeyDictionary()
 _pairs: WeakKeyDictionary[Cohort, dict[str, pd.DataFrame]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    found: np.ndarray  # whether each sample is a training patient's
+    checked: bool  # whether the rest are known to be other patients
+    pairs: pd.DataFrame | None  # the matches with a training cohort that was at hand
 
 
 def _scores(a: Cohort, b: Cohort) -> tuple[np.ndarray, np.ndarray]:

@@ -103,6 +103,16 @@ def test_a_score_is_not_judged_on_its_own_patients():
 
 
 @pytest.mark.slow
+def test_a_model_without_genes_is_not_judged_on_its_own_patients_either():
+    own, other = (make_cohort(60, 0, seed=seed) for seed in (1, 2))
+    model = fit(own, model="clinical", **QUICK).model
+    with pytest.raises(PrognosError, match="derived from these very patients"):
+        validate(own, models="clinical", own_scores=model, **QUICK)
+    result = cox(other, by="score:model", own_scores=model, adjust=())
+    assert "could not be checked" in result.summary
+    assert "0 of 0" not in result.summary
+
+
 def test_no_held_out_patient_informs_a_fit():
     changed = COHORT.expression.copy()
     changed.iloc[0, :5] += 50

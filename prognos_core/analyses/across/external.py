@@ -10,11 +10,11 @@ import pandas as pd
 from prognos_core.analyses.across.external_measures import MOST_SUBGROUPS, Scored, measure_score
 from prognos_core.analyses.across.external_performance import judge_risks, judge_signature
 from prognos_core.analyses.across.external_rivals import measure_rivals
-from prognos_core.analyses.across.training_patients import find_overlap
 from prognos_core.analyses.base import grouping_columns, versions
 from prognos_core.analyses.circularity import without_own_patients
-from prognos_core.analyses.cohort.description import flow_table
-from prognos_core.analyses.patient.fit import in_id_order, population
+from prognos_core.analyses.cohort.description import flow_table, population
+from prognos_core.analyses.parts.training_patients import find_overlap
+from prognos_core.analyses.patient.fit import in_id_order
 from prognos_core.analyses.patient.predict import ModelFileSettings
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.rivals.choosing import ScoreSettings, scores_setting

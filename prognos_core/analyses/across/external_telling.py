@@ -5,11 +5,11 @@ import pandas as pd
 from prognos_core.analyses.across.external import ExternalSettings, compute, with_model_outcome
 from prognos_core.analyses.across.external_measures_telling import unlike_competing
 from prognos_core.analyses.across.external_performance_telling import tell_calls, tell_risks
-from prognos_core.analyses.across.training_patients import Overlap
 from prognos_core.analyses.across.transfer.frozen_model_telling import external_across
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.circularity_telling import tell_origin
+from prognos_core.analyses.overlap import Overlap
 from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.patient.model_telling import shown_card, shown_predictions
 from prognos_core.analyses.patient.predict_telling import model_as_used

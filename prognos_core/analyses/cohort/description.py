@@ -1,7 +1,7 @@
 """The tables that describe a cohort in a paper: patient flow, baseline characteristics and follow-up."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, FlowStep
 from prognos_core.data.outcome import Classes, Survival
+from prognos_core.frozen.card import Population
 from prognos_core.stats.group_tests import UNTESTED, count_test, rank_test
 from prognos_core.stats.intervals import p_text
 from prognos_core.stats.survival.curves import event_curve, kaplan_meier
@@ -139,3 +140,20 @@ def follow_up_table(outcome: Survival) -> pd.DataFrame:
         [(name, *map(curve.median, ("survival", "low", "high")), outcome.unit) for name, curve in curves.items()],
         columns=["measure", "median", "low", "high", "unit"],
     )
+
+
+def population(cohort: Cohort, variables: tuple[str, ...]) -> Population:
+    """Variable, level and summary: the outcome, then these clinical columns and no others."""
+    rows = [("Patients", "", f"{len(cohort):,}")]
+    if isinstance(outcome := cohort.outcome, Survival):
+        follow_up = follow_up_table(outcome)["median"].iloc[0]
+        rows += [
+            ("Events", "", f"{outcome.event.sum():,}"),
+            ("Follow-up", "median", "not reached" if np.isnan(follow_up) else outcome.at(follow_up)),
+        ]
+    elif isinstance(outcome, Classes) and outcome.positive is not None:
+        rows.append(("Predicted class", "", f"{outcome.y.sum():,} ({outcome.y.mean():.0%})"))
+    if variables:
+        table = baseline_table(replace(cohort, covariates=variables, outcome=None, labels={}))
+        rows += [(str(name), str(level), str(summary)) for name, level, summary in table.iloc[:, :3].to_numpy()]
+    return tuple(rows)

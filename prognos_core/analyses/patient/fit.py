@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from prognos_core.analyses.base import versions
 from prognos_core.analyses.borrowing.lenders import BorrowSettings, borrow
-from prognos_core.analyses.cohort.description import baseline_table, follow_up_table
+from prognos_core.analyses.cohort.description import population
 from prognos_core.analyses.network.panel import marker_columns, named_markers
 from prognos_core.analyses.parts.gene_evidence import gene_evidence, marker_values
 from prognos_core.analyses.parts.gene_evidence_telling import statement
@@ -19,9 +18,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.subtypes.ntp import FEWEST_TO_SCALE
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.signature import Signature
-from prognos_core.frozen.card import Population
 from prognos_core.frozen.file import model_bytes
 from prognos_core.frozen.freezing import freeze_risk, freeze_signature, is_id
 from prognos_core.methods.base import RiskModel
@@ -97,23 +94,6 @@ class FitSettings(BorrowSettings):
 def in_id_order(cohort: Cohort) -> Cohort:
     """Sums are then taken in one order, whatever the order of the file."""
     return cohort if cohort.samples.is_monotonic_increasing else cohort.take(loop.id_order(cohort.samples))
-
-
-def population(cohort: Cohort, variables: tuple[str, ...]) -> Population:
-    """Variable, level and summary: the outcome, then these clinical columns and no others."""
-    rows = [("Patients", "", f"{len(cohort):,}")]
-    if isinstance(outcome := cohort.outcome, Survival):
-        follow_up = follow_up_table(outcome)["median"].iloc[0]
-        rows += [
-            ("Events", "", f"{outcome.event.sum():,}"),
-            ("Follow-up", "median", "not reached" if np.isnan(follow_up) else outcome.at(follow_up)),
-        ]
-    elif isinstance(outcome, Classes) and outcome.positive is not None:
-        rows.append(("Predicted class", "", f"{outcome.y.sum():,} ({outcome.y.mean():.0%})"))
-    if variables:
-        table = baseline_table(replace(cohort, covariates=variables, outcome=None, labels={}))
-        rows += [(str(name), str(level), str(summary)) for name, level, summary in table.iloc[:, :3].to_numpy()]
-    return tuple(rows)
 
 
 def _panel_models(cohort: Cohort, settings: FitSettings) -> tuple[Cohort, dict[str, RiskModel]]:

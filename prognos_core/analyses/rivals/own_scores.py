@@ -2,11 +2,14 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from prognos_core.analyses.circularity import ModelGenes
+from prognos_core.analyses.parts.training_patients import find_overlap
 from prognos_core.analyses.rivals.score import GeneScore, Score, file_scaler, gene_list
 from prognos_core.analyses.titles import class_words, signature_title
 from prognos_core.data.cohort import Cohort
@@ -15,17 +18,11 @@ from prognos_core.data.signature import Signature
 from prognos_core.data.sources.source import Source
 from prognos_core.frozen import suitability
 from prognos_core.frozen.file import MODEL_FILES, FrozenModel, load_model
-from prognos_core.frozen.model import FrozenRisk, all_prints
+from prognos_core.frozen.model import FrozenRisk
 from prognos_core.methods.encoding import GeneScaler
-from prognos_core.readers.cohort import load_cohort
-from prognos_core.readers.examples import EXAMPLES
 from prognos_core.readers.files.text import file_name, file_stem
 from prognos_core.readers.genes.signature import read_signature
-from prognos_core.stats.samples.fingerprint_cells import to_cells
-from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.store.archive import SUFFIX
-
-_FINGERPRINT_CELLS = 64
 
 
 def default_class(signature: Signature) -> str:
@@ -135,13 +132,8 @@ def _model_score(source: Source, name: str) -> ModelScore:
     frozen = load_model(source).parts
     if not isinstance(frozen, FrozenRisk):
         raise PrognosError(f"'{name}' is a frozen signature, which gives classes and no score. Give its gene list.")
-    known = list(frozen.borrowed_prints)
-    for card, prints in zip(frozen.card.lineage(), all_prints(frozen), strict=True):
-        if prints is None and card.example in EXAMPLES:
-            prints = Fingerprints.of(load_cohort(example=card.example, where=card.subgroup).expression)
-        known += [prints] if prints else []
-    cells = tuple(cell for prints in known for cell in to_cells(prints, _FINGERPRINT_CELLS) if cell)
-    origin, table = Signature(name, gene_list(frozen.genes), fingerprints=cells), pd.DataFrame(index=frozen.genes)
+    origin = ModelGenes(name, gene_list(frozen.genes), overlap=partial(find_overlap, frozen, source=None))
+    table = pd.DataFrame(index=frozen.genes)
     return ModelScore(name=name, title=name, table=table, listed=len(table.index), origin=origin, frozen=frozen)
 
 

@@ -1,12 +1,12 @@
 """Which of these patients did a frozen model learn from, and can that be told?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.overlap import shared_patients
-from prognos_core.analyses.patient.fit import population
+from prognos_core.analyses.cohort.description import population
+from prognos_core.analyses.overlap import Overlap, shared_patients
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Survival
@@ -20,13 +20,6 @@ from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
 
 # In standard errors. The typical gap between the means of two cohorts of different patients is about 1.
 _SAME_MEANS = 0.4
-
-
-@dataclass(frozen=True, eq=False)
-class Overlap:
-    found: np.ndarray  # whether each sample is a training patient's
-    checked: bool  # whether the rest are known to be other patients
-    pairs: pd.DataFrame | None  # the matches with a training cohort that was at hand
 
 
 def _mean_gaps(frozen: Frozen, cohort: Cohort) -> np.ndarray:
