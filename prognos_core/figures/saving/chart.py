@@ -84,6 +84,10 @@ class Scale:
         return bool(self.categories) or not all(numbers)
 
     @property
+    def domain(self) -> Sequence[float]:
+        return self.spec.get("domain", (0, 1))
+
+    @property
     def visible(self) -> bool:
         return self.spec.get("visible", True)
 
@@ -267,6 +271,15 @@ class Chart:
                 _set_ends(self.scales[letter], letter, ends)
         self.series = self._series()
         self.paint = Paint(self._greys() if style.greyscale else self._swaps(style), style.greyscale)
+
+    @property
+    def has_cells(self) -> bool:
+        return any(trace["type"] == "heatmap" for trace in self.traces)
+
+    def strips(self, letter: str) -> list[str]:
+        """The names of the x axes from left to right, or of the y axes from top to bottom."""
+        names = [name for name in self.scales if name[0] == letter]
+        return sorted(names, key=lambda name: self.scales[name].domain[0], reverse=letter == "y")
 
     def _listed(self) -> list[Spec]:
         drawn = (trace for trace in self.traces if trace["type"] != "heatmap" and trace.get("mode") != "text")

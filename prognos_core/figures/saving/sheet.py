@@ -14,9 +14,11 @@ import numpy as np
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.figures.saving.chart import Chart
+from prognos_core.figures.saving.drawing import draw
 from prognos_core.figures.saving.fonts import NO_FONT, font_faces
+from prognos_core.figures.saving.layout.arranging import arranged
+from prognos_core.figures.saving.layout.plot import Plot
 from prognos_core.figures.saving.pen import Pen
-from prognos_core.figures.saving.plot import Plot
 from prognos_core.figures.saving.style import AUTO, SIZES, Paper
 from prognos_core.figures.saving.words import BASE_SIZE, Label, Words
 
@@ -78,7 +80,7 @@ class Sheet:
         pen.write(self.title)
         for plot, left, top in self.plots:
             pen.origin = np.array([left, top])
-            plot.draw(pen)
+            draw(plot, pen)
         return pen
 
     def file(self, file_format: str, dots_per_inch: int | None = None) -> bytes:
@@ -118,9 +120,9 @@ def _is_wide(chart: Chart) -> bool:
 def _best_plot(chart: Chart, width: float, height: float | None, letter: str) -> Plot | None:
     best = None
     for stretch in _STRETCHES:
-        if (plot := Plot(chart, width, height, stretch, letter)).cornered:
-            plot = Plot(chart, width, height, stretch, letter, lifted=True)
-        if not plot.fits:
+        if (plot := arranged(chart, width, height, stretch, letter)) and plot.cornered:
+            plot = arranged(chart, width, height, stretch, letter, lifted=True)
+        if plot is None:
             break
         if not plot.clashes:
             return plot

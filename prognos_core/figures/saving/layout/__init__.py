@@ -1,0 +1,1 @@
+"""Where everything of a figure goes on paper. Nothing here draws."""
