@@ -22,7 +22,9 @@ _read = pg.read_cohort
 
 
 def _norway_to_duke() -> pg.Result:
-    return pg.external(_read(DUKE), model=pg.fit(_read(NORWAY), jobs=1).model, harmonise="standardise", jobs=1)
+    return pg.external(
+        _read(DUKE), model=pg.fit(_read(NORWAY), jobs=1).model, harmonise="standardise", average_absent=True, jobs=1
+    )
 
 
 # By picture: the result, and its figure.

@@ -75,7 +75,7 @@ def derive_signature(
 def external(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, model: Any = None,
     cut: float | None = None, own_scores: Any = (), harmonise: Literal['none', 'standardise'] = 'none',
-    training: Any = None, least_coverage: float = 0.5, adjust: str | Sequence[str] = (),
+    training: Any = None, least_coverage: float = 0.5, average_absent: bool = False, adjust: str | Sequence[str] = (),
     subgroups: str | Sequence[str] = (), scores: str | Sequence[str] = (), truth: str | None = None,
     match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
@@ -84,11 +84,10 @@ def external(
 def external_across(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, model: Any = None,
     cut: float | None = None, own_scores: Any = (), harmonise: Literal['none', 'standardise'] = 'none',
-    training: Any = None, least_coverage: float = 0.5, adjust: str | Sequence[str] = (),
+    training: Any = None, least_coverage: float = 0.5, average_absent: bool = False, adjust: str | Sequence[str] = (),
     subgroups: str | Sequence[str] = (), scores: str | Sequence[str] = (), map: str | Sequence[str] = (),
     only: str | Sequence[str] = (), unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
-    at: float | None = None, average_absent: bool = False,
-    interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp', jobs: int | None = None,
+    at: float | None = None, interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp', jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
     """Test a frozen model, unchanged, in each of several cohorts, and pool the results. `external` does this too."""

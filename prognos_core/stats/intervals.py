@@ -58,5 +58,16 @@ def ratio_interval(ratio: float, low: float, high: float, label: str = "95% CI "
     return interval_text(ratio, low, high, f".{decimals}f" if low >= 0.01 and high < 1000 else _EXTREME, label)
 
 
+def p_digits(p: float) -> str:
+    """Two significant digits, and more if it takes them to show which side of 0.05 it is on."""
+    if p < 1e-4 or p > 0.99:
+        return "<0.0001" if p < 1e-4 else ">0.99"
+    digits = next((digits for digits in range(2, 6) if (float(f"{p:.{digits}g}") < 0.05) == (p < 0.05)), 0)
+    return f"{p:#.{digits}g}" if digits else "<0.05"
+
+
 def p_text(p: float) -> str:
-    return "p not defined" if np.isnan(p) else "p < 0.0001" if p < 1e-4 else f"p = {p:.2g}"
+    if np.isnan(p):
+        return "p not defined"
+    digits = p_digits(p)
+    return f"p {digits[0]} {digits[1:]}" if digits[0] in "<>" else f"p = {digits}"

@@ -91,6 +91,13 @@ def _restamp(project: Fields) -> None:
         result.provenance = stamped(result.provenance)
 
 
+def _keep_averaging(project: Fields) -> None:
+    """Format 1's external validation took absent variables as average unasked. Such a run must still repeat."""
+    for (_, analysis), (settings, result) in project["runs"].items():
+        if analysis == "external" and "set to the training average" in result.summary:
+            settings["average_absent"] = True
+
+
 def _from_1(name: str, fields: Fields) -> tuple[str, Fields]:
     name = name.rpartition(".")[2]
     name = f"model:{_MODELS_IN_1[name]}" if name in _MODELS_IN_1 else name
@@ -101,6 +108,7 @@ def _from_1(name: str, fields: Fields) -> tuple[str, Fields]:
         fields["verdict"] = stored_class("Verdict")(fields.pop("summary"))
     elif name == "Project":
         _restamp(fields)
+        _keep_averaging(fields)
     return name, fields | _ADDED_IN_2.get(name, {})
 
 

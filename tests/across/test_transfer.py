@@ -21,8 +21,9 @@ from prognos_core.stats.intervals import Z95
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.pooling import pool
 from prognos_core.stats.regression.solver import regress
+from tests.across.several import with_ids
 from tests.analyses.test_external_measures import site
-from tests.cohorts import with_competing
+from tests.cohorts import make_cohort, with_competing
 from tests.frozen.write_fixtures import QUICK
 
 pytestmark = pytest.mark.slow
@@ -85,6 +86,18 @@ def test_the_card_has_every_cohort_and_the_sheet_the_pooled_line(result):
     sheet = predict(site("Next", 9).take(np.arange(1)), model=result.model).tables["sheet"].set_index("item")
     assert sheet.loc["In other cohorts", "value"].startswith("Pooled over A; B; C (270 patients")
     assert CODEC.decode(CODEC.encode(result.numbers))["each"].keys() == {1, 2, 3}
+
+
+def test_cohorts_that_name_opposite_classes_as_positive_have_one_endpoint():
+    first, second = (make_cohort(70, survival=False, seed=seed) for seed in (11, 12))
+    model = fit(make_cohort(70, survival=False, seed=13), model="ridge", **QUICK).model
+    second = with_ids(second, [f"other{at}" for at in range(70)])
+    other = next(level for level in second.outcome.levels if level != second.outcome.positive)
+    flipped = replace(second, outcome=replace(second.outcome, positive=other))
+    same, opposite = (external({"A": first, "B": each}, model=model) for each in (second, flipped))
+    assert "different endpoints" not in opposite.summary
+    assert opposite.summary == same.summary
+    assert opposite.tables["cohorts"]["endpoint"].nunique() == 1
 
 
 def test_a_variable_that_a_cohort_lacks_is_averaged_only_on_request(model):

@@ -17,7 +17,7 @@ def test_tests_match_r():
     assert p_values(result)[["age", "grade"]].tolist() == pytest.approx([r["age"], r["grade"]])
     counts = result.tables["baseline"].query("variable == 'grade' and group != 'all'")
     assert counts["count"].tolist() == pd.crosstab(DATA.centre, DATA.grade).to_numpy().ravel().tolist()
-    assert result.shown["baseline"]["test"][0] == f"p = {r['age']:.2g} (Kruskal-Wallis)"
+    assert result.shown["baseline"]["test"][0] == f"p = {r['age']:#.2g} (Kruskal-Wallis)"
     assert rank_test(DATA.marker.to_numpy(), (DATA.cause == 1).to_numpy(int)) == ("Wilcoxon", pytest.approx(r["two"]))
     few = (DATA[name].cat.codes.to_numpy()[:20] for name in ("grade", "centre"))
     assert count_test(*few, seed=0) == ("Fisher, simulated", pytest.approx(r["few"], abs=0.02))

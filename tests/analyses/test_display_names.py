@@ -118,7 +118,7 @@ RUNS = [
     ("scores", {"scores": ["grade"], "mine": "sotiriou_grade", **QUICK}),
     ("random-signatures", {"draws": 20, **GRADE}),
     ("fit", {"model": "prevalidated", **QUICK}),
-    ("external", {"model": frozen, "harmonise": "standardise"}),
+    ("external", {"model": frozen, "harmonise": "standardise", "average_absent": True}),
     ("predict", {"model": frozen}),
 ]
 

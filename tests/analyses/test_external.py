@@ -125,7 +125,7 @@ def test_recalibration_is_apart_and_mends_the_level():
 def test_what_the_cohort_lacks_is_in_the_verdict():
     cohort = other_cohort()
     cohort = replace(cohort, expression=cohort.expression.iloc[:, :45], clinical=cohort.clinical[[]], covariates=())
-    result = external(cohort, model=RIDGE)
+    result = external(cohort, model=RIDGE, average_absent=True)
     assert "75% of its genes" in result.summary
     assert "lacks age, grade, site" in result.summary
     with pytest.raises(PrognosError, match="Only 45 of"):

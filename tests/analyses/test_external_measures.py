@@ -175,7 +175,10 @@ def test_a_model_with_probabilities_of_its_own_is_recalibrated_too(name):
 
 def test_no_recalibrated_model_rests_on_averaged_variables(model):
     cohort = site("Bare", 7)
-    result = external(replace(cohort, clinical=cohort.clinical[["age"]], covariates=("age",)), model=model)
+    cohort = replace(cohort, clinical=cohort.clinical[["age"]], covariates=("age",))
+    with pytest.raises(PrognosError, match=r"needs .*site, which this cohort lacks.*`average_absent`"):
+        external(cohort, model=model)
+    result = external(cohort, model=model, average_absent=True)
     assert RECALIBRATED_FILE not in result.files
     assert "lacks some of the model's variables" in result.summary
 

@@ -71,7 +71,7 @@ def test_risk_groups_get_a_p_value_only_by_permutation(added):
     assert "p =" not in line(added, "clinical")
     assert "p" not in added.tables["risk_groups_clinical"]
     shuffled = validate(STRONG, models=("voting",), permutations=9, repeats=1, jobs=1)
-    assert line(shuffled, "voting") == "Log-rank, by permutation: p = 0.1"
+    assert line(shuffled, "voting") == "Log-rank, by permutation: p = 0.10"
 
 
 @pytest.mark.slow

@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
+from statsmodels.duration.hazard_regression import PHReg
 
-from prognos_core import FigureStyle, PrognosError, save_figure, survival, write_result
+from prognos_core import FigureStyle, PrognosError, load_cohort, ntp, pool, save_figure, survival, write_result
 from prognos_core.analyses.catalogue import COMMANDS
 from prognos_core.cli import main
 from prognos_core.data.outcome import Survival
@@ -17,7 +18,7 @@ from prognos_core.figures.saving.files import figure_bytes, figure_sheet
 from prognos_core.figures.saving.sheet import own_settings
 from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
 from prognos_core.stats.survival.curves import curves_by_group
-from tests.across.several import GENE, A
+from tests.across.several import GENE, A, B
 from tests.figures import gallery
 
 TIMES, ENTRIES = np.array([2.0, 3, 5, 5, 8, 13]), np.array([0.0, 0, 0, 4, 4, 6])
@@ -136,9 +137,20 @@ def test_curves_carry_a_hazard_ratio_only_where_it_is_valid():
 
 
 @pytest.mark.slow
-def test_the_command_writes_the_file_that_python_does(tmp_path):
-    from prognos_core import load_cohort
+def test_pooled_and_subtype_curves_carry_the_ratio_between_them():
+    ratio = survival(A, by=GENE).figures["survival"].layout.annotations[1].text.partition("<br>")[0]
+    assert "HR" in ratio
+    assert ratio in pool([A, B], by=GENE, jobs=1).figures["curves_1"].layout.annotations[1].text
+    cohort = load_cohort(example="breast_unc_gse1992")
+    result = ntp(cohort, signature="sotiriou_grade", jobs=1)
+    called = result.tables["predictions"].set_index("sample").loc[cohort.samples, "class"]
+    second = (called == called.cat.categories[1]).to_numpy(float)
+    expected = np.exp(PHReg(cohort.outcome.time, second, cohort.outcome.event, ties="efron").fit().params[0])
+    assert f"HR {expected:.2f} (" in result.figures["survival"].layout.annotations[1].text
 
+
+@pytest.mark.slow
+def test_the_command_writes_the_file_that_python_does(tmp_path):
     words = ["survival", "--example", "breast_unc_gse1992", "--by", "er", "--out", str(tmp_path / "command")]
     assert main([*words, "--figure-ticks", "12"]) == main([*words, "--figures", "eps"]) == 2
     assert main([*words, "--figures", "pdf", "--figure-times", "0,60", "--figure-ticks", "12"]) == 0

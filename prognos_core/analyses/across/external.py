@@ -81,6 +81,13 @@ class TrialSettings(ScoreSettings, ModelFileSettings):
         low=suitability.FLOOR_COVERAGE,
         high=1,
     )
+    average_absent: bool = setting(
+        False,
+        "Take absent variables as average",
+        "Where a cohort lacks one of the model's variables, give all its patients the training average. The result "
+        "is then of the model without that variable.",
+        main=True,
+    )
     adjust: tuple[str, ...] = setting(
         (),
         "Adjust for",
@@ -283,6 +290,12 @@ def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
     elif given := [name for name in FOR_A_RISK if getattr(settings, name)]:
         raise PrognosError(f"`{given[0]}` is for a model that gives a risk, and this one gives a class.")
     applied = apply_model(frozen, whole, settings)
+    if (absent := applied.aligned.lacks(frozen)) and not settings.average_absent:
+        raise PrognosError(
+            f"The model needs {some(absent, 20)}, which this cohort lacks or codes in other levels. Give its columns "
+            "and levels the model's names, freeze a model without those covariates, or have them count as the "
+            "training average (`average_absent`)."
+        )
     cohort, predictions = applied.cohort, applied.predictions
     if isinstance(frozen, FrozenRisk):
         numbers = judge_risks(frozen, cohort, applied.aligned.features, predictions) | measure(

@@ -8,6 +8,7 @@ import pandas as pd
 
 from prognos_core.analyses.across.external_measures_telling import add_measures, attach, same_endpoint, validation_entry
 from prognos_core.analyses.across.external_rivals_telling import add_rivals, rival_cautions, rival_table
+from prognos_core.analyses.parts.citations import validation_citations
 from prognos_core.analyses.parts.group_survival_telling import add_class_survival, add_group_survival
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.parts.performance_telling import (
@@ -156,7 +157,7 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
         _verdict(card, cohort, numbers),
         methods=f"Discrimination and calibration were assessed for {cohort.predicted()}, with 95% intervals from a "
         f"bootstrap of patients. {cut} Recalibration is reported apart.",
-        citations=citations([card.model]),
+        citations=[*citations([card.model]), *validation_citations(target)],
         notes=_assumptions(card, target),
     )
     if (events := int(target.event.sum())) < _ADVISED_EVENTS:

@@ -11,6 +11,7 @@ from prognos_core.analyses.cox.models import compute
 from prognos_core.analyses.cox.naming_telling import Names
 from prognos_core.analyses.cox.settings import CoxSettings
 from prognos_core.analyses.cox.subgroups_telling import add_subgroups
+from prognos_core.analyses.parts.citations import COX, FINE_GRAY
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.group_comparison_telling import UNRELATED_ENTRY, in_sentence, ratio_key
 from prognos_core.data.cohort import Cohort
@@ -20,11 +21,6 @@ from prognos_core.figures.survival.forest import READING, forest_figure
 from prognos_core.stats.intervals import p_text
 from prognos_core.stats.regression.imputation import CYCLES, DONORS
 
-COX = "Cox DR (1972). Regression models and life-tables. Journal of the Royal Statistical Society B 34(2): 187-220."
-FINE_GRAY = (
-    "Fine JP, Gray RJ (1999). A proportional hazards model for the subdistribution of a competing risk. "
-    "Journal of the American Statistical Association 94(446): 496-509."
-)
 WHITE = "White IR, Royston P (2009). Imputing missing covariate values for the Cox model. Stat Med 28(15): 1982-1998."
 _EVENTS_PER_TERM = 5
 _COMPETING = "Competing event"

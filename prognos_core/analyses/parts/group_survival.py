@@ -36,10 +36,9 @@ class GroupSurvival:
         test = log_rank(outcome, groups)
         return cls(outcome, groups, medians.assign(log_rank=test.statistic, df=test.df, p=test.p), test.p)
 
-    def ratio(self) -> pd.Series | None:
-        """Of the second of two groups to the first, if it is finite. Beside a competing event, Fine and Gray's."""
-        second = pd.Series(self.groups.codes, dtype=float, name="Group").where(pd.notna(self.groups))
-        if second.nunique() != 2 or not (model := RatioModel.of([second], self.outcome.for_risk())):
-            return None
-        row = model.table().iloc[0]
-        return row if pd.notna(row["hazard_ratio"]) else None
+    def ratios(self) -> pd.DataFrame:
+        """Of each group to the first, with terms such as 'B vs A'. Beside a competing event, Fine and Gray's."""
+        groups = pd.Series(self.groups.remove_unused_categories().as_unordered(), name="Group")
+        if groups.nunique() < 2 or not (model := RatioModel.of([groups], self.outcome.for_risk())):
+            return pd.DataFrame(columns=["term", "hazard_ratio", "low", "high"])
+        return (table := model.table()).assign(term=table["term"].str.removeprefix("Group: "))

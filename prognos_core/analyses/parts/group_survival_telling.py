@@ -22,6 +22,8 @@ SECTION = "Kaplan-Meier"
 INCIDENCE = "Cumulative incidence"
 _FEW_AT_RISK = 10
 _LATE_START = 0.1  # of the median time
+MOST_RATIOS_DRAWN = 3
+_SHORT_CONTRAST = 12
 
 
 def _compared(outcome: Survival) -> str:
@@ -89,6 +91,17 @@ def add_class_survival(result: Result, survival: GroupSurvival, cohort: Cohort) 
         result.verdict.keys.append(Key(f"{_compared(outcome)} by class, {test}", p_text(survival.p)))
 
 
+def contrast_lines(ratios: pd.DataFrame, outcome: Survival) -> list[str]:
+    """For the corner of a figure, from a row for each contrast between its curves. Many would hide the curves."""
+    if len(ratios) > MOST_RATIOS_DRAWN:
+        return []
+    lines, name = [], name_of_ratio(outcome)
+    for row in ratios.dropna(subset="hazard_ratio").itertuples():
+        gap = " " if len(row.term) <= _SHORT_CONTRAST or len(ratios) > 1 else "\n"
+        lines.append(f"{row.term}:{gap}{name} {ratio_interval(row.hazard_ratio, row.low, row.high)}")
+    return lines
+
+
 def add_group_survival(
     result: Result,
     name: str,
@@ -99,15 +112,16 @@ def add_group_survival(
     test: str | None = None,
     reading: str = "",
     colours: dict[str, str] | None = None,
-    with_ratio: bool = False,
+    with_ratio: bool = True,
 ) -> None:
-    """`test` is the line to show in place of the log-rank test. `with_ratio` is for two groups fixed beforehand."""
+    """Groups that were fixed beforehand get their hazard ratios and the log-rank test. For others, give the lines to
+    show as `test`. Turn `with_ratio` off where the cut may have been chosen after a look at the curves."""
     outcome = cohort.survival()
-    line = f"{name_of_test(outcome)} {p_text(survival.p)}" if test is None else test
     # With delayed entry, Fine and Gray's ratio needs a caution that a corner has no room for.
-    if with_ratio and not outcome.demands >= {"entry", "causes"} and (ratio := survival.ratio()) is not None:
-        (first, second), interval = survival.groups.categories, ratio_interval(*ratio[["hazard_ratio", "low", "high"]])
-        line = f"{second} vs {first}:\n{name_of_ratio(outcome)} {interval}\n{line}"
+    with_ratio = with_ratio and test is None and pd.notna(survival.p) and not outcome.demands >= {"entry", "causes"}
+    line = f"{name_of_test(outcome)} {p_text(survival.p)}" if test is None else test
+    if with_ratio:
+        line = "\n".join([*contrast_lines(survival.ratios(), outcome), line])
     colours = colours or group_colours(survival.groups.categories)
     curves = curves_by_group(survival.outcome, survival.groups)
     draw, competing = partial(kaplan_meier_figure, curves, outcome, line, colours), outcome.causes is not None

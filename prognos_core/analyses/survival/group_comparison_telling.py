@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from prognos_core.analyses.parts.group_survival import name_of_ratio
-from prognos_core.analyses.parts.group_survival_telling import who_fares_worse
+from prognos_core.analyses.parts.group_survival_telling import contrast_lines, who_fares_worse
 from prognos_core.analyses.parts.performance_telling import metric_key, model_answer, reversal
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.division import EVERYONE, Division, Rule, divide
@@ -19,8 +18,6 @@ from prognos_core.stats.survival.curves import curves_by_group
 
 UNRELATED_ENTRY = "A subdistribution hazard ratio holds only if the time of entry is unrelated to the factor."
 _FEW_EVENTS = 10
-_MOST_RATIOS_DRAWN = 3
-_SHORT_CONTRAST = 12
 
 
 def ratio_text(row: pd.Series) -> str:
@@ -120,14 +117,7 @@ def ratio_lines(division: Division, ratios: pd.DataFrame, outcome: Survival) -> 
         return []
     prefix = "Group: " if division.factor.numeric else f"{division.factor.name}: "
     between = ratios[ratios["term"].str.startswith(prefix)]
-    if len(between) > _MOST_RATIOS_DRAWN:
-        return []
-    lines, name = [], name_of_ratio(outcome)
-    for row in between.dropna(subset="hazard_ratio").itertuples():
-        contrast = row.term.removeprefix(prefix)
-        gap = " " if len(contrast) <= _SHORT_CONTRAST or len(between) > 1 else "\n"
-        lines.append(f"{contrast}:{gap}{name} {ratio_interval(row.hazard_ratio, row.low, row.high)}")
-    return lines
+    return contrast_lines(between.assign(term=between["term"].str.removeprefix(prefix)), outcome)
 
 
 def methods(division: Division, among: str, outcome: Survival) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.cohort.description import BASELINE_TESTS, shown_baseline
+from prognos_core.analyses.parts.citations import AALEN_JOHANSEN, KAPLAN_MEIER
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival, curve_methods, median_title
 from prognos_core.analyses.parts.performance_telling import cut_text, validation_methods
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -23,14 +24,7 @@ from prognos_core.figures.theme import nested_colours
 
 NUMBERS = "Numbers"
 _SECOND_SPLIT = "Second split"
-KAPLAN_MEIER = (
-    "Kaplan EL, Meier P (1958). Nonparametric estimation from incomplete observations. "
-    "Journal of the American Statistical Association 53(282): 457-481."
-)
-AALEN_JOHANSEN = (
-    "Aalen OO, Johansen S (1978). An empirical transition matrix for non-homogeneous Markov chains based on censored "
-    "observations. Scandinavian Journal of Statistics 5(3): 141-150."
-)
+_MOST_LINES = 8  # in the corner of a figure
 HOTHORN = (
     "Hothorn T, Lausen B (2003). On the exact distribution of maximally selected rank statistics. "
     "Computational Statistics & Data Analysis 43(2): 121-137."
@@ -115,19 +109,20 @@ def _add_baseline(result: Result, numbers: Numbers, cohort: Cohort, labels: dict
 
 
 def _add_curves(
-    result: Result, numbers: Numbers, cohort: Cohort, divisions: dict[str, Division], lines: list[str]
+    result: Result, numbers: Numbers, cohort: Cohort, divisions: dict[str, Division], lines: dict[str, str]
 ) -> None:
     inner = {among: division for among, division in divisions.items() if among != EVERYONE}
     first, name = divisions[EVERYONE], "first_split" if inner else "survival"
     title = f"{first.factor.name} {first.how}" if first.factor.numeric else f"By {first.factor.name}"
     if inner:
         groups, second = nested_groups(first, inner), next(iter(inner.values())).factor
-        line = f"{lines[1]} (second split)" if len(lines) == 2 and lines[1] else ""
+        line = "\n".join(f"In {among}:\n{lines[among]}" for among in inner if lines.get(among))
+        line = line if line.count("\n") < _MOST_LINES else ""
         both, colours = replace(numbers["survival"], groups=groups), nested_colours(first.groups, groups)
         add_group_survival(
             result, "survival", f"{title}, then by {second.name}", both, cohort, test=line, colours=colours
         )
-    add_group_survival(result, name, title, replace(numbers[name], groups=first.groups), cohort, test=lines[0])
+    add_group_survival(result, name, title, replace(numbers[name], groups=first.groups), cohort, test=lines[EVERYONE])
 
 
 def _split_notes(numbers: Numbers, cohort: Cohort, labels: dict[str, str]) -> list[str]:
@@ -171,17 +166,17 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
         citations=[estimator, *(citation for factor in factors for citation in factor.citations)],
         notes=_split_notes(numbers, cohort, labels),
     )
-    methods, lines = [_factor_methods(factor, cohort, settings) for factor in factors], []
+    methods, lines = [_factor_methods(factor, cohort, settings) for factor in factors], {}
     for group, comparison in numbers["comparisons"].items():
         among = labels.get(group, group)
         division = divisions[among]
         ratios = with_labels(comparison["hazard_ratios"], labels)
         said, line = comparisons.verdict(division, ratios, comparison["tests"], cohort)
+        drawn = comparisons.ratio_lines(division, ratios, cohort.survival())
+        lines[among] = "\n".join([*drawn, line]).strip()
         if group == EVERYONE:
-            lines.append("\n".join([*comparisons.ratio_lines(division, ratios, cohort.survival()), line]).strip())
             result.verdict = said
         else:
-            lines.append(line)
             _add_second_split(result.verdict, among, said)
         if division.factor.performance is None:
             methods.append(comparisons.methods(division, among, cohort.survival()))

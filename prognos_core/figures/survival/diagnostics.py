@@ -45,6 +45,16 @@ def cut_search_figure(search: CutSearch, cut: float, name: str) -> go.Figure:
     )
 
 
+def _round_times(times: np.ndarray, progress: np.ndarray) -> np.ndarray:
+    """For an axis that is even in `progress`: the roundest time in the middle of each sixth of it."""
+    bounds = np.interp(np.arange(24) / 24 + 1 / 48, (progress - progress[0]) / (np.ptp(progress) or 1), times)
+    steps = np.outer(10.0 ** np.arange(6, -7, -1), [5, 1]).ravel()
+    multiples = np.ceil(bounds[0::4, None] / steps) * steps
+    inside = multiples <= bounds[3::4, None]
+    found = np.where(inside.any(axis=1), multiples[np.arange(6), inside.argmax(axis=1)], bounds[0::4])
+    return np.unique(found.round(6))
+
+
 def residuals_figure(terms: pd.DataFrame, times: np.ndarray, progress: np.ndarray, outcome: Survival) -> go.Figure:
     """`terms` has residuals by event. Time is stretched to `progress` as in the test, and labelled as it was."""
     traces, ends = [], progress[[0, -1]]
@@ -56,13 +66,13 @@ def residuals_figure(terms: pd.DataFrame, times: np.ndarray, progress: np.ndarra
             go.Scatter(x=progress, y=residuals, name=name, mode="markers", hoverinfo="y", **style),
             go.Scatter(x=ends, y=trend, name=f"{name} (trend)", mode="lines", showlegend=False, hoverinfo="y", **style),
         ]
-    ticks = np.unique(np.searchsorted(progress, np.linspace(ends[0], ends[1], 7)))
+    ticks = _round_times(times, progress)
     figure = new_figure(
         traces,
         time_title(outcome),
         "Log hazard ratio",
         320,
-        xaxis={"tickvals": progress[ticks], "ticktext": [f"{time:.4g}" for time in times[ticks]]},
+        xaxis={"tickvals": np.interp(ticks, times, progress), "ticktext": [f"{time:g}" for time in ticks]},
         shapes=[guide(y=0)],
         showlegend=False,
     )

@@ -22,7 +22,7 @@ from prognos_core.figures.theme import (
     point_trace,
     row_label,
 )
-from prognos_core.stats.intervals import p_text, ratio_interval
+from prognos_core.stats.intervals import p_digits, ratio_interval
 
 READING = (
     "Right of the dotted line the risk is higher, left of it lower; a bar that crosses it is no clear effect. Crude "
@@ -47,7 +47,7 @@ def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
         else ratio_interval(row.hazard_ratio, row.low, row.high, "")
         for row in table.itertuples()
     ]
-    p = table["p"].map(p_text).str.removeprefix("p ").str.removeprefix("= ").where(table["hazard_ratio"].notna(), "")
+    p = table["p"].where(table["hazard_ratio"].notna()).map(p_digits, na_action="ignore").fillna("")
     columns = {"Hazard ratio (95% CI)": pd.Series(ratios), "p": p}
     counts = table["events"].map("{:,}".format) + " / " + table["patients"].map("{:,}".format)
     return columns | ({"Events / n": counts} if counts.nunique() > 1 else {})

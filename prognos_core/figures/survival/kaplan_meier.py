@@ -17,7 +17,7 @@ READING = (
 )
 NO_TEST = "For a p-value, run with shuffled outcomes"
 # A longer name of a group stands above its counts: beside them, it would take the curves' room.
-_NAME_BESIDE = 20
+_NAME_BESIDE = 12
 _TIME_TITLE = re.compile(r"Time(?: \((.*)\))?")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from prognos_core.stats.intervals import ratio_interval
+from prognos_core.stats.intervals import p_digits, ratio_interval
 
 NONE, NOT_REACHED = "—", "NR"
 type Form = Callable[[float], str]
@@ -22,13 +22,7 @@ def capital(text: str) -> str:
 
 
 def p_cell(p: float) -> str:
-    """Two significant digits, and more if it takes them to show which side of 0.05 it is on."""
-    if pd.isna(p):
-        return ""
-    if p < 1e-4 or p > 0.99:
-        return "<0.0001" if p < 1e-4 else ">0.99"
-    digits = next((digits for digits in range(2, 6) if (float(f"{p:.{digits}g}") < 0.05) == (p < 0.05)), 0)
-    return f"{p:#.{digits}g}" if digits else "<0.05"
+    return "" if pd.isna(p) else p_digits(p)
 
 
 def percent(share: float) -> str:

@@ -27,7 +27,7 @@ class AcrossAnalysis[S: AcrossSettings](Analysis[S, Cohorts]):
     def _words(self, numbers: Numbers, cohort: Cohorts, settings: S) -> Result:
         analysed = lined_up(cohort, settings, numbers["lining"])
         result = self.tell(numbers, analysed, settings)
-        tell_lining(result, cohort, analysed, settings, numbers["lining"])
+        tell_lining(result, cohort, settings.as_judged(analysed, numbers), settings, numbers["lining"])
         result.identifiers = joined([identifiers(cohort), identifiers(analysed)])
         if len(result.verdict.keys) < 2:
             result.verdict.keys.append(Key("Patients", f"{analysed.patients:,}", f"in {len(analysed)} cohorts"))

@@ -41,6 +41,10 @@ class AcrossSettings(AnalysisSettings):
         """Whether a patient's score rests on the means and SDs of the whole cohort."""
         return False
 
+    def as_judged(self, cohorts: Cohorts, numbers: Numbers) -> Cohorts:
+        """With the outcomes that were analysed, where the analysis chose the class that counts as positive."""
+        return cohorts
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinedUp(Cohorts):

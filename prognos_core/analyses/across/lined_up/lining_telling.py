@@ -35,7 +35,7 @@ def _cohort_table(given: Cohorts, analysed: Cohorts, chosen: Numbers) -> pd.Data
         rows.append(
             {
                 "cohort": cohort.name,
-                "endpoint": endpoint(cohort),
+                "endpoint": endpoint(cohort if kept is None else kept),
                 "loaded": len(cohort),
                 **{reason.lower(): int(mask.sum()) for reason, mask in reasons.items()},
                 "patients": 0 if kept is None else len(kept),

@@ -9,6 +9,7 @@ import pandas as pd
 from prognos_core.analyses.across.lined_up.analysis import across
 from prognos_core.analyses.across.lined_up.lining_telling import listed
 from prognos_core.analyses.across.pool.factor import ADJUSTED, CRUDE, PoolSettings, compute
+from prognos_core.analyses.parts.citations import COX
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.analyses.survival.factors import Factor
@@ -203,7 +204,7 @@ def pool(numbers: Numbers, cohorts: Cohorts, settings: PoolSettings) -> Result:
         *adjustments,
         f"Log hazard ratios {METHOD if settings.interval == 'hartung-knapp' else NORMAL_METHOD}.",
     ]
-    result = Result(verdict, methods=" ".join(methods), citations=[*factor.citations, *CITATIONS])
+    result = Result(verdict, methods=" ".join(methods), citations=[*factor.citations, COX, *CITATIONS])
     result.notes += [
         f"{cohorts.names[at]}: {note}"
         for at, each in factors.items()

@@ -10,6 +10,7 @@ from prognos_core.analyses.across.lined_up.analysis import across
 from prognos_core.analyses.across.lined_up.lining_telling import listed
 from prognos_core.analyses.across.pool.factor_telling import tell_hazards
 from prognos_core.analyses.across.pool.genes import PoolGenesSettings, compute
+from prognos_core.analyses.parts.citations import COX
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import counted
@@ -73,7 +74,7 @@ def pool_genes(numbers: Numbers, cohorts: Cohorts, settings: PoolGenesSettings) 
         f"ratios {METHOD if settings.interval == 'hartung-knapp' else NORMAL_METHOD}. False discovery rates came from "
         "the method of Benjamini and Hochberg.",
     ]
-    result = Result(verdict, methods=" ".join(methods), citations=list(CITATIONS))
+    result = Result(verdict, methods=" ".join(methods), citations=[COX, *CITATIONS])
     tell_hazards(result, cohorts)
     if numbers["untested"]:
         result.notes.append(

@@ -25,6 +25,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
+from prognos_core.frozen.file import stored_model
 from prognos_core.frozen.model import RISK_GROUPS, FrozenRisk, with_cut
 from prognos_core.readers.genes.published_scores import PUBLISHED
 from prognos_core.runtime.progress import report
@@ -53,15 +54,15 @@ class FrozenAcrossSettings(AcrossSettings, TrialSettings):
     at: float | None = setting(
         None, "Time", "The time that risks are judged at, in the model's unit; by default its horizon.", low=0
     )
-    average_absent: bool = setting(
-        False,
-        "Take absent variables as average",
-        "Where a cohort lacks one of the model's variables, give all its patients the training average.",
-    )
     interval: Literal["hartung-knapp", "normal"] = interval_setting("hartung-knapp")
 
     def standardises(self) -> bool:
         return self.harmonise != "none" or bool(self.scores or self.own_scores)
+
+    def as_judged(self, cohorts: Cohorts, numbers: Numbers) -> Cohorts:
+        if isinstance(frozen := stored_model(numbers["model"]), FrozenRisk) and frozen.card.horizon is None:
+            return replace(cohorts, members=tuple(with_model_outcome(frozen, cohort) for cohort in cohorts))
+        return cohorts
 
 
 def at_time(cohort: Cohort, frozen: FrozenRisk, at: float | None) -> Cohort:

@@ -17,6 +17,7 @@ from prognos_core.analyses.across.transfer.frozen_model import FrozenAcrossSetti
 from prognos_core.analyses.across.transfer.pooled_rows import on_scale, with_pooled
 from prognos_core.analyses.across.transfer.pooled_rows_telling import add_forest, cohort_names, pooling_methods
 from prognos_core.analyses.identifiers import identifiers
+from prognos_core.analyses.parts.citations import validation_citations
 from prognos_core.analyses.parts.group_survival_telling import add_group_survival
 from prognos_core.analyses.parts.modelling_telling import of_models
 from prognos_core.analyses.result import Numbers, Result, Verdict
@@ -231,7 +232,7 @@ def external_across(numbers: Numbers, cohorts: Cohorts, settings: FrozenAcrossSe
     target, table = next(iter(judged)).target(), _measures(card, judged, knapp)
     verdict, titles = _verdict(table, target), words.measure_titles(target)
     result = Result(verdict, methods=_methods(card, judged, target, settings))
-    result.citations = [*citations([card.model]), *CITATIONS]
+    result.citations = [*citations([card.model]), *validation_citations(target), *CITATIONS]
     _other_interval(result, table, _measures(card, judged, not knapp), target, "normal" if knapp else "Hartung-Knapp")
     # A filter that may pick out patients stays out of the model's file.
     plain = identifiers(cohorts).is_plain
