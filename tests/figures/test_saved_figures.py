@@ -138,8 +138,7 @@ def test_curves_carry_a_hazard_ratio_only_where_it_is_valid():
 
 @pytest.mark.slow
 def test_pooled_and_subtype_curves_carry_the_ratio_between_them():
-    ratio = survival(A, by=GENE).figures["survival"].layout.annotations[1].text.partition("<br>")[0]
-    assert "HR" in ratio
+    ratio = re.findall(r"HR .*?\)", survival(A, by=GENE).figures["survival"].layout.annotations[1].text)[0]
     assert ratio in pool([A, B], by=GENE, jobs=1).figures["curves_1"].layout.annotations[1].text
     cohort = load_cohort(example="breast_unc_gse1992")
     result = ntp(cohort, signature="sotiriou_grade", jobs=1)
