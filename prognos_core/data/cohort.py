@@ -249,6 +249,8 @@ class Cohort(Labelled):
 
 def gene_table(X: pd.DataFrame, clinical: Sequence[str]) -> pd.DataFrame:
     """The columns that are not clinical. Deleting from a shallow copy spares the copy that selecting would make."""
+    if set(X.columns[(count := X.shape[1] - len(clinical)) :]) == set(clinical):
+        return X.iloc[:, :count]
     genes = X.copy(deep=False)
     for name in reversed(clinical):
         genes[name] = False  # its own block first: pandas would split an all-float table into one block per gene

@@ -11,12 +11,15 @@ def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
         columns = slice(start, start + width)
         block = values[:, columns]
         total = block.sum(axis=0)
-        gaps = np.isnan(block) if np.isnan(total).any() else None
-        count[columns] = len(block) if gaps is None else len(block) - gaps.sum(axis=0)
-        mean[columns] = (total if gaps is None else np.nansum(block, axis=0)) / np.maximum(count[columns], 1)
+        count[columns], present = len(block), None
+        if np.isnan(total).any():
+            present = ~np.isnan(block)
+            block, count[columns] = np.where(present, block, 0), np.count_nonzero(present, axis=0)
+            total = block.sum(axis=0)
+        mean[columns] = total / np.maximum(count[columns], 1)
         centred = block - mean[columns]
-        if gaps is not None:
-            centred[gaps] = 0
+        if present is not None:
+            centred *= present
         sd[columns] = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(count[columns] - 1, 1))
     sd[sd <= 1e-12 * np.abs(mean)] = 0
     return mean, sd, count

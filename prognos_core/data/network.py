@@ -35,6 +35,15 @@ class Network:
         return self
 
     @cached_property
+    def _names(self) -> pd.Index:
+        # A cohort's genes are Python strings. To look those up, pandas would convert and hash Arrow's anew each time.
+        return self.genes.astype(object)
+
+    def positions(self, genes: pd.Index) -> np.ndarray:
+        """Where each gene is in the network, or -1."""
+        return self._names.get_indexer(genes.astype(object))
+
+    @cached_property
     def adjacency(self) -> sparse.csr_array:
         """Symmetric, 0/1, without loops."""
         size = len(self.genes)

@@ -69,7 +69,8 @@ def _most_variable(scaler: GeneScaler, count: int) -> GeneScaler:
 def filled_z_scores(scaler: GeneScaler, genes: pd.DataFrame) -> np.ndarray:
     """With the training mean, 0, in the gaps."""
     values = scaler.z_scores(genes)
-    values[np.isnan(values)] = 0
+    if np.isnan(values.sum()):
+        values[np.isnan(values)] = 0
     values.flags.writeable = False
     return values
 

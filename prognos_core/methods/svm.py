@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import sklearn
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.svm import SVC
 
 from prognos_core.data.outcome import Outcome
@@ -19,8 +19,8 @@ from prognos_core.stats.smo import TOLERANCE, offsets, solve_machines
 from prognos_core.validation.splits import Split
 
 # Up to this many patients, solving many machines together beats scikit-learn's overhead of a millisecond a fit.
-_MOST_BATCHED = 130
-_BATCH = 64
+_MOST_BATCHED = 300
+_BATCH = 128
 # Margins are rounded well above the solver's error, so that those which are equal in theory, as at 0 and 1, tie.
 _DECIMALS = 4
 Criterion = Literal["concordance", "accuracy"]
@@ -39,6 +39,13 @@ def _costs(label: np.ndarray, weighted: bool) -> np.ndarray:
 
 def _kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.exp(cdist(a, b, "sqeuclidean") / -a.shape[1])
+
+
+def _own_kernel(x: np.ndarray) -> np.ndarray:
+    """Of patients with themselves, in single precision. Each pair is computed once."""
+    kernel = squareform(np.exp(pdist(x, "sqeuclidean") / -x.shape[1]).astype(np.float32), checks=False)
+    np.fill_diagonal(kernel, 1)
+    return kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +100,13 @@ def trial_margins(trials: Sequence[Trial], weighted: bool) -> list[np.ndarray]:
     margins = []
     for first in range(0, len(trials), _BATCH):
         batch = trials[first : first + _BATCH]
-        kernels, bounds, tested = np.zeros((len(batch), size, size)), np.zeros((len(batch), size)), []
+        kernels, bounds, tested = np.zeros((len(batch), size, size), np.float32), np.zeros((len(batch), size)), []
         for at, (x, label, test) in enumerate(batch):
             mean, sd = _scaling(x)
-            scaled = (np.concatenate([x, test]) - mean) / sd
-            kernel = _kernel(scaled, scaled[: len(x)])
-            kernels[at, : len(x), : len(x)] = kernel[: len(x)]
+            scaled = (x - mean) / sd
+            kernels[at, : len(x), : len(x)] = _own_kernel(scaled)
             bounds[at, : len(x)] = _costs(label, weighted) * (2.0 * label - 1)
-            tested.append(kernel[len(x) :])
+            tested.append(_kernel((test - mean) / sd, scaled))
         solved = zip(tested, *solve_machines(kernels, bounds), strict=True)
         margins += [(kernel * weights[: kernel.shape[1]]).sum(axis=1) + offset for kernel, weights, offset in solved]
     return [each.round(_DECIMALS) for each in margins]
@@ -120,7 +126,8 @@ def inner_margins(
         for chosen in columns[fold] if label.any() and not label.all() else ():
             # Choices often coincide, as for neighbouring dampings.
             if (key := (fold, chosen.tobytes())) not in trials:
-                trials[key] = Trial(x[:, chosen][rows], label, x[:, chosen][split.test])
+                genes = x[:, chosen]
+                trials[key] = Trial(genes[rows], label, genes[split.test])
     fitted = dict(zip(trials, trial_margins(list(trials.values()), weighted), strict=True))
     margins = np.zeros((len(columns[0]), len(x)))
     for fold, split in enumerate(splits):

@@ -4,7 +4,6 @@ A positive value means that high expression goes with the event or the class.
 """
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -40,31 +39,46 @@ def correlation(x: np.ndarray, values: np.ndarray) -> np.ndarray:
     return _ratio(centred @ x, np.sqrt(squares * (centred @ centred)))
 
 
-def _scorer(outcome: Outcome) -> Callable[[np.ndarray], np.ndarray]:
-    if not isinstance(outcome, Survival):
-        return partial(t_statistic, label=outcome.event)
-    sets = RiskSets(outcome)
-    share = 1 / sets.at_risk(np.ones(len(outcome)))
-    expected = sets.accumulated(share)
+def row_ranks(x: np.ndarray) -> np.ndarray:
+    """As SciPy's `rankdata` along rows, but several times faster, since mean ranks need no stable sort."""
+    order = np.argsort(x, axis=1)
+    order += x.shape[1] * np.arange(len(x))[:, None]
+    ordered = x.take(order)
+    starts = np.flatnonzero(np.diff(ordered, axis=1, prepend=np.nan) != 0)
+    sizes, ranks = np.diff(starts, append=x.size), np.empty(x.size)
+    ranks[order.ravel()] = np.repeat(starts % x.shape[1] + (sizes + 1) / 2, sizes)
+    return ranks.reshape(x.shape)
+
+
+def _cox_scorer(outcome: Survival, folds: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    members = [np.flatnonzero(fold) for fold in folds]
+    sets = [RiskSets(outcome[rows]) for rows in members]
+    shares = [1 / each.at_risk(np.ones(len(rows))) for each, rows in zip(sets, members, strict=True)]
+    expected = np.zeros(folds.shape)
+    expected[folds] = np.concatenate([each.accumulated(share) for each, share in zip(sets, shares, strict=True)])
+    residuals = folds * outcome.event - expected
 
     def score(x: np.ndarray) -> np.ndarray:
-        information = expected @ x**2 - share**2 @ sets.at_risk(x) ** 2
-        return _ratio((sets.event - expected) @ x, np.sqrt(np.maximum(information, 0)))
+        information = expected @ x**2
+        for into, rows, each, share in zip(information, members, sets, shares, strict=True):
+            into -= share**2 @ np.square(each.at_risk(x if len(rows) == len(x) else x[rows]))
+        return _ratio(residuals @ x, np.sqrt(np.maximum(information, 0)))
 
     return score
 
 
+def _t_scorer(label: np.ndarray, folds: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    return lambda x: np.array([t_statistic(x[fold], label[fold]) for fold in folds])
+
+
 def associations(x: np.ndarray, target: Outcome, folds: np.ndarray) -> np.ndarray:
     """(folds, genes): `association` among the patients that each row of the mask `folds` marks."""
-    members = [np.flatnonzero(fold) for fold in folds]
-    scorers = [_scorer(target[rows]) for rows in members]
+    score = _cox_scorer(target, folds) if isinstance(target, Survival) else _t_scorer(target.event, folds)
     scores = np.empty((len(folds), x.shape[1]))
-    # Blocks that fit the cache. An odd width keeps the rows of a running sum from evicting each other.
-    width = max(40_000 // len(x), 48) | 1
+    # Blocks that stay in the cache. An odd width keeps the rows of a running sum from evicting each other.
+    width = max(160_000 // len(x), 48) | 1
     for start in range(0, x.shape[1], width):
-        block = np.ascontiguousarray(x[:, start : start + width])
-        for into, rows, score in zip(scores, members, scorers, strict=True):
-            into[start : start + width] = score(block[rows])
+        scores[:, start : start + width] = score(np.ascontiguousarray(x[:, start : start + width]))
     return scores
 
 
@@ -84,9 +98,9 @@ def top(scores: np.ndarray, count: int) -> np.ndarray:
     if count < len(scores):
         order = np.flatnonzero(scores >= _least_tie(np.partition(scores, -count)[-count]))
     order = order[np.argsort(-scores[order], kind="stable")]
-    ranked, level = scores[order], np.zeros(len(order), int)
-    level[1:] = np.cumsum(~(ranked[1:] >= _least_tie(ranked[:-1])))
-    return order[np.lexsort((order, level))[:count]]
+    ranked = scores[order]
+    tied = ranked[1:] >= _least_tie(ranked[:-1])
+    return (order[np.lexsort((order, np.r_[0, np.cumsum(~tied)]))] if tied.any() else order)[:count]
 
 
 def false_discovery_rate(p: np.ndarray) -> np.ndarray:

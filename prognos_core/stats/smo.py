@@ -26,25 +26,36 @@ def solve_machines(kernels: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray,
         bounds: Each patient's cost, negative outside the class, and 0 to leave the patient out.
     """
     # Single precision, as in LIBSVM, drops the last bits, which differ between processors and would break ties.
-    kernels = kernels.astype(np.float32)
+    kernels = kernels.astype(np.float32, copy=False)
     solved = np.zeros((2, *bounds.shape))
-    machines = rows = np.arange(len(kernels))
+    count, size = bounds.shape
+    machines, starts, rows = np.arange(count), size * np.arange(count), kernels.reshape(-1, size)
     low, high = np.minimum(bounds, 0), np.maximum(bounds, 0)
     weights, residual = np.zeros_like(bounds), np.sign(bounds)
-    while len(machines):
-        i = np.where(weights < high - _AT_BOUND, residual, -np.inf).argmax(axis=1)
-        gap = np.maximum(residual[rows, i, None] - residual, 0) * (weights > low + _AT_BOUND)
-        going = gap.max(axis=1) >= TOLERANCE
-        if not going.all():
+    # Infinite where a weight cannot rise, or fall. Adding them costs less than masking, and a step changes only two.
+    topped, floored = np.where(high > 0, 0, np.inf), np.where(low < 0, 0, np.inf)
+    while True:
+        i = (residual - topped).argmax(axis=1)
+        gap = residual.take(starts + i)[:, None] - (residual + floored)
+        going = gap.take(starts + gap.argmax(axis=1)) >= TOLERANCE
+        # Those that have finished idle until it pays to drop them.
+        if 4 * np.count_nonzero(going) <= 3 * len(going):
             solved[:, machines] = weights, residual
-            machines, low, high, weights, residual = (each[going] for each in (machines, low, high, weights, residual))
-            i, gap, rows = i[going], gap[going], rows[: len(machines)]
-        row = kernels[machines, i].astype(float)
-        steps = gap / np.maximum(2 - 2 * row, 1e-12)
-        j = (gap * steps).argmax(axis=1)
-        room = np.minimum(high[rows, i] - weights[rows, i], weights[rows, j] - low[rows, j])
-        step = np.minimum(steps[rows, j], room)
-        weights[rows, i] += step
-        weights[rows, j] -= step
-        residual -= step[:, None] * (row - kernels[machines, j])
+            if not going.any():
+                break
+            state = (machines, low, high, weights, residual, topped, floored, i, gap, going)
+            machines, low, high, weights, residual, topped, floored, i, gap, going = (each[going] for each in state)
+            starts = starts[: len(machines)]
+        row = rows.take(size * machines + i, 0)
+        curvature = np.maximum(2 - 2 * row, np.float32(1e-12))
+        j = (gap.astype(np.float32) / np.sqrt(curvature)).argmax(axis=1)
+        rising, falling = pair = np.array([starts + i, starts + j])
+        room = np.minimum(high.take(rising) - weights.take(rising), weights.take(falling) - low.take(falling))
+        step = np.where(going, np.minimum(gap.take(falling) / curvature.take(falling), room), 0)
+        weights.put(pair, moved := weights.take(pair) + np.array([step, -step]))
+        topped.put(pair, np.where(moved < high.take(pair) - _AT_BOUND, 0, np.inf))
+        floored.put(pair, np.where(moved > low.take(pair) + _AT_BOUND, 0, np.inf))
+        change = np.subtract(row, rows.take(size * machines + j, 0), dtype=float)
+        change *= step[:, None]
+        residual -= change
     return solved[0], offsets(solved[0], solved[1], bounds)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import rankdata
 
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.stats import screens
@@ -45,3 +46,10 @@ def test_each_fold_is_screened_as_if_alone(survival):
     target = Survival(rng.integers(1, 15, 60) * 1.0, event) if survival else Classes.binary(event)
     alone = [screens.association(x[rows], target[rows]) for rows in folds]
     assert screens.associations(x, target, folds) == pytest.approx(np.array(alone), abs=1e-12)
+
+
+def test_row_ranks_are_scipys():
+    x = np.random.default_rng(0).normal(size=(40, 30)).round(1)
+    x[3] = x[4] = 2.0
+    assert np.array_equal(screens.row_ranks(x), rankdata(x, axis=1))
+    assert np.array_equal(screens.row_ranks(x.T), rankdata(x.T, axis=1))

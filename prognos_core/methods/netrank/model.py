@@ -35,7 +35,7 @@ PAPER_MEAN, PAPER_SD = 6.0, 0.5
 
 def check_coverage(network: Network, genes: pd.Index) -> None:
     """Stop unless a fair share of the smaller of the two lists of genes is in the other."""
-    shared = int((network.genes.get_indexer(genes) >= 0).sum())
+    shared = int((network.positions(genes) >= 0).sum())
     if shared < LEAST_COVERAGE * min(len(genes), len(network.genes)):
         raise PrognosError(
             f"Only {shared:,} of the {len(genes):,} measured genes are among the {len(network.genes):,} in the network "

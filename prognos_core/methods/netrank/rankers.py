@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.stats import rankdata
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.network import Network
@@ -15,7 +14,8 @@ from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.methods.base import labelled
 from prognos_core.methods.encoding import Design
 from prognos_core.stats.networks.propagation import Placement
-from prognos_core.stats.screens import association, correlation, mean_difference, sam_statistic, t_statistic
+from prognos_core.stats.screens import association, correlation, mean_difference, row_ranks, sam_statistic, t_statistic
+from prognos_core.validation.reuse import reusable
 
 Ranker = Literal[
     "netrank",
@@ -34,6 +34,8 @@ Start = Literal["auto", "pearson", "cox"]
 
 DAMPED = ("netrank", "network_only", "rewired")
 NETWORKED = (*DAMPED, "neighbours")
+
+_placement = reusable(Placement)
 
 
 def start_statistic(target: Outcome, start: Start = "auto") -> Ranker:
@@ -79,13 +81,11 @@ class Evidence:
     def placement(self, ranker: str = "netrank") -> Placement:
         network = self.shuffled if ranker == "rewired" else self.network
         assert network is not None
-        return Placement(network, self.design.encoder.genes.names)
+        return _placement(network, self.design.encoder.genes.names)
 
     def spread(self, ranker: str, dampings: Sequence[float], tolerance: float = 1e-13) -> np.ndarray:
-        """The scores of a ranker in `DAMPED`: (dampings, genes)."""
-        constant = ranker == "network_only"
-        start = np.ones(self.design.genes.shape[1]) if constant else np.abs(self.correlation)
-        return self.placement(ranker).netrank(start[:, None], dampings, tolerance, others=float(constant))[..., 0]
+        """NetRank's scores on the real or the rewired network: (dampings, genes)."""
+        return self.placement(ranker).netrank(np.abs(self.correlation)[:, None], dampings, tolerance)[..., 0]
 
     def scores(self, ranker: str, damping: float) -> np.ndarray:
         x = self.design.genes
@@ -101,11 +101,13 @@ class Evidence:
             case "pearson" | "cox":
                 return np.abs(outcome_correlation(x, self.target, ranker))
             case "spearman":
-                return np.abs(correlation(rankdata(x, axis=0), rankdata(self.target.badness)))
+                return np.abs(correlation(row_ranks(x.T).T, row_ranks(self.target.badness[None])[0]))
             case "random":
                 # Seeded by the training outcomes too, so that every split draws other genes.
                 return np.random.default_rng([self.seed, zlib.crc32(self.target.y.tobytes())]).random(x.shape[1:])
             case "neighbours":
                 return self.placement().neighbour_mean(np.abs(self.correlation))
-        # At d = 0 the constant start would rank by name; just above it, the network decides.
-        return self.spread(ranker, [max(damping, 0.01) if ranker == "network_only" else damping])[0]
+            case "network_only":
+                # At d = 0 the constant start would rank by name; just above it, the network decides.
+                return self.placement().centrality(max(damping, 0.01))
+        return self.spread(ranker, [damping])[0]

@@ -12,9 +12,10 @@ from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.samples.neighbours import in_blocks
 
 SUBSAMPLE_SHARE = 0.632
-_CELLS_AT_ONCE = 40_000
+_CELLS_AT_ONCE = 100_000
 _MEMBERSHIPS_AT_ONCE = 1_000_000
 _ENOUGH_NODES = 128
+_STRETCH = 64
 
 
 def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -24,6 +25,18 @@ def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
         ranks = rng.permuted(np.tile(np.arange(stratum.sum()), (count, 1)), axis=1)
         drawn[:, stratum] = ranks + rng.random((count, 1)) < SUBSAMPLE_SHARE * stratum.sum()
     return drawn
+
+
+def _draw(mass: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each row a column, in proportion to its mass. Finding its stretch first spares a running sum of all."""
+    starts, rows = np.arange(0, mass.shape[1], _STRETCH), np.arange(len(mass))[:, None]
+    sums = np.add.reduceat(mass, starts, axis=1)
+    running = sums.cumsum(axis=1)
+    aim = rng.random((len(mass), 1)) * running[:, -1:]
+    stretch = (running > aim).argmax(axis=1, keepdims=True)
+    columns = np.minimum(starts[stretch] + np.arange(_STRETCH), mass.shape[1] - 1)
+    left = (aim - (running - sums)[rows, stretch]).clip(0, sums[rows, stretch] * (1 - 1e-12))
+    return columns[rows[:, 0], (mass[rows, columns].cumsum(axis=1) > left).argmax(axis=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +67,7 @@ class Grower:
 
     def _grow(self, inside: np.ndarray, branches: int, rng: np.random.Generator | None) -> Forest:
         sums = np.array([np.ones(len(self.target)), self.target.event, self.leaves.exposure(self.target)])
-        answers = self.right.T.astype(float)
+        answers = self.right.T.astype(np.float32), self.right.T.astype(float)
         roots, first = len(inside), 0
         totals = [sums @ inside.T]
         forks = [np.zeros((5, 0))]
@@ -83,14 +96,18 @@ class Grower:
         ends = np.cumsum([len(level[0]) for level in forks])
         return Forest(roots, ends, parent, split, log_bf, log_weight, stop, *np.hstack(totals))
 
-    def _log_bayes_factors(self, sums: np.ndarray, answers: np.ndarray) -> np.ndarray:
+    def _log_bayes_factors(self, sums: np.ndarray, answers: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         """Nodes by questions, from (count, event, exposure) by nodes by patients. -inf where a side is too small."""
-        whole = sums.sum(axis=2, keepdims=True)
-        right = (sums.reshape(-1, sums.shape[2]) @ answers).reshape(3, sums.shape[1], -1)
-        left = whole - right
-        marginal = self.leaves.log_marginal
-        log_bf = marginal(*left[1:]) + marginal(*right[1:]) - marginal(*whole[1:])
-        log_bf[np.minimum(left[0], right[0]) < self.min_leaf] = -np.inf
+        whole, nodes = sums.sum(axis=2, keepdims=True), sums.shape[1]
+        # Counts are exact in single precision, in which the product takes half the time.
+        count, events = np.split(sums[:2].astype(np.float32).reshape(2 * nodes, -1) @ answers[0], 2)
+        events, exposure = events.astype(np.intp), sums[2] @ answers[1]
+        marginal, all_events = self.leaves.log_marginal, whole[1].astype(np.intp)
+        log_bf = marginal(events, exposure)
+        log_bf += marginal(all_events - events, whole[2] - exposure)
+        log_bf -= marginal(all_events, whole[2])
+        largest = (whole[0] - self.min_leaf).astype(np.float32)
+        np.putmask(log_bf, (count < self.min_leaf) | (count > largest), -np.inf)
         return log_bf
 
     def _choose(
@@ -102,14 +119,14 @@ class Grower:
         if self.min_bayes_factor:
             log_bf = np.where(log_bf > np.log(self.min_bayes_factor), log_bf, -np.inf)
         top = log_bf.max(axis=1)
-        nodes, log_bf, possible, top = (each[np.isfinite(top)] for each in (nodes, log_bf, possible, top))
-        mass = np.exp(log_bf - top[:, None]) * prior
+        if not (splitting := np.isfinite(top)).all():
+            nodes, log_bf, possible, top = (each[splitting] for each in (nodes, log_bf, possible, top))
+        mass = np.exp(log_bf - top[:, None])
+        mass *= prior
         if rng is None:
             row, split, share = self._best_variables(inside[nodes], mass, count)
         else:
-            running = mass.cumsum(axis=1)
-            row, share = np.arange(len(nodes)), np.ones(len(nodes))
-            split = (running > rng.random((len(nodes), 1)) * running[:, -1:]).argmax(axis=1)
+            row, split, share = np.arange(len(nodes)), _draw(mass, rng), np.ones(len(nodes))
         chosen = log_bf[row, split]
         if self.split_prior is None:
             return np.array([nodes[row], split, chosen, chosen, np.full(len(row), -np.inf)])

@@ -32,8 +32,8 @@ def weibull_shape(time: np.ndarray, event: np.ndarray) -> float:
 
 def _log_gamma_table(offset: float, counts: np.ndarray) -> np.ndarray:
     """lnGamma(offset + counts) for whole counts, which a table gives several times faster."""
-    whole = np.asarray(counts).astype(np.intp)
-    return special.gammaln(offset + np.arange(whole.max(initial=0) + 1))[whole]
+    whole = np.asarray(counts).astype(np.intp, copy=False)
+    return special.gammaln(offset + np.arange(whole.max(initial=0) + 1)).take(whole)
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,11 @@ class WeibullLeaves:
 
     def log_marginal(self, events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
         """Without the factor of the event times, which all trees share."""
-        constant = self.a * np.log(self.b) - special.gammaln(self.a)
-        return constant + _log_gamma_table(self.a, events) - (self.a + events) * np.log(self.b + exposure)
+        marginal = np.log(self.b + exposure)
+        marginal *= -self.a - events
+        marginal += _log_gamma_table(self.a, events)
+        marginal += self.a * np.log(self.b) - special.gammaln(self.a)
+        return marginal
 
     def link(self, free: np.ndarray) -> np.ndarray:
         """The log cumulative hazard."""

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.cluster import KMeans
 from threadpoolctl import ThreadpoolController
 
-from prognos_core.stats.components import leading_components
+from prognos_core.stats.components import first_components
 
 _ROUNDS = 10
 _THREADS = ThreadpoolController()
@@ -15,25 +16,34 @@ _THREADS = ThreadpoolController()
 
 def _clusters(z: np.ndarray, count: int, seed: int) -> np.ndarray:
     """Each gene's cluster, numbered from the largest to the smallest."""
-    profiles = np.ascontiguousarray(z.T, dtype=np.float32)
+    profiles = np.array(z.T, np.float32, order="C")
     # Copies of one profile cannot fill two clusters; a random projection tells profiles apart cheaply.
     direction = np.random.default_rng(seed).standard_normal(len(z))
     count = min(count, len(np.unique((direction @ z).round(4))))
     # Several threads would add up the centres in an order that changes from run to run.
-    with _THREADS.limit(limits=1, user_api="openmp"):
-        labels = KMeans(count, init="random", n_init=1, max_iter=_ROUNDS, random_state=seed).fit_predict(profiles)
+    with _THREADS.limit(limits=1, user_api="openmp"), config_context(assume_finite=True):
+        means = KMeans(count, init="random", n_init=1, max_iter=_ROUNDS, tol=0, copy_x=False, random_state=seed)
+        labels = means.fit(profiles).labels_
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
 
-def _first_factor(block: np.ndarray) -> tuple[np.ndarray, float]:
-    """Unit loadings and the squared singular value."""
-    loadings, values = leading_components(block, 1)
-    if not len(values):
-        return np.zeros(block.shape[1]), 0.0
-    loading = loadings[:, 0]
-    # The solver's sign is arbitrary. If the loadings cancel, the first gene decides.
-    lean = loading.sum() if abs(loading.sum()) > 1e-9 else loading[np.abs(loading) > 1e-9][0]
-    return loading * np.sign(lean), float(values[0])
+def _first_factors(z: np.ndarray, cluster: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene's loading and each cluster's squared singular value. Clusters of like size are solved together."""
+    sizes, members = np.bincount(cluster), np.argsort(cluster, kind="stable")
+    starts, kinds = np.cumsum(sizes) - sizes, np.frexp(sizes**2.0)[1]
+    loading, squares = np.zeros(len(cluster)), np.zeros(len(sizes))
+    for kind in np.unique(kinds):
+        alike = np.flatnonzero(kinds == kind)
+        places = np.arange(sizes[alike].max())
+        real = places < sizes[alike, None]
+        genes = members.take(starts[alike, None] + places, mode="clip")
+        blocks = z.T[genes]
+        blocks[~real] = 0
+        loadings, squares[alike] = first_components(blocks)
+        # The solver's sign is arbitrary. If the loadings cancel, the first gene decides.
+        lean, first = loadings.sum(axis=1), loadings[np.arange(len(alike)), (np.abs(loadings) > 1e-9).argmax(axis=1)]
+        loading[genes[real]] = (loadings * np.sign(np.where(np.abs(lean) > 1e-9, lean, first))[:, None])[real]
+    return loading, squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +68,7 @@ class Metagenes:
         if not z.shape[1]:
             return cls(np.zeros(0, int), np.zeros(0), np.zeros(0), np.zeros(0))
         cluster = _clusters(z, count, seed)
-        loading, squares = np.zeros(len(cluster)), np.zeros(cluster.max() + 1)
-        for index in range(len(squares)):
-            genes = np.flatnonzero(cluster == index)
-            loading[genes], squares[index] = _first_factor(z[:, genes])
+        loading, squares = _first_factors(z, cluster)
         total = np.bincount(cluster, np.einsum("ij,ij->j", z, z))
         sd = np.sqrt(squares / max(len(z) - 1, 1))
         return cls(cluster, loading, np.where(sd > 0, sd, 1.0), squares / np.where(total > 0, total, 1.0))

@@ -1,6 +1,7 @@
 """Scores spread over a network, and the networks that test whether that helps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from prognos_core.data.network import Network
 
 # The series needs about 20 / sqrt(1 - d) terms, so nearer to 1 a direct solve is quicker.
 _HIGHEST_BY_SERIES = 0.99999
+_TERMS_AT_ONCE = 64
 _REWIRING_ROUNDS = 12
 
 
@@ -18,6 +20,17 @@ def _limit(network: Network, start: np.ndarray) -> np.ndarray:
     component, degree = network.components, network.degree
     totals = np.array([np.bincount(component, column) for column in start.T]).T
     return totals[component] * (degree / np.maximum(np.bincount(component, degree), 1)[component])[:, None]
+
+
+def _chebyshev(step: sparse.csr_array, start: np.ndarray) -> Iterator[np.ndarray]:
+    yield start
+    earlier, term = start, step @ start
+    while True:
+        yield term
+        following = step @ term
+        following *= 2
+        following -= earlier
+        earlier, term = term, following
 
 
 def _series(network: Network, start: np.ndarray, dampings: np.ndarray, tolerance: float) -> np.ndarray:
@@ -30,19 +43,10 @@ def _series(network: Network, start: np.ndarray, dampings: np.ndarray, tolerance
     count = int(np.log(tolerance) / np.log(max(ratio.max(), tolerance))) + 1
     weights = ((1 - dampings) / root)[:, None] * ratio[:, None] ** np.arange(count)
     weights[:, 1:] *= 2
-    step = network.transition
-    total = np.zeros((len(dampings), start.size))
-    terms = np.empty((min(count, 64), *start.shape))
-    earlier, term = step @ start, start
-    for first in range(0, count, len(terms)):
-        block = terms[: count - first]
-        for slot in block:
-            slot[:] = term
-            following = step @ term
-            following *= 2
-            following -= earlier
-            earlier, term = term, following
-        total += weights[:, first : first + len(block)] @ block.reshape(len(block), -1)
+    total, terms = np.zeros((len(dampings), start.size)), _chebyshev(network.transition, start)
+    for first in range(0, count, _TERMS_AT_ONCE):
+        block = weights[:, first : first + _TERMS_AT_ONCE]
+        total += block @ np.array([next(terms).ravel() for _ in block.T])
     return total.reshape(len(dampings), *start.shape)
 
 
@@ -60,28 +64,38 @@ def netrank(network: Network, start: np.ndarray, dampings: Sequence[float], tole
     return scores
 
 
+@lru_cache(1)
+def _centrality(network: Network, damping: float) -> np.ndarray:
+    """It owes nothing to the patients, so one result serves every split."""
+    return netrank(network, np.ones((len(network.genes), 1)), [damping])[0, :, 0]
+
+
 class Placement:
     """Measured genes on a network. One that the network lacks is a node without links."""
 
     def __init__(self, network: Network, genes: pd.Index) -> None:
-        position = network.genes.get_indexer(genes)
+        position = network.positions(genes)
         self.network = network
         self.inside = position >= 0
         self._nodes = position[self.inside]
         self.degree = np.where(self.inside, network.degree[position], 0)
 
-    def _on_nodes(self, values: np.ndarray, others: float = 0.0) -> np.ndarray:
-        placed = np.full((len(self.network.genes), *values.shape[1:]), others)
+    def _on_nodes(self, values: np.ndarray) -> np.ndarray:
+        placed = np.zeros((len(self.network.genes), *values.shape[1:]))
         placed[self._nodes] = values[self.inside]
         return placed
 
-    def netrank(
-        self, start: np.ndarray, dampings: Sequence[float], tolerance: float = 1e-13, others: float = 0.0
-    ) -> np.ndarray:
-        """From (genes, k) to (dampings, genes, k). The network's other genes start at `others`."""
+    def netrank(self, start: np.ndarray, dampings: Sequence[float], tolerance: float = 1e-13) -> np.ndarray:
+        """From (genes, k) to (dampings, genes, k). The network's other genes start at 0."""
         scores = (1 - np.asarray(dampings, float))[:, None, None] * start
-        spread = netrank(self.network, self._on_nodes(start, others), dampings, tolerance)
-        scores[:, self.inside] = spread[:, self._nodes]
+        spread = netrank(self.network, self._on_nodes(start), dampings, tolerance)
+        scores[:, self.inside] = spread.take(self._nodes, 1)
+        return scores
+
+    def centrality(self, damping: float) -> np.ndarray:
+        """The scores if every gene, measured or not, starts at 1."""
+        scores = np.full(len(self.inside), 1 - damping)
+        scores[self.inside] = _centrality(self.network, damping)[self._nodes]
         return scores
 
     def neighbour_mean(self, values: np.ndarray) -> np.ndarray:

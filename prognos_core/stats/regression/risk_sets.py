@@ -6,7 +6,7 @@ import numpy as np
 
 from prognos_core.data.outcome import Subdistribution, Survival
 from prognos_core.stats.regression.fine_gray import entry_times, still_observed
-from prognos_core.stats.regression.spans import Anywhere, FromStart, Spans, ToEnd, run_sums
+from prognos_core.stats.regression.spans import Anywhere, FromStart, Spans, ToEnd, run_sums, running_sums
 
 
 def _rows_times(factors: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -78,7 +78,7 @@ class RiskSets:
         if not self._efron:
             return self
         present = 1.0 - gaps[self.rows]
-        before = np.cumsum(present, axis=0) - present
+        before = running_sums(present)[:-1]
         sets = copy.copy(self)
         sets._gone = ((before - before[self._tie_starts[self.tie]]) / np.maximum(self._over_ties(present), 1)).T
         return sets
@@ -88,7 +88,8 @@ class RiskSets:
         total = self._followed.across(values)
         if self._staying is not None:
             total = total + _rows_times(self._observed, self._staying.across(_rows_times(self._stayer_weight, values)))
-        total = total[self.tie]
+        if self._has_ties:
+            total = total.take(self.tie, 0)
         if efron and self._efron:
             total -= _rows_times(self._gone, self._over_ties(values[self.rows]))
         return total
@@ -104,7 +105,7 @@ class RiskSets:
         return total
 
     def _over_ties(self, per_event: np.ndarray) -> np.ndarray:
-        return (self._tied @ per_event)[self.tie]
+        return (self._tied @ per_event).take(self.tie, 0)
 
 
 def nelson_aalen(outcome: Survival) -> np.ndarray:

@@ -3,10 +3,14 @@
 Nothing here subtracts one running sum from another: hazards span so many powers of ten that no digit would be left.
 """
 
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from scipy import sparse
+
+# From this many columns a loop over rows pays, and below this many cells a sparse product does not.
+_WIDE, _FEW_CELLS = 160, 4000
 
 
 class Spans(Protocol):
@@ -24,12 +28,15 @@ def run_sums(members: np.ndarray, ends: np.ndarray, size: int) -> sparse.csr_arr
 
 
 def running_sums(values: np.ndarray) -> np.ndarray:
-    """Down the rows, from a first row of 0. Read as complex numbers, two columns are added in the time of one."""
-    running = np.zeros((len(values) + 1, *values.shape[1:]))
-    if values.ndim == 2 and values.shape[1] % 2 == 0 and values.dtype == float and values.flags.c_contiguous:
-        np.cumsum(values.view(complex), axis=0, out=running[1:].view(complex))
+    """Down the rows, from a first row of 0."""
+    running = np.empty((len(values) + 1, *values.shape[1:]))
+    running[0] = 0
+    if values.size >= _WIDE * len(values):
+        # NumPy's cumsum goes down one column at a time, and each addition waits for the last.
+        for before, row, after in zip(running, values, running[1:], strict=False):
+            np.add(before, row, after)
     else:
-        np.cumsum(values, axis=0, out=running[1:])
+        np.add.accumulate(values, 0, float, running[1:])
     return running
 
 
@@ -37,15 +44,20 @@ class FromStart:
     """Spans that begin at the first time, by running sums. `longest_first` is the order in which patients are added."""
 
     def __init__(self, stop: np.ndarray, times: int, longest_first: np.ndarray) -> None:
-        self._stop = stop
-        sizes = np.searchsorted(-stop[longest_first], -np.arange(times, 0, -1), side="right")
-        self._joining = run_sums(longest_first, sizes, len(stop))
+        self._stop, self._order = stop, longest_first
+        self._sizes = np.searchsorted(-stop[longest_first], -np.arange(1, times + 1), side="right")
+
+    @cached_property
+    def _joining(self) -> sparse.csr_array:
+        return run_sums(self._order, self._sizes[::-1], len(self._stop))
 
     def across(self, values: np.ndarray) -> np.ndarray:
+        if values.size < _FEW_CELLS:
+            return running_sums(values.take(self._order, 0)).take(self._sizes, 0)
         return running_sums(self._joining @ values)[:0:-1]
 
     def along(self, steps: np.ndarray) -> np.ndarray:
-        return running_sums(steps)[self._stop]
+        return running_sums(steps).take(self._stop, 0)
 
 
 class ToEnd:

@@ -40,6 +40,10 @@ class _Block:
     def __init__(self, genes: np.ndarray, gaps: np.ndarray | None, covariates: np.ndarray, sets: RiskSets) -> None:
         self.genes, self.gaps, self.covariates, self._all = genes, gaps, covariates, sets
         self.sets = sets if gaps is None else sets.without(gaps)
+        # As numbers, since masks that are scattered at random are slow to apply.
+        self._present = np.ones((len(genes), 1)) if gaps is None else 1.0 - gaps
+        self._event = self._present * sets.event[:, None]
+        self._counted = self._present[sets.rows]
 
     def take(self, columns: np.ndarray) -> _Block:
         gaps = None if self.gaps is None else self.gaps.compress(columns, axis=1)
@@ -48,28 +52,28 @@ class _Block:
     def evaluate(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Log-likelihood, gradient and information for each row of `beta`, in which the gene comes last."""
         x, z, sets = self.genes, self.covariates, self.sets
-        # At the start, genes without gaps share one model, whose single column is broadcast.
-        shared = self.gaps is None and not beta[:, -1].any() and (beta == beta[0]).all()
+        # At the start all genes share one score, whose single column is broadcast.
+        shared = not beta[:, -1].any() and (beta == beta[0]).all()
         score = np.zeros((len(x), 1)) if shared else x * beta[:, -1]
         if z.shape[1]:
             score += z @ beta[: score.shape[1], :-1].T
-        np.clip(score, -WIDEST_SCORES / 2, WIDEST_SCORES / 2, out=score)
-        weight = np.exp(score)
-        if self.gaps is not None:
-            np.putmask(weight, self.gaps, 0)
+        # No value lies further from its mean than this many SDs.
+        if np.abs(beta).sum(axis=1).max() * np.sqrt(len(x)) > WIDEST_SCORES / 2:
+            np.clip(score, -WIDEST_SCORES / 2, WIDEST_SCORES / 2, out=score)
+        value = np.einsum("ij,ij->j", self._event, score)
+        weight = np.exp(score, out=score) if self.gaps is None else np.exp(score, out=score) * self._present
         total = sets.at_risk(weight)
-        event = np.broadcast_to(sets.event[:, None], x.shape) if self.gaps is None else sets.event[:, None] & ~self.gaps
         if self.gaps is not None:
-            np.putmask(total, ~event[sets.rows], np.inf)
-        step = 1 / total
-        terms = score[sets.rows] - np.log(total)
-        value = (terms if self.gaps is None else np.where(event[sets.rows], terms, 0)).sum(axis=0)
-        expected = weight * sets.accumulated(step)
-        residual, weighted = event - expected, expected * x
+            total = total * self._counted + (1 - self._counted)
+        step = self._counted / total
+        value = value - np.log(total).sum(axis=0)
+        expected = sets.accumulated(step)
+        expected *= weight
+        residual, weighted = np.broadcast_to(self._event - expected, x.shape), expected * x
         gradient = np.column_stack([residual.T @ z, np.einsum("ij,ij->j", residual, x)])
         information = np.empty((*beta.shape, beta.shape[1]))
         products = (z[:, :, None] * z[:, None, :]).reshape(len(z), -1)
-        information[:, :-1, :-1] = (expected.T @ products).reshape(score.shape[1], z.shape[1], z.shape[1])
+        information[:, :-1, :-1] = (expected.T @ products).reshape(weight.shape[1], z.shape[1], z.shape[1])
         information[:, :-1, -1] = weighted.T @ z
         information[:, -1, -1] = np.einsum("ij,ij->j", weighted, x)
         means = [sets.at_risk(weight * column) * step for column in (*z.T[:, :, None], x)]
@@ -111,10 +115,11 @@ def _fit_block(
     missing = np.isnan(values)
     gaps = missing if missing.any() else None
     count = np.maximum(len(values) - missing.sum(axis=0), 1)
-    np.putmask(values, missing, 0)
+    holes = np.flatnonzero(missing)
+    values.put(holes, 0)
     centre = values.sum(axis=0) / count
     values -= centre
-    np.putmask(values, missing, 0)
+    values.put(holes, 0)
     spread = np.sqrt(np.einsum("ij,ij->j", values, values) / count)
     spread[spread <= 1e-12 * np.abs(centre)] = np.inf
     values /= spread
