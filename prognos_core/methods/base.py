@@ -25,6 +25,7 @@ from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.regression.solver import Regression, regress
 from prognos_core.validation.patients import with_patients
+from prognos_core.validation.sparing import intervals_wanted
 from prognos_core.validation.splits import Split, id_order, k_fold
 
 INNER_FOLDS = 5
@@ -139,6 +140,11 @@ class RiskModel(BaseEstimator):
         """Choose, without the outcome, which genes the design holds."""
         return GeneScaler.learn(genes if self.needs_genes else genes.iloc[:, :0], self.most_variable)
 
+    def genes_at_most(self) -> int | None:
+        """It reads none but so many of the most variable genes. None if it may read any."""
+        own_choice = (type(self).learn_genes, type(self).fit) != (RiskModel.learn_genes, RiskModel.fit)
+        return None if own_choice else self.most_variable
+
     def genes_used(self) -> pd.Index:
         """The genes that a prediction depends on: those at the positions `chosen_`, if the model has any."""
         return self.encoder_.genes.names[getattr(self, "chosen_", slice(None))]
@@ -220,8 +226,9 @@ class RiskModel(BaseEstimator):
         self.calibration_: Regression | None = None
         if self.calibrate and not self.self_calibrated:
             fit = calibrated(scores, target)
-            links = fit.score(scores[:, None]) + fit.intercept
-            self.calibration_ = widened(fit, score_variance(links, target, design.genes, design.clinical.shape[1]))
+            self.calibration_, links = fit, fit.score(scores[:, None]) + fit.intercept
+            if intervals_wanted():
+                self.calibration_ = widened(fit, score_variance(links, target, design.genes, design.clinical.shape[1]))
         self.cutoff_ = float(np.median(scores))
         return self
 

@@ -18,6 +18,7 @@ from prognos_core.methods.linear import BorrowingModel, nonnegative_weights
 from prognos_core.runtime.workers import one_thread
 from prognos_core.stats.added_value import added_value_p
 from prognos_core.validation.reuse import reusing
+from prognos_core.validation.sparing import without_intervals
 
 # These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
 _ON_LINK_SCALE = ("clinical", "ridge", "boost", "sum", "prevalidated", "trees")
@@ -65,6 +66,10 @@ class ConsensusModel(BorrowingModel):
     def idle_parameters(self) -> dict[str, str]:
         return {} if "netrank" in self.members else {"network": "netrank is not a member"}
 
+    def genes_at_most(self) -> int | None:
+        counts = [self._member(name).genes_at_most() for name in self.members]
+        return None if None in counts else max([_GENES_TESTED, *filter(None, counts)])
+
     @one_thread
     @reusing()
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
@@ -105,7 +110,7 @@ class ConsensusModel(BorrowingModel):
         design = replace(self.encoder_, genes=genes).transform(X, self.clinical)
         return added_value_p(design.genes, design.clinical, target, _FLIPS, self.random_state)
 
-    def _add_member(self, name: str, X: pd.DataFrame, target: Outcome) -> None:
+    def _member(self, name: str) -> RiskModel:
         if name == "consensus":
             raise PrognosError("The consensus cannot be a member of itself.")
         member = build_model(name, self.as_published, clinical=self.clinical, random_state=self.random_state)
@@ -115,6 +120,11 @@ class ConsensusModel(BorrowingModel):
             member.set_params(network=self.network)
         if self.most_variable != "auto":
             member.set_params(most_variable=self.most_variable)
+        return member
+
+    @without_intervals()
+    def _add_member(self, name: str, X: pd.DataFrame, target: Outcome) -> None:
+        member = self._member(name)
         if member.needs_genes and X.shape[1] == len(self.clinical):
             self.notes_ += (f"The consensus left out “{MODELS[name].title}”, since there are no genes.",)
             return

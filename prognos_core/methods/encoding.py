@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,12 @@ from prognos_core.validation.reuse import reusable
 MOST_GAPS = 0.5
 
 genes_of = reusable(gene_table)
+
+
+@lru_cache(2)
+def _name_order(names: tuple[str, ...]) -> np.ndarray:
+    """Every split of a cohort has the same genes, and sorting text is slow."""
+    return pd.Index(names).argsort()
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +42,8 @@ class GeneScaler:
     def usable(cls, names: pd.Index, mean: np.ndarray, sd: np.ndarray, count: np.ndarray, samples: int) -> GeneScaler:
         keep = np.flatnonzero((sd > 0) & (count >= samples * (1 - MOST_GAPS)))
         if not names.is_monotonic_increasing:
-            keep = keep[names[keep].argsort()]
+            order = _name_order(tuple(names.to_numpy()))
+            keep = order[np.isin(order, keep, kind="table")]
         return cls(names[keep], mean[keep], sd[keep])
 
     def take(self, positions: np.ndarray) -> GeneScaler:

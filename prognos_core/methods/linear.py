@@ -92,6 +92,9 @@ class RidgeModel(BorrowingModel):
     def idle_parameters(self) -> dict[str, str]:
         return {} if self.uses_clinical else {"penalty": "this model uses no clinical variables"}
 
+    def genes_at_most(self) -> int | None:
+        return None if self.loan else self.most_variable
+
     def gene_columns(self, design: Design, target: Outcome) -> np.ndarray:
         return np.arange(design.genes.shape[1])
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.linalg import orth, solve
 from scipy.optimize import brentq
 from scipy.special import expit
@@ -83,8 +84,9 @@ def _modules(genes: np.ndarray) -> np.ndarray:
     modules, size = genes[:, :: max(10, genes.shape[1] // _MOST_MODULES)], min(_MODULE_GENES, genes.shape[1])
     for _ in range(2):
         likeness = modules.T @ genes
-        near = np.abs(likeness) >= np.partition(np.abs(likeness), -size, axis=1)[:, [-size]]
-        modules = genes @ (likeness * near).T
+        strength = np.abs(likeness)
+        near = np.flatnonzero(strength >= np.partition(strength, -size, axis=1)[:, [-size]])
+        modules = (sparse.csr_array((likeness.take(near), np.divmod(near, genes.shape[1])), likeness.shape) @ genes.T).T
         modules /= modules.std(axis=0) + 1e-12
     return modules
 

@@ -19,6 +19,7 @@ from prognos_core.validation.cuts import Cut
 from prognos_core.validation.held_out import OUTPUTS, HeldOut, Part
 from prognos_core.validation.patients import with_patients
 from prognos_core.validation.reuse import reusing
+from prognos_core.validation.sparing import narrowed, without_intervals
 from prognos_core.validation.splits import Plan, Split, id_order
 
 # Called with each fitted model and its test patients. It runs in a worker, so it must be picklable.
@@ -53,7 +54,7 @@ def _fit_and_predict(study: _Study, name: str, train: pd.DataFrame, known: Outco
 
     checkpoint()
     try:
-        with collecting_remarks() as remarks:
+        with collecting_remarks() as remarks, without_intervals(study.inspect is None):
             model = clone(study.models[name]).set_params(horizon=known.horizon).fit(train, known)
         outputs = study.cut.outputs(model, known, test)
         if not np.isfinite(outputs[0]).all():
@@ -67,7 +68,10 @@ def _run_split(features: pd.DataFrame, study: _Study, task: tuple[list[str], Spl
     names, split = task
     # Each model would leave out the repeat samples itself, and they could then share no step.
     rows = split.train[~study.target[split.train].repeated]
+    if features.size > HEAVY_CELLS:
+        features = narrowed(features, study.order[rows], [study.models[name] for name in names])
     train, test = (features.take(study.order[each]) for each in (rows, split.test))
+    del features
     with reusing():
         return [_fit_and_predict(study, name, train, study.target[rows], test) for name in names]
 

@@ -21,6 +21,7 @@ from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.added_value import added_value_p
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.samples.neighbours import row_blocks
+from prognos_core.validation.sparing import intervals_wanted
 
 TREES_KEPT = 300
 _LEAST = 1e-4
@@ -83,6 +84,9 @@ class TreeModel(RiskModel):
     def learn_genes(self, genes: pd.DataFrame) -> GeneScaler:
         return GeneScaler.learn(genes.iloc[:, :0] if self.predictors == "clinical" else genes, self.most_variable)
 
+    def genes_at_most(self) -> int | None:
+        return self.most_variable
+
     def fit_design(self, design: Design, target: Outcome) -> None:
         self.variables_ = () if self.predictors == "genomic" else design.encoder.variables
         if not design.genes.shape[1] and not self.variables_ and self.predictors != "clinical":
@@ -129,8 +133,10 @@ class TreeModel(RiskModel):
             return (cohort + np.vstack([inside @ changes for inside in out_of_bag()])).clip(0, 1)
 
         if self.recalibrate:
+            self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves, self.reference_)
+        if self.recalibrate and intervals_wanted():
             p = added_value_p(design.genes, np.c_[scores, design.clinical], target, _FLIPS, self.random_state)
-            self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves, self.reference_).narrowed(p)
+            self.recalibration_ = self.recalibration_.narrowed(p)
         self.trace_["held_out"] = self.recalibration_.slope * scores
 
     @property
