@@ -56,7 +56,6 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     """The garbage collector would spend a tenth of the run searching the imported libraries."""
-    gc.freeze()
     gc.set_threshold(50_000)
 
 
