@@ -7,6 +7,7 @@ import streamlit as st
 from pages.frame.shell import header
 from pages.inputs.main_text import arrange, chosen_keys
 from pages.inputs.work.project_file import project_panel
+from pages.state.figure_styles import as_typed
 from pages.state.session import current_tab, remembered
 from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_figure, show_table
 from pages.views.text import guarded, md, page_words
@@ -101,10 +102,11 @@ def study_report() -> None:
         plan = outline(study)
         plan.keys = chosen_keys(plan.exhibits)
         study = replace(study, main=plan.keys)
+        whole = study.restyled(as_typed())
         with st.container(horizontal=True):
-            download("Report (Word)", lambda: study_word(study), "report.docx", type="primary", disabled=not entries)
-            download("Report (HTML)", lambda: study_html(study), "report.html", disabled=not entries)
-            download("Tables, figures and slides (zip)", lambda: study_zip(study), "report.zip", disabled=not entries)
+            download("Report (Word)", lambda: study_word(whole), "report.docx", type="primary", disabled=not entries)
+            download("Report (HTML)", lambda: study_html(whole), "report.html", disabled=not entries)
+            download("Tables, figures and slides (zip)", lambda: study_zip(whole), "report.zip", disabled=not entries)
         st.caption(REPORT_HOLDS)
         st.caption(ZIP_HOLDS)
     if entries:

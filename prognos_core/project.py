@@ -186,7 +186,8 @@ def opened(project: Project) -> Project:
         if isinstance(cohort, Cohorts):
             cohort = replace(cohort, members=tuple(map(with_shared_matrix, cohort)))
         if saved.numbers is None:
-            return values, replace(saved, identifiers=identifiers(cohort))
+            own = cohort if cohort.digest == saved.provenance.cohort_digest else None
+            return values, replace(saved, identifiers=identifiers(cohort), cohort=own)
         retell = partial(analysis.told, saved.numbers, settings, saved.provenance)
         return values, replace(saved, cohort=cohort, retell=retell)
 

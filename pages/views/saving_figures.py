@@ -1,7 +1,5 @@
 """The Save menu of a figure: a file for a paper or a slide, with a preview of that very file."""
 
-import hashlib
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -11,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from pages.state.figure_styles import COLOUR, collected_panels, read_style, typed_for
 from pages.state.session import current_tab, remembered
 from pages.views.text import guarded, md
 from prognos_core.figures.saving.files import MOST_PANELS, figure_sheet
-from prognos_core.figures.saving.style import AUTO, FORMATS, SIZES, FigureStyle, read_numbers
+from prognos_core.figures.saving.restyling import figure_key
+from prognos_core.figures.saving.style import AUTO, FORMATS, SIZES, FigureStyle
 from prognos_core.figures.survival.kaplan_meier import has_time_axis
 from prognos_core.reports.tables import safe_name
 
@@ -26,48 +26,35 @@ _PREVIEW_DOTS, _SMALL_TYPE, _MOST_COLOURS = 900, 6, 8
 
 
 def _kept(name: str, empty: Any) -> Any:
-    """For as long as the page is open, so that no figure of patients is stored apart from its cohort."""
+    """For as long as the page is open."""
     return st.session_state.setdefault(f"{current_tab().generation}/saving/{name}", empty)
 
 
 def _ask_style(figure: go.Figure, place: str, title: str) -> FigureStyle:
     from prognos_core.figures.saving.chart import Chart, has_numbers
-    from prognos_core.figures.saving.sheet import own_settings
 
-    # By its content: a title typed for one gene's curves must not turn up over another's.
-    # The keys are sorted, since copying a figure reorders them.
-    content = json.dumps([title, json.loads(figure.to_json())], sort_keys=True)
-    scope = hashlib.sha256(content.encode()).hexdigest()[:16]
-    ask = partial(remembered, values=_kept(scope, {}), scope=f"{place}/{scope}")
-    with own_settings():
-        chart = Chart(figure, FigureStyle())
-    style: dict[str, Any] = {}
-    typed: dict[str, str] = {}
+    chart, typed = Chart(figure, FigureStyle()), typed_for(key := figure_key(figure, title))
+    ask = partial(remembered, values=typed, scope=f"{place}/{key}")
     with st.expander("Title, axes and colours"):
-        style["title"] = ask(st.text_input, "Title", "title", title)
+        ask(st.text_input, "Title", "title", title)
         for letter, side in (("x", "Bottom"), ("y", "Left")):
             if not (scale := chart.scales[letter]).visible:
                 continue
-            row = st.container(horizontal=True)
-            with row:
-                style[f"{letter}_title"] = ask(st.text_input, f"{side} axis label", f"{letter}_title", "") or None
+            with st.container(horizontal=True):
+                ask(st.text_input, f"{side} axis label", f"{letter}_title", "")
                 if letter == "x" and has_time_axis(figure):
-                    typed["time_range"] = ask(st.text_input, "Time range", "times", "", placeholder="0, 60", width=110)
+                    ask(st.text_input, "Time range", "time_range", "", placeholder="0, 60", width=110)
                     about = "The step between ticks, or a list of times. The numbers at risk follow."
-                    typed["time_ticks"] = ask(
-                        st.text_input, "Ticks", "ticks", "", placeholder="12", help=about, width=110
-                    )
+                    ask(st.text_input, "Ticks", "time_ticks", "", placeholder="12", help=about, width=110)
                 elif has_numbers(scale):
                     about = "Two numbers, such as 0.5, 1. For percentages, 1 is 100%."
-                    name = f"{letter}_range"
-                    typed[name] = ask(st.text_input, f"{side} range", name, "", help=about, width=110)
+                    ask(st.text_input, f"{side} range", f"{letter}_range", "", help=about, width=110)
         with st.container(horizontal=True):
-            series = list(chart.series.items())[:_MOST_COLOURS]
-            style["colours"] = {name: ask(st.color_picker, md(name), f"colour/{name}", own) for name, own in series}
-    numbers: dict[str, Any] = {name: read_numbers(text) or None for name, text in typed.items()}
-    if len(numbers.get("time_ticks") or ()) == 1:
-        numbers["time_ticks"] = numbers["time_ticks"][0]
-    return FigureStyle(**style, **numbers)
+            for name, own in list(chart.series.items())[:_MOST_COLOURS]:
+                ask(st.color_picker, md(name), f"{COLOUR}{name}", own)
+        if not title:
+            st.caption("These also apply on the page, in reports and in the zips.")
+    return read_style(typed)
 
 
 def _offer(sheet: Sheet, name: str, buttons: Any, preview: Any) -> None:
@@ -86,7 +73,7 @@ def _offer(sheet: Sheet, name: str, buttons: Any, preview: Any) -> None:
 
 
 def _menu(figure: go.Figure, name: str, title: str, preview: Any) -> None:
-    panels: list[tuple[go.Figure, FigureStyle]] = _kept("panels", [])
+    panels = collected_panels()
     ask = partial(remembered, scope=name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         size = ask(st.selectbox, "Size", "saving/size", AUTO, options=list(_SIZES), format_func=_SIZES.get)

@@ -30,16 +30,11 @@ def md(text: object) -> str:
 def page_words(message: object, analysis: str = "") -> str:
     """A message with the page's labels for the settings that it names."""
     from prognos_core.readers.settings import DataSettings
-    from prognos_core.reports.wording import LaunchSettings, flag, spelled
+    from prognos_core.reports.wording import spelled, titled
 
     def label(option: Option, value: Any) -> str:
-        if option.name in LaunchSettings.options():
-            return flag(option, value)
-        values = value if isinstance(value, tuple | list) else [value]
-        labels = {True: "on", False: "off"} if option.kind is bool else {None: "none"} | option.labels
-        chosen = "" if value is ... else ": " + ", ".join(str(labels.get(each, each)) for each in values)
         elsewhere = option is DataSettings.options().get(option.name) and st.session_state.get("page") != "data"
-        return f"“{option.title}{chosen}”{_ELSEWHERE if elsewhere else ''}"
+        return titled(option, value) + (_ELSEWHERE if elsewhere else "")
 
     # Where they are is said once, after the last of them.
     head, mark, tail = spelled(message, analysis, label).rpartition(_ELSEWHERE)

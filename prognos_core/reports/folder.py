@@ -94,7 +94,7 @@ def figure_files(result: Result, formats: Sequence[str], style: FigureStyle | No
 
 
 def _contents(result: Result, report: bool, word: bool) -> Iterator[tuple[str, bytes]]:
-    for name, table in result.tables.items():
+    for name, table in reworded(result).tables.items():
         yield f"{name}.tsv", table_bytes(table)
     yield from ((safe_name(name), content) for name, content in result.files.items())
     yield from ((f"inputs/{safe_name(upload.name)}", upload.content) for upload in result.uploads)
@@ -113,11 +113,11 @@ def result_files(
     style: FigureStyle | None = None,
     word: bool = False,
 ) -> Iterator[tuple[str, bytes]]:
-    result, digests = reworded(result), {}
+    worded, digests = reworded(result), {}
     for name, content in chain(_contents(result, report, word), figure_files(result, figures, style)):
         digests[name] = hashlib.sha256(content).hexdigest()
         yield name, content
-    record = {"summary": result.summary, "notes": result.notes, "command": result.provenance.command}
+    record = {"summary": worded.summary, "notes": worded.notes, "command": result.provenance.command}
     yield RECORD, _record_bytes(record | asdict(result.provenance), digests)
 
 

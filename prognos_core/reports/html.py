@@ -14,7 +14,7 @@ from prognos_core.reports.finished.table import Table
 from prognos_core.reports.paper.outline import NO_DEVICE, result_outline
 from prognos_core.reports.paper.outline import REPORT_HOLDS as REPORT_HOLDS
 from prognos_core.reports.templating import templates
-from prognos_core.reports.wording import reworded
+from prognos_core.reports.wording import report_words, reworded
 
 SHEET_HOLDS = "The page names the patient, and shows their clinical values and result."
 
@@ -48,7 +48,7 @@ def is_sheet(result: Result) -> bool:
 def result_html(result: Result) -> str:
     """A report without ids; but one patient's sheet is for that patient, and has their name."""
     if is_sheet(result):
-        return _page("patient.html", title=result.title, result=reworded(result), no_device=NO_DEVICE)
+        return _page("patient.html", title=result.title, result=reworded(result, report_words), no_device=NO_DEVICE)
     return document_html(result_outline(result).document())
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from itertools import pairwise
-from pathlib import PurePath
+from pathlib import PurePath, PureWindowsPath
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -22,7 +22,7 @@ from prognos_core.analyses.patient.sheet import FACTS
 from prognos_core.analyses.result import Provenance, Result
 from prognos_core.data.cohorts import every_word
 from prognos_core.readers.clinical.subgroups import FEWEST_IN_A_SUBGROUP
-from prognos_core.reports.blocks import Picture
+from prognos_core.reports.blocks import Command, Picture
 from prognos_core.runtime.settings import split_list
 
 WITHHELD = "[withheld]"
@@ -100,6 +100,8 @@ class Withholder:
         self._lettered = _Phrases(name for name in self._ids if name in telling or not name.isdigit())
         phrases = telling | {html.escape(name, quote=False) for name in telling}
         self._phrases = _Phrases(phrases.union(*(self._private_inputs(*run) for run in runs)))
+        paths = {name for run, _ in runs for name in run.inputs if PureWindowsPath(name).name not in ("", name)}
+        self._paths = re.compile("|".join(map(re.escape, sorted(paths, key=len, reverse=True))) or "(?!)")
 
     def _private_inputs(self, run: Provenance, cohort: Identifiers | None) -> set[str]:
         """Filters that pick patients, files that are named after them, and a cohort's name that comes from those."""
@@ -171,7 +173,10 @@ class Withholder:
         """A copy without ids, of a report's description or any part of it. The keys of a dict are our own words."""
         match value:
             case str():
-                return self._phrases.withhold(value)
+                # Only a command needs to say which folder a file was in.
+                return self._paths.sub(lambda path: PureWindowsPath(path[0]).name, self._phrases.withhold(value))
+            case Command(text):
+                return Command(self._phrases.withhold(text))
             case list() | tuple():
                 return type(value)(map(self, value))
             case np.ndarray() if value.dtype.kind in "OU":

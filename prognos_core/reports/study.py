@@ -13,11 +13,24 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import SEVERAL, Cohorts, members_of, with_files_moved
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Upload
+from prognos_core.reports.paper.analysed import as_analysed
 from prognos_core.reports.paper.outline import Outline
 from prognos_core.reports.privacy import WITHHELD, Withholder
+from prognos_core.reports.styles import Restyle, restyled
 from prognos_core.reports.tables import safe_name
-from prognos_core.reports.wording import command_words
+from prognos_core.reports.wording import report_words
 from prognos_core.runtime.settings import Settings
+
+
+def _recorded_settings(result: Result) -> Settings:
+    """A result of 0.1.0 has them only in its provenance, where a file is just a name."""
+    settings, files = load_analysis(result.provenance.analysis).settings, {file.name: file for file in result.uploads}
+    options = settings.options()
+    values = {
+        name: files.get(value, value) if options[name].kind is Upload and isinstance(value, str) else value
+        for name, value in result.provenance.settings.items()
+    }
+    return settings(**values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +45,10 @@ class Entry:
     def of(cls, result: Result) -> Entry:
         if not isinstance(result, Result):
             raise PrognosError(f"A report is made of results, and was given a {type(result).__name__}.")
-        if result.cohort is None or result.retell is None:
-            raise PrognosError("This result was saved in words by Prognos 0.1.0. Run it again, or use the Report page.")
+        if result.cohort is None:
+            raise PrognosError("This result of Prognos 0.1.0 is of a cohort that has changed since. Run it again.")
+        if result.retell is None:
+            return cls(result.cohort, _recorded_settings(result), result)
         return cls(result.cohort, next(each for each in result.retell.args if isinstance(each, Settings)), result)
 
 
@@ -63,6 +78,14 @@ class Study:
     def results(self) -> list[Result]:
         return [entry.result for entry in self.entries]
 
+    @property
+    def analysed(self) -> list[Cohort]:
+        """The cohorts as the report describes them."""
+        return as_analysed([(entry.cohort, entry.result) for entry in self.entries])
+
+    def restyled(self, restyle: Restyle) -> Study:
+        return replace(self, entries=[replace(each, result=restyled(each.result, restyle)) for each in self.entries])
+
     def folders(self) -> dict[str, Entry]:
         return {f"{at:02d}-{safe_name(e.result.provenance.analysis)}": e for at, e in enumerate(self.entries, 1)}
 
@@ -89,7 +112,7 @@ def tried(study: Study) -> pd.DataFrame:
     shown = {len(runs) - 1 - runs[::-1].index((r.provenance, r.summary)) for r in study.results}
     rows = []
     for at, (run, verdict) in enumerate(runs):
-        reported, words = "yes" if at in shown else "no", command_words(verdict, run.analysis)
+        reported, words = "yes" if at in shown else "no", report_words(verdict, run.analysis)
         rows.append((run.created, run.cohort, run.analysis, reported, words, run.command))
     return pd.DataFrame(rows, columns=["time", "cohort", "analysis", "reported", "verdict", "command"])
 
@@ -157,4 +180,4 @@ def outline(study: Study) -> Outline:
     study, withhold = _withheld(study)
     runs = [(entry.result, command(study, folder, entry), f"{folder}/") for folder, entry in study.folders().items()]
     listed = tried(study).replace({"analysis": {run.analysis: _title(run) for run in _runs(study)}})
-    return Outline(study.title, study.cohorts, runs, withhold, listed, study.main)
+    return Outline(study.title, study.analysed, runs, withhold, listed, study.main)

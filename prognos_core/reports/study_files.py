@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,14 +13,16 @@ from prognos_core.analyses.cohort.description import baseline_numbers, flow_tabl
 from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Survival
-from prognos_core.figures.saving.files import figure_bytes, figure_sheet
+from prognos_core.figures.saving.files import figure_sheet, figure_slides
+from prognos_core.figures.saving.restyling import styled
 from prognos_core.figures.saving.style import FigureStyle
 from prognos_core.reports.blocks import Document, Numbered, Picture
 from prognos_core.reports.folder import NOT_SAVED, result_files
 from prognos_core.reports.html import document_html
-from prognos_core.reports.paper.exhibits import class_baseline
+from prognos_core.reports.paper.exhibits import FIGURE, class_baseline, picked
 from prognos_core.reports.paper.outline import Outline
 from prognos_core.reports.study import Entry, Study, cohort_folder, command, inputs, outline, tried
+from prognos_core.reports.styles import restyled
 from prognos_core.reports.tables import figure_table, safe_name, table_bytes
 from prognos_core.reports.word import DOTS_PER_INCH, Drawn, word_bytes
 from prognos_core.store.archive import zipped
@@ -72,7 +74,9 @@ def _figures_and_word(document: Document) -> Iterator[tuple[str, bytes]]:
                 yield f"figures/{name}.pdf", sheet.file("pdf")
                 drawn[id(figure)] = sheet.file("png", DOTS_PER_INCH), sheet.millimetres
                 yield f"figures/{name}.png", drawn[id(figure)][0]
-                yield f"slides/{name}.png", figure_bytes(figure, "png", FigureStyle("slide"))
+                for number, slide in enumerate(slides := figure_slides(figure), 1):
+                    part = f" ({number} of {len(slides)})" if len(slides) > 1 else ""
+                    yield f"slides/{name}{part}.png", slide.file("png")
             except PrognosError as error:
                 faults.append(f"{block.label}: {error}\n")
     if faults:
@@ -85,7 +89,7 @@ def _figures_and_word(document: Document) -> Iterator[tuple[str, bytes]]:
 
 
 def _cohort_tables(study: Study) -> Iterator[tuple[str, bytes]]:
-    for number, cohort in enumerate(study.cohorts, 1):
+    for number, cohort in enumerate(study.analysed, 1):
         compared = class_baseline(cohort)
         baseline = baseline_numbers(cohort) if compared is None else compared[0]
         tables = {"Patient flow": flow_table(cohort), "Baseline characteristics": baseline}
@@ -125,13 +129,31 @@ def study_zip(study: Study) -> bytes:
     return zipped(study_files(study))
 
 
+def _with_styles(study: Study, styles: Mapping[str, FigureStyle]) -> Study:
+    plan, entries = outline(study), list(study.entries)
+    for key, style in styles.items():
+        (exhibit,) = picked([each for each in plan.exhibits if each.kind == FIGURE], [key])
+        at = [section.result for section in plan.sections].index(exhibit.result)
+
+        def restyle(name: str, figure: go.Figure, own: str = exhibit.name, style: FigureStyle = style) -> go.Figure:
+            return styled(figure, style) if name.replace("/", "_") == own else figure
+
+        entries[at] = replace(entries[at], result=restyled(entries[at].result, restyle))
+    return replace(study, entries=entries)
+
+
 def write_report(
-    results: Result | Iterable[Result], path: Path | str, title: str = "Study report", main: Sequence[str] | None = None
+    results: Result | Iterable[Result],
+    path: Path | str,
+    title: str = "Study report",
+    main: Sequence[str] | None = None,
+    styles: Mapping[str, FigureStyle] | None = None,
 ) -> None:
     """Write a study's report as Word or HTML, or everything as a zip, by the ending of `path`: .docx, .html or .zip.
 
     `main` names the figures and tables of the main text in their order, as in ['patients/table/baseline',
     'cox/figure/forest']. An unknown name is refused with the list of them. The rest go to the supplement.
+    `styles` gives figures, named in the same way, their titles, axes and colours.
 
     Raises:
         PrognosError: The file exists already, or cannot be written.
@@ -145,6 +167,7 @@ def write_report(
     entries = [Entry.of(result) for result in ([results] if isinstance(results, Result) else results)]
     if not entries:
         raise PrognosError("A report needs at least one result.")
-    content = write(Study(title, entries, main=[main] if isinstance(main, str) else main))
+    study = Study(title, entries, main=[main] if isinstance(main, str) else main)
+    content = write(_with_styles(study, styles) if styles else study)
     with writing(path):
         swap(path.parent, [(path.name, content)], ())

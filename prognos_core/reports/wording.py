@@ -54,6 +54,21 @@ def command_words(message: object, analysis: str = "") -> str:
     return spelled(message, analysis, flag)
 
 
+def titled(option: Option, value: Any) -> str:
+    """As a form labels the setting and its choices."""
+    if option.name in LaunchSettings.options():
+        return flag(option, value)
+    values = value if isinstance(value, tuple | list) else [value]
+    labels = {True: "on", False: "off"} if option.kind is bool else {None: "none"} | option.labels
+    chosen = "" if value is ... else ": " + ", ".join(str(labels.get(each, each)) for each in values)
+    return f"“{option.title}{chosen}”"
+
+
+def report_words(message: object, analysis: str = "") -> str:
+    """A report's reader may never have seen a command."""
+    return spelled(message, analysis, titled)
+
+
 def reworded(result: Result, words: Callable[[object, str], str] = command_words) -> Result:
     """A copy whose verdict, notes, captions and tables of messages are in an interface's words."""
 

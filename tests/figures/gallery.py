@@ -81,12 +81,16 @@ def builders():
 
 def watched(draw):
     """The figure, and the names of the builders that had a part in it."""
-    codes, used = builders(), set()
-    sys.setprofile(lambda frame, event, _: event == "call" and frame.f_code in codes and used.add(codes[frame.f_code]))
+    codes, used, watch = builders(), set(), sys.monitoring
+    tool, start = watch.PROFILER_ID, watch.events.PY_START
+    watch.use_tool_id(tool, "gallery")
+    watch.register_callback(tool, start, lambda code, _: used.add(codes[code]))
+    for code in codes:
+        watch.set_local_events(tool, code, start)
     try:
         return draw(), frozenset(used)
     finally:
-        sys.setprofile(None)
+        watch.free_tool_id(tool)
 
 
 def figures():

@@ -4,6 +4,7 @@ import xml.etree.ElementTree as ET
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -14,8 +15,11 @@ from prognos_core import FigureStyle, PrognosError, load_cohort, ntp, pool, save
 from prognos_core.analyses.catalogue import COMMANDS
 from prognos_core.cli import main
 from prognos_core.data.outcome import Survival
-from prognos_core.figures.saving.files import figure_bytes, figure_sheet
+from prognos_core.figures.saving.files import figure_bytes, figure_sheet, figure_slides
+from prognos_core.figures.saving.restyling import figure_key, styled
 from prognos_core.figures.saving.sheet import own_settings
+from prognos_core.figures.survival.diagnostics import residuals_figure
+from prognos_core.figures.survival.forest import forest_figure
 from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
 from prognos_core.stats.survival.curves import curves_by_group
 from tests.across.several import GENE, A, B
@@ -96,6 +100,50 @@ def test_a_file_owes_nothing_to_the_users_settings_or_the_time(file_format, monk
 @pytest.mark.parametrize("name", ["$5 <b>\\alpha$ &lt;", "Опухоль ERα", "%{x} <br>"])
 def test_users_text_stays_text(name):
     assert [text.strip() for text in texts(curves(name), title=name, x_title=name)].count(name) == 4
+
+
+@pytest.mark.slow
+def test_other_scripts_owe_nothing_to_the_machines_fonts():
+    assert "阴性음성です" in texts(curves(), title="阴性음성です")
+    assert b"/Type3" in figure_bytes(curves("阴性"), "pdf")
+    with pytest.raises(PrognosError, match="lack the letters 'กข'"):
+        figure_bytes(curves(), "png", FigureStyle(title="กข"))
+
+
+@pytest.mark.parametrize("name", ["Seventeen letters", "雌激素受体阴性"])
+def test_long_names_leave_the_curves_their_width(name):
+    plot = figure_sheet(curves(name), FigureStyle("single")).plots[0][0]
+    assert plot.axes["x"].length > 0.78 * plot.width
+
+
+@pytest.mark.parametrize("headed", [False, True])
+def test_many_rows_go_on_several_slides_in_large_type(headed):
+    rows = pd.DataFrame({"label": [f"Gene {at // 2}" for at in range(36)], "model": ["crude", "adjusted"] * 18})
+    rows = rows.assign(heading=[f"Part {at // 6}" if headed else "" for at in range(36)], note="", patients=9, events=5)
+    rows = rows.assign(hazard_ratio=2 + np.arange(36) / 100, low=1.0, high=4.0, p=0.8)
+    slides = figure_slides(forest_figure(rows))
+    assert min(slide.type_size for slide in slides) >= 14
+    assert not any(slide.clashes for slide in slides)
+    written = [[label.words.text for label in slide.plots[0][0].labels] for slide in slides]
+    assert sum(each.count("0.80") for each in written) == 36
+    for row in rows.itertuples():
+        (own,) = (each for each in written if f"{row.hazard_ratio:.2f} (1.00 to 4.00)" in each)
+        assert row.label in own
+        assert not headed or row.heading in own
+
+
+def test_a_styled_figure_saves_as_the_figure_does_in_that_style():
+    style = FigureStyle(title="$1 <b>", y_title="Alive", y_range=(0.2, 1), time_ticks=4, colours=["#123456"])
+    figure = curves()
+    assert figure_bytes(styled(figure, style), "svg") == figure_bytes(figure, "svg", style)
+    assert figure_key(figure) == figure_key(go.Figure(curves())) != figure_key(curves("Others"))
+
+
+def test_residuals_have_round_times_where_those_times_are():
+    times = np.geomspace(0.7118, 93.41, 40)
+    axis = residuals_figure(pd.DataFrame({"age": np.cos(times)}), times, np.log(times), OUTCOME).layout.xaxis
+    assert axis.ticktext == ("1", "2", "5", "10", "30", "50")
+    assert axis.tickvals == pytest.approx(np.log([1, 2, 5, 10, 30, 50]), abs=0.01)
 
 
 def test_numbers_at_risk_follow_the_ticks():

@@ -246,7 +246,11 @@ def has_numbers(scale: Scale) -> bool:
 
 
 class Chart:
-    """`series` has the colour of each name in the legend, before the style's colours are put in."""
+    """Attributes:
+    figure: With the style's times.
+    series: The colour of each name in the legend, before the style's colours are put in.
+    ranged: The other axes that the style gives a range.
+    """
 
     def __init__(self, figure: go.Figure, style: FigureStyle) -> None:
         timed, time_range = has_time_axis(figure), style.time_range or style.x_range
@@ -254,6 +258,7 @@ class Chart:
             times = np.concatenate([np.array(_unpacked(trace.x), float) for trace in figure.data])
             start, end = time_range or (0, np.nanmax(times))
             figure = with_times(go.Figure(figure), start, end, _time_ticks(style, start, end))
+        self.figure, self.ranged = figure, list[str]()
         traces = [_unpacked(trace.to_plotly_json()) for trace in figure.data if trace.visible in (None, True)]
         self.layout: Spec = _unpacked(figure.layout.to_plotly_json())
         if unknown := sorted({trace["type"] for trace in traces} - set(TRACES)):
@@ -269,6 +274,7 @@ class Chart:
                 self.scales[letter].spec["title"] = {"text": plain(title)}
             if ends is not None and not (letter == "x" and timed):
                 _set_ends(self.scales[letter], letter, ends)
+                self.ranged.append(letter)
         self.series = self._series()
         self.paint = Paint(self._greys() if style.greyscale else self._swaps(style), style.greyscale)
 

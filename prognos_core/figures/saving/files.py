@@ -34,6 +34,16 @@ def figure_sheet(figure: go.Figure | Sequence[Panel], style: FigureStyle | None 
         return lay_out(charts, style.size, style.columns, plain(style.title))
 
 
+def figure_slides(figure: go.Figure) -> list[Sheet]:
+    """One slide, or several if its rows would otherwise need small type."""
+    from prognos_core.figures.saving.chart import Chart
+    from prognos_core.figures.saving.sheet import own_settings
+    from prognos_core.figures.saving.slides import slides
+
+    with own_settings():
+        return slides(Chart(figure, FigureStyle()))
+
+
 def figure_bytes(figure: go.Figure | Sequence[Panel], file_format: str, style: FigureStyle | None = None) -> bytes:
     """A PDF, SVG or PNG file of a figure, or of a list of them as lettered panels, each perhaps with its own style."""
     (file_format,) = checked_formats([file_format])

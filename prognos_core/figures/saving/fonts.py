@@ -3,12 +3,13 @@
 import base64
 import io
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
 import matplotlib
-from matplotlib.font_manager import FontProperties, findSystemFonts
+import noto_cjk_sans_jp_regular
+from matplotlib.font_manager import FontProperties
 from matplotlib.ft2font import FT2Font, StyleFlags
 from matplotlib.textpath import text_to_path
 
@@ -20,6 +21,8 @@ _OWN = {
     False: (ASSETS / "fonts" / "LiberationSans-Regular.ttf", _DEJAVU / "DejaVuSans.ttf"),
     True: (ASSETS / "fonts" / "LiberationSans-Bold.ttf", _DEJAVU / "DejaVuSans-Bold.ttf"),
 }
+# Chinese, Japanese and Korean.
+CJK = Path(str(noto_cjk_sans_jp_regular.FONT_PATH))
 # Has a box for every letter.
 NO_FONT = _DEJAVU / "LastResortHE-Regular.ttf"
 
@@ -33,25 +36,9 @@ def _covers(path: Path, text: str) -> bool:
     return all(_opened(path).get_char_index(ord(letter)) for letter in text)
 
 
-@cache
-def _installed() -> list[Path]:
-    """Upright faces with outlines, sans-serif ones first."""
-    usable = []
-    for path in map(Path, findSystemFonts()):
-        try:
-            font = FT2Font(str(path))
-        except RuntimeError, OSError:
-            continue
-        if font.scalable and font.style_flags == StyleFlags.NORMAL and "lastresort" not in path.name.lower():
-            usable.append(path)
-    return sorted(usable, key=lambda path: ("sans" not in path.name.lower(), path.name))
-
-
 @lru_cache(maxsize=20_000)
 def _font_of(letter: str, bold: bool) -> Path:
-    """Only a script that the own fonts lack, such as Chinese, is looked for on the machine."""
-    own = next((path for path in (*_OWN[bold], *_OWN[False]) if _covers(path, letter)), None)
-    return own or next((path for path in _installed() if _covers(path, letter)), NO_FONT)
+    return next((path for path in (*_OWN[bold], *_OWN[False], CJK) if _covers(path, letter)), NO_FONT)
 
 
 @lru_cache(maxsize=20_000)
@@ -91,11 +78,13 @@ def font_faces(used: Iterable[tuple[str, Path]]) -> str:
         letters.setdefault(path, set()).update(text)
     rules = []
     for path in sorted(letters.keys() - {NO_FONT}, key=lambda path: path.name):
-        options, file = subset.Options(hinting=False), io.BytesIO()
+        options, file = subset.Options(hinting=False, legacy_kern=True), io.BytesIO()
         options.drop_tables += ["FFTM"]
         cutter = subset.Subsetter(options)
         cutter.populate(text="".join(sorted(letters[path])))
         with TTFont(path, fontNumber=0, recalcTimestamp=False) as face:
+            if face["name"].getBestFamilyName() == "Liberation Sans":
+                del face["GPOS"]  # It takes longer to read than a figure to draw, and the table 'kern' has its pairs.
             cutter.subset(face)
             face.save(file)
         described = font(path, 1)

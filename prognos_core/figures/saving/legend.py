@@ -45,6 +45,11 @@ def _add_entries(legend: Legend, title: str, traces: list[Spec], width: float) -
     """In as many columns as fit. The title stands before them if that leaves room, or else above."""
     heading, key = Words.read(title, _SIZE, bold=True).wrapped(width), max(map(_key_width, traces))
     names = [Words.read(trace["name"], _SIZE).wrapped(width - key - 5) for trace in traces]
+    # Names too long to stand side by side take one line each, if that has room for all that they say.
+    lines = [Words.read(trace["name"].replace("<br>", "; "), _SIZE) for trace in traces]
+    room = width - key - 5
+    if max(line.width for line in lines) <= room < 2 * max(name.width for name in names):
+        names = lines
     widths, left, top = np.array([key + 5 + name.width + _GAP for name in names]), 0.0, legend.height
     if heading:
         legend.labels.append(Label(heading, 0, top))

@@ -15,7 +15,7 @@ import numpy as np
 from prognos_core.data.errors import PrognosError
 from prognos_core.figures.saving.chart import Chart
 from prognos_core.figures.saving.drawing import draw
-from prognos_core.figures.saving.fonts import NO_FONT, font_faces
+from prognos_core.figures.saving.fonts import CJK, NO_FONT, font_faces
 from prognos_core.figures.saving.layout.arranging import arranged
 from prognos_core.figures.saving.layout.plot import Plot
 from prognos_core.figures.saving.pen import Pen
@@ -90,10 +90,13 @@ class Sheet:
             if lacking := "".join(text for text, path in pen.written if path == NO_FONT):
                 if file_format != "svg":
                     raise PrognosError(
-                        f"No font on this machine has the letters '{lacking[:12]}'. Install one that has, such as Noto "
-                        "Sans CJK, or save the figure as SVG."
+                        f"The fonts of saved figures lack the letters '{lacking[:12]}'. Give names in another script "
+                        "on the Data page, or save the figure as SVG."
                     )
                 warnings.filterwarnings("ignore", "Glyph .* missing")
+            if any(path == CJK for _, path in pen.written):
+                # Matplotlib would declare this font's PostScript outlines as TrueType, which readers may reject.
+                matplotlib.rcParams["pdf.fonttype"] = 3
             most = int((_MOST_DOTS / pen.figure.get_size_inches().prod()) ** 0.5)
             dots = min(dots_per_inch or self.paper.dots_per_inch, most)
             pen.figure.savefig(file, format=file_format, dpi=dots, metadata=_METADATA[file_format])

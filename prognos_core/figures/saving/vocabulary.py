@@ -64,7 +64,7 @@ _FOR_THE_SCREEN = re.compile(
     r"\w+\.(hover\w*|customdata|meta|ids|uid|(un)?selected|cliponaxis|line\.simplify|error_[xy]\.width)(\..*)?"
     r"|box\.(pointpos|jitter)|.*colorbar\.(orientation|thickness|len\w*|outlinewidth|[xy]\w*|title\.(side|font.*))"
     r"|layout\.(template|dragmode|clickmode|width|autosize|font|legend|\w+_bgcolor)(\..*)?"
-    r"|layout\.annotations\.(align|bgcolor|name)"
+    r"|layout\.title\.([xy]\w*|pad\..*)|layout\.annotations\.(align|bgcolor|name)"
     rf"|layout\.{_AXIS}\.(fixedrange|constrain\w*|zeroline|automargin|ticks|ticklen|showline|line(color|width)"
     r"|tick(color|labeloverflow|labelstandoff|angle|font.*)|gridcolor|minorloglabels|title\.standoff)"
 )

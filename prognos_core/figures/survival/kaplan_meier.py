@@ -1,6 +1,7 @@
 """Kaplan-Meier or cumulative incidence curves, with bands, censor marks and numbers at risk."""
 
 import re
+import unicodedata
 
 import numpy as np
 import plotly.graph_objects as go
@@ -76,10 +77,14 @@ def with_times(figure: go.Figure, start: float, end: float, ticks: np.ndarray | 
     return figure.update_layout(xaxis={"tickvals": ticks, "range": [start or -0.03 * end, end]})
 
 
+def _letters_wide(name: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in name)
+
+
 def _risk_table(colours: dict[str, str], height: int) -> tuple[theme.Style, list[theme.Style], int]:
     """Its axis, its annotations, and what it adds to a figure's `height`."""
     names = [f'<span style="color:{colour}">■</span> {plain(group)}' for group, colour in colours.items()]
-    beside = max(map(len, colours), default=0) <= _NAME_BESIDE
+    beside = max(map(_letters_wide, colours), default=0) <= _NAME_BESIDE
     rows = (19 if beside else 38) * len(names)
     top = rows / (height + rows + 22)
     corner = {"xref": "paper", "showarrow": False, "xanchor": "left", "yanchor": "bottom", "x": 0}

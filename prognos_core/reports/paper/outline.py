@@ -10,16 +10,17 @@ import pandas as pd
 
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
-from prognos_core.data.cohorts import SEVERAL, members_of
+from prognos_core.data.cohorts import SEVERAL
 from prognos_core.data.errors import some
 from prognos_core.reports.blocks import Block, Command, Document, Finding, Heading, Items, Numbered, Paragraph
 from prognos_core.reports.finished import patients
 from prognos_core.reports.finished.plain import plain_table
+from prognos_core.reports.paper.analysed import as_analysed
 from prognos_core.reports.paper.checklists import CITATIONS, FLOW, checklists
 from prognos_core.reports.paper.exhibits import TABLE, Exhibit, of_patients, of_result, picked
 from prognos_core.reports.paper.methods import References, cohort_text, software_text
 from prognos_core.reports.privacy import Withholder
-from prognos_core.reports.wording import reworded
+from prognos_core.reports.wording import report_words, reworded
 
 REPORT_HOLDS = (
     "The report has no sample or patient id and no table of patients. Its figures still draw single patients without "
@@ -62,7 +63,7 @@ class Outline:
         sections, seen = [], Counter[str]()
         several = len({result.provenance.cohort for result, _, _ in self.runs}) > 1
         for original, command, folder in self.runs:
-            result, run = reworded(original), original.provenance
+            result, run = reworded(original, report_words), original.provenance
             tables = self.withhold.printable(result)
             if run.analysis == "inspect" and self.cohorts:
                 # The report has these under Patients.
@@ -202,6 +203,6 @@ class Outline:
 
 
 def result_outline(result: Result) -> Outline:
-    cohorts, withhold = members_of(result.cohort) if result.cohort is not None else (), Withholder([result])
+    cohorts, withhold = as_analysed([] if result.cohort is None else [(result.cohort, result)]), Withholder([result])
     title = f"{withhold.title(result)}: {some((cohort.name for cohort in cohorts), 6) or result.provenance.cohort}"
     return Outline(title, cohorts, [(result, result.provenance.command, "")], withhold)

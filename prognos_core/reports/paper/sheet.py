@@ -7,11 +7,11 @@ from prognos_core.analyses.result import Result, Verdict
 from prognos_core.reports.blocks import Document, Finding, Numbered, Paragraph, Picture
 from prognos_core.reports.finished.plain import plain_table
 from prognos_core.reports.paper.outline import NO_DEVICE
-from prognos_core.reports.wording import reworded
+from prognos_core.reports.wording import report_words, reworded
 
 
 def sheet_document(result: Result) -> Document:
-    result = reworded(result)
+    result = reworded(result, report_words)
     headline, facts = (
         Numbered("", plain_table(result.tables[name], result.table_captions[name].title))
         for name in ("headline", FACTS)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from prognos_core.figures.saving.chart import Spec, axis_of
+from prognos_core.figures.saving.chart import Chart, Spec, axis_of
 from prognos_core.figures.saving.layout import notes
 from prognos_core.figures.saving.layout.plot import Plot
 from prognos_core.figures.saving.layout.spacing import Ticks, length_for
@@ -14,24 +14,25 @@ _ON_TOP = {"name": None, "xref": "paper", "x": 0, "yref": "paper", "y": 1, "yanc
 _AT_LEFT = {"xref": "paper", "x": 0, "xanchor": "left"}
 
 
-class Annotations:
-    """`lifted` puts the note that wants a corner above the plot.
+def row_headings(chart: Chart) -> list[Spec]:
+    """An annotation at the left of a row heads the rows below it."""
+    annotations = chart.layout.get("annotations", ()) if chart.scales["y"].named else ()
+    return [note for note in annotations if _AT_LEFT.items() <= note.items() and note.get("yref", "y") == "y"]
 
-    An annotation at the left of a row heads the rows below it. Those are the `headings`, and stand among the names.
-    """
+
+class Annotations:
+    """`lifted` puts the note that wants a corner above the plot. The `headings` stand among the rows' names."""
 
     def __init__(self, plot: Plot, lifted: bool) -> None:
         self._plot, self._chart = plot, plot.chart
         self._x, self._y = plot.chart.scales["x"], plot.chart.scales["y"]
-        self._notes: list[Spec] = []
-        self.headings: Ticks = []
-        for note in plot.chart.layout.get("annotations", ()):
-            if note.get("name") == HINT or not (words := notes.note_words(note)):
-                continue
-            if self._y.named and _AT_LEFT.items() <= note.items() and note.get("yref", "y") == "y":
-                self.headings.append((note["y"], words))
-            else:
-                self._notes.append(note | _ON_TOP if lifted and note.get("name") == CORNER else note)
+        headings = row_headings(plot.chart)
+        self.headings: Ticks = [(note["y"], notes.note_words(note)) for note in headings if self._y.holds(note["y"])]
+        self._notes = [
+            note | _ON_TOP if lifted and note.get("name") == CORNER else note
+            for note in plot.chart.layout.get("annotations", ())
+            if note.get("name") != HINT and note not in headings and notes.note_words(note)
+        ]
 
     def _column_of(self, note: Spec) -> str | None:
         for name in self._chart.strips("x")[1:]:
@@ -47,6 +48,7 @@ class Annotations:
             (at, words.wrapped(0.36 * self._plot.width))
             for trace in traces
             for at, words in zip(self._y.units(trace["y"]), notes.point_words(trace), strict=False)
+            if self._y.holds(at)
         ]
         heads = [
             notes.note_words(note).wrapped(0.3 * self._plot.width)
