@@ -75,8 +75,8 @@ def associations(x: np.ndarray, target: Outcome, folds: np.ndarray) -> np.ndarra
     """(folds, genes): `association` among the patients that each row of the mask `folds` marks."""
     score = _cox_scorer(target, folds) if isinstance(target, Survival) else _t_scorer(target.event, folds)
     scores = np.empty((len(folds), x.shape[1]))
-    # Blocks that stay in the cache. An odd width keeps the rows of a running sum from evicting each other.
-    width = max(160_000 // len(x), 48) | 1
+    # Blocks that stay in the cache. Twice an odd width keeps the rows of a running sum from evicting each other.
+    width = 2 * (max(80_000 // len(x), 24) | 1)
     for start in range(0, x.shape[1], width):
         scores[:, start : start + width] = score(np.ascontiguousarray(x[:, start : start + width]))
     return scores

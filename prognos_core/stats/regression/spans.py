@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 # From this many columns a loop over rows pays, and below this many cells a sparse product does not.
-_WIDE, _FEW_CELLS = 160, 4000
+_WIDE, _FEW_CELLS = 800, 4000
 
 
 class Spans(Protocol):
@@ -35,6 +35,9 @@ def running_sums(values: np.ndarray) -> np.ndarray:
         # NumPy's cumsum goes down one column at a time, and each addition waits for the last.
         for before, row, after in zip(running, values, running[1:], strict=False):
             np.add(before, row, after)
+    elif values.ndim == 2 and values.shape[1] % 2 == 0 and values.dtype == float and values.flags.c_contiguous:
+        # Read as complex numbers, two columns are added in the time of one.
+        np.add.accumulate(values.view(complex), 0, complex, running[1:].view(complex))
     else:
         np.add.accumulate(values, 0, float, running[1:])
     return running
