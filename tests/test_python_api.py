@@ -41,6 +41,11 @@ def test_importing_and_listing_the_names_loads_no_numerical_library():
     assert subprocess.run([sys.executable, "-c", code], cwd=STUB.parents[1]).returncode == 0
 
 
+def test_a_mistyped_keyword_is_told_the_nearest():
+    with pytest.raises(prognos_core.PrognosError, match=r"no setting 'adjsut'\. Try `adjust`"):
+        prognos_core.cox(None, adjsut="age")
+
+
 def test_a_cohort_and_a_result_display_users_text_as_text():
     cohort = make_cohort(20, 10)
     cohort = replace(cohort, name=MARKUP, clinical=cohort.clinical.assign(**{MARKUP: 1.0}))

@@ -5,12 +5,13 @@ import io
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from prognos_core.data.errors import PrognosError
+from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.sources.objects import as_source, as_sources
 from prognos_core.data.sources.source import Source, Upload, source_digest, source_name
 
@@ -90,11 +91,12 @@ def split_list(text: str) -> tuple[str, ...]:
 class Settings(BaseModel):
     """Base of all settings: immutable, checked on creation, and printable as flags."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True)
 
     def __init__(self, **values: Any) -> None:
+        if unknown := [name for name in values if name not in self.options()]:
+            alike = get_close_matches(unknown[0], self.options(), 3) or self.options()
+            raise PrognosError(f"There is no setting '{unknown[0]}'. Try {some((f'`{n}`' for n in alike), 40)}.")
         seen: dict[int, Any] = {}
         for name, option in self.options().items():
             if option.kind is Upload and name in values:

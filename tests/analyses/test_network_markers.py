@@ -103,7 +103,8 @@ def test_a_clicked_gene_is_split_at_its_median_without_a_p_value():
 def test_panels_work_on_staining_scores_per_subgroup():
     cohort, scores = stained(make_cohort(120, 5, gene_effect=1.5))
     cohort.clinical["therapy"] = pd.Categorical(["yes", "no"] * 58 + ["other"] * 4)
-    result = panel(cohort, candidates=scores, subgroups="therapy", repeats=1, jobs=1)
+    result = panel(cohort.renamed(variables={"age": "Age"}), candidates=scores, subgroups="therapy", repeats=1, jobs=1)
+    assert "clinical" not in set(result.shown["differences"]["model"])
     groups = result.tables["predictions"].groupby("subgroup")["sample"].nunique()
     assert groups.to_dict() == {"All patients": 120, "therapy = no": 58, "therapy = yes": 58}
     assert any("therapy = other has no panel" in note for note in result.notes)

@@ -109,9 +109,9 @@ def _verdict(numbers: Numbers, cohort: Cohort, titles: dict[str, str]) -> Verdic
     return Verdict(f"{answer}, choose an outcome.", [Key("Scores", str(len(titles)))])
 
 
-def _cell(table: pd.DataFrame, columns: list[str], sign: str = "") -> list[str]:
+def _cell(table: pd.DataFrame, columns: list[str], form: str = ".2f") -> list[str]:
     rows = table[columns].to_numpy(float)
-    return ["" if pd.isna(x) else f"{x:{sign}.2f} ({low:{sign}.2f} to {high:{sign}.2f})" for x, low, high in rows]
+    return ["" if pd.isna(x) else interval_text(x, low, high, form, label="") for x, low, high in rows]
 
 
 def _add_adjusted(result: Result, numbers: Numbers, cohort: Cohort, titles: dict[str, str]) -> None:
@@ -143,7 +143,7 @@ def _add_performance(result: Result, numbers: Numbers, settings: ScoresSettings,
     )
     if len(baseline):
         gains = seen[seen["with_clinical"]].set_index("score")
-        shown["Gain over clinical"] = pd.Series(_cell(gains, ["gain", "gain_low", "gain_high"], "+"), gains.index)
+        shown["Gain over clinical"] = pd.Series(_cell(gains, ["gain", "gain_low", "gain_high"], "+.2f"), gains.index)
     shown = shown.loc[seen["score"].unique()].fillna("").rename_axis(columns=None).reset_index()
     result.add_table("performance", table, f"Held-out {metric}", "With 95% intervals.", _SECTION, shown)
     result.methods += (
