@@ -13,10 +13,10 @@ _MOST_FINISHED = 3
 def show_progress(job: Job) -> None:
     text = md(job.stage)
     if job.total:
-        text += f": {job.done / job.total:.0%}"
+        text += f": {job.share:.0%}"
     if (left := job.seconds_left) is not None:
-        text += f", about {duration(left)} left in this step; more steps may follow"
-    st.progress(min(job.done / job.total, 1.0) if job.total else 0.0, text)
+        text += f", about {duration(left)} left"
+    st.progress(job.share, text)
 
 
 def note_place(job: Job) -> None:

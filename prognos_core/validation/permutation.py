@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.runtime.progress import SHUFFLING
 from prognos_core.runtime.workers import run_tasks
 from prognos_core.stats.survival.curves import log_rank
 from prognos_core.validation.held_out import HeldOut
@@ -50,7 +51,7 @@ def permutation_test(
     ordered = replace(target[id_order(features.index)], patients=held_out.truth.target.patients)
     procedure = _Procedure(models, ordered, plan)
     heavy = features.size * len(held_out.parts) > HEAVY_CELLS / 10
-    nulls = list(run_tasks(_shuffled, (features, procedure), range(count), "Repeating with shuffled outcomes", heavy))
+    nulls = list(run_tasks(_shuffled, (features, procedure), range(count), SHUFFLING, heavy))
     tests, values = [], []
     for statistic, observed in _statistics(held_out).items():
         null = pd.DataFrame([each[statistic] for each in nulls], columns=held_out.models)

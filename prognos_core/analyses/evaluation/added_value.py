@@ -12,11 +12,11 @@ from prognos_core.analyses.circularity import add_fingerprints
 from prognos_core.analyses.parts.clinical_ratios import clinical_ratios
 from prognos_core.analyses.parts.gene_evidence import gene_evidence
 from prognos_core.analyses.parts.modelling import CutSettings, model_for
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
-from prognos_core.runtime.progress import report
+from prognos_core.runtime.progress import foresee, report
 from prognos_core.runtime.settings import setting
 from prognos_core.validation.held_out import HeldOut
 from prognos_core.validation.loop import validate
@@ -105,6 +105,7 @@ def compute(cohort: Cohort, settings: AddedValueSettings) -> Numbers:
     for count, name in product(dict.fromkeys([settings.genes, *sorted(settings.gene_counts)]), GENE_MODELS):
         key = name if count == settings.genes else f"{name} with {count} genes"
         models[key], counts[key] = gene_model(cohort, settings, name, count), count
+    foresee(*stages_of(settings, shuffled=(1 + len(GENE_MODELS)) / len(models)))
     held_out = validate(models, cohort.features(), cohort.target(), settings.plan(), inspect=_choices)
     judged = {name: models[name] for name in ("clinical", *GENE_MODELS)}
     fitted = held_out.details["boost"] and held_out.details["prevalidated"]

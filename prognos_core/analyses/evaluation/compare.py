@@ -8,14 +8,14 @@ import pandas as pd
 from prognos_core.analyses.borrowing.lenders import BorrowSettings, borrow
 from prognos_core.analyses.parts.gene_evidence import gene_evidence
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.rivals.as_models import RivalSettings, models_and_scores
 from prognos_core.analyses.titles import models_named
 from prognos_core.data.cohort import Cohort
 from prognos_core.methods.catalogue import MODELS
 from prognos_core.methods.templates.model import TemplateModel
-from prognos_core.runtime.progress import preview
+from prognos_core.runtime.progress import foresee, preview
 from prognos_core.runtime.remarks import remark
 from prognos_core.runtime.settings import setting
 from prognos_core.stats.screens import false_discovery_rate
@@ -96,6 +96,7 @@ def compute(cohort: Cohort, settings: CompareSettings) -> Numbers:
     cohort, models, fixed = models_and_scores(cohort, settings, sorted(seconds, key=lambda name: (seconds[name], name)))
     borrowing = borrow(cohort, settings.borrow, models)
     comparators = [name for name in COMPARATORS if name in models] if "ntp" in models else []
+    foresee(*stages_of(settings))
     held_out = validate(
         models,
         cohort.features(),

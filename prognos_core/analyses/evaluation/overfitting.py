@@ -1,10 +1,10 @@
 """Is it overfitted? A model on its own training patients, on held-out ones, and on shuffled outcomes."""
 
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, ModelSettings, build_models, model_names
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
-from prognos_core.runtime.progress import report
+from prognos_core.runtime.progress import foresee, report
 from prognos_core.runtime.settings import setting
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
@@ -26,6 +26,7 @@ class OverfittingSettings(ModelSettings):
 def compute(cohort: Cohort, settings: OverfittingSettings) -> Numbers:
     models = build_models(cohort, settings, [settings.model])
     features, target = cohort.features(), cohort.target()
+    foresee(*stages_of(settings))
     performance = measure(cohort, Scores(validate(models, features, target, settings.plan())), models, settings)
     report("Fitting to all patients")
     return {

@@ -11,7 +11,7 @@ import pandas as pd
 from prognos_core.analyses.circularity import add_fingerprints
 from prognos_core.analyses.network.rank import GENE_TABLES, NetRankSettings, genes_setting, ranked
 from prognos_core.analyses.parts.modelling import SplitSettings, model_for
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
@@ -21,7 +21,7 @@ from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.contest import Contest, Entry, FixedGenes, Round, entries_held_out, with_rivals
 from prognos_core.methods.netrank.model import NetRank
 from prognos_core.readers.genes.signature import read_signature
-from prognos_core.runtime.progress import report
+from prognos_core.runtime.progress import foresee, report
 from prognos_core.runtime.remarks import remark
 from prognos_core.runtime.settings import setting
 from prognos_core.stats.networks.propagation import rewired
@@ -35,6 +35,9 @@ Rival = Literal[
 ]
 RIVALS: tuple[Any, ...] = get_args(Rival)
 _FEWEST, _MOST_SIZES = 12, 12
+_CONTEST, _TRAINING_ON = "Running the contest", "Training on {} patients"
+# Roughly, as shares of the contest's work.
+_WITHOUT_SWEEP, _NETRANK_ALONE = 0.5, 0.3
 
 
 class MarkerSettings(NetRankSettings, SplitSettings):
@@ -127,7 +130,7 @@ def contest_curves(
     genetic = {name: model for name, model in models.items() if name != "clinical"}
     for size in (size for size in sizes if size != whole):
         smaller = replace(plan, scheme="monte-carlo", splits=plan.splits or plan.folds * plan.repeats, train_size=size)
-        inspect, stage = replace(contest, sweep=False), f"Training on {size} patients"
+        inspect, stage = replace(contest, sweep=False), _TRAINING_ON.format(size)
         try:
             run = loop.validate(genetic, cohort.features(), cohort.target(), smaller, inspect=inspect, stage=stage)
         except PrognosError as error:
@@ -146,12 +149,14 @@ def compute(cohort: Cohort, settings: MarkerSettings) -> Numbers:
     model, rivals = settings.model(cohort), _rivals(settings, target)
     replace(plan, splits=2).draw(target)  # Says at once if the cohort is too small.
     sizes = training_sizes(target, plan, settings.training_sizes) if settings.curves else []
+    contest_stage, shuffles = stages_of(settings, _CONTEST, _NETRANK_ALONE)
+    foresee(contest_stage, *((_TRAINING_ON.format(size), _WITHOUT_SWEEP) for size in sizes), shuffles)
     report("Ranking genes")
     numbers = ranked(cohort, settings, model)
     shuffled = rewired(model.network, settings.seed) if model.network and "rewired" in rivals else None
     models = {"netrank": model, **_other_models(cohort, settings, model, numbers["notes"])}
     contest = Contest(rivals, shuffled, settings.curves)
-    own = loop.validate(models, features, target, plan, inspect=contest, stage="Running the contest")
+    own = loop.validate(models, features, target, plan, inspect=contest, stage=_CONTEST)
     if not (rounds := list(own.details["netrank"].values())):
         raise PrognosError(f"NetRank could not be fitted in any split. {own.failures[0][2]}")
     if settings.curves:

@@ -10,7 +10,7 @@ import pandas as pd
 from prognos_core.analyses.base import grouping_columns
 from prognos_core.analyses.parts.gene_evidence import gene_evidence, marker_values
 from prognos_core.analyses.parts.modelling import SplitSettings, model_for
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.survival.factors import clinical_factors
 from prognos_core.data.cohort import Cohort
@@ -21,6 +21,7 @@ from prognos_core.methods.encoding import Variable
 from prognos_core.methods.netrank.marker_panel import MarkerPanel, above, median_cut
 from prognos_core.readers.genes.signature import read_signature
 from prognos_core.readers.genes.symbols import to_symbols, translate
+from prognos_core.runtime.progress import foresee
 from prognos_core.runtime.settings import setting
 from prognos_core.stats.regression.ratios import interaction_test
 from prognos_core.stats.screens import false_discovery_rate
@@ -28,6 +29,7 @@ from prognos_core.validation import loop
 from prognos_core.validation.scoring import Scores
 
 MOST_MARKERS = 30
+_ELIMINATING = "Eliminating in each split ({})"
 EVERYONE = "All patients"
 
 
@@ -144,7 +146,7 @@ def _panels(cohort: Cohort, markers: list[str], settings: PanelSettings, group: 
         markers=markers, calibrate=False, **(FREEZABLE[PANEL].published if settings.as_published else {})
     )
     models = {name: model_for(cohort, settings, blank, clinical=tuple(each)) for name, each in columns.items()}
-    stage = f"Eliminating in each split ({group})"
+    stage = _ELIMINATING.format(group)
     held_out = loop.validate(models, cohort.features(), cohort.target(), settings.plan(), inspect=_kept, stage=stage)
     fitted = [name for name in models if held_out.details[name]]
     lead = fitted[-1]
@@ -168,6 +170,9 @@ def compute(cohort: Cohort, settings: PanelSettings) -> Numbers:
     levels = None if column is None else slim.groups(column)
     if column is not None and (column not in subgroup_columns(cohort) or column in markers):
         raise PrognosError(f"`subgroups={column!r}` must have from 2 to 20 levels, and not be a marker or an endpoint.")
+    groups = [EVERYONE, *(f"{column} = {level}" for level in (() if levels is None else levels.cat.categories))]
+    # Of the three panels, only the largest is shuffled.
+    foresee(*(stage for group in groups for stage in stages_of(settings, _ELIMINATING.format(group), 0.5)))
     numbers: Numbers = {"markers": markers, "everyone": _panels(slim, markers, settings, EVERYONE), "subgroups": {}}
     within = replace(slim, covariates=tuple(name for name in slim.covariates if name != column))
     for level in () if levels is None else levels.cat.categories:

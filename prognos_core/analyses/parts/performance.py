@@ -11,6 +11,7 @@ from prognos_core.analyses.parts.group_survival import GroupSurvival
 from prognos_core.analyses.parts.modelling import SplitSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
+from prognos_core.runtime.progress import SHUFFLING, Stage
 from prognos_core.validation.held_out import HeldOut
 from prognos_core.validation.permutation import permutation_test
 from prognos_core.validation.scoring import Metrics, Scores
@@ -85,6 +86,11 @@ class Performance(Metrics):
         earlier = 0 - rows[rows["model"] == reference].set_index("less")[["estimate", "high", "low"]]
         others = pd.Index([model for model in self.models if model != reference], name="model")
         return later.reindex(others).fillna(earlier.set_axis(_ESTIMATE, axis=1))
+
+
+def stages_of(settings: SplitSettings, first: str = "Validating", shuffled: float = 1.0) -> tuple[Stage, Stage]:
+    """A validation, and the shuffles of `measure`, each of which repeats the share `shuffled` of it."""
+    return (first, 1.0), (SHUFFLING, settings.permutations * shuffled)
 
 
 def measure(

@@ -12,7 +12,7 @@ from prognos_core.analyses.network.panel import marker_columns, named_markers
 from prognos_core.analyses.parts.gene_evidence import gene_evidence, marker_values
 from prognos_core.analyses.parts.gene_evidence_telling import statement
 from prognos_core.analyses.parts.modelling import build_models, model_for, model_names
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.patient.fit_genes import by_size, genes_and_risks, selection
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.subtypes.ntp import FEWEST_TO_SCALE
@@ -28,7 +28,7 @@ from prognos_core.methods.netrank.marker_panel import FinalPanel
 from prognos_core.methods.templates.nearest import Distance
 from prognos_core.readers.genes.signature import read_signature
 from prognos_core.readers.genes.symbols import to_symbols
-from prognos_core.runtime.progress import report
+from prognos_core.runtime.progress import foresee, report
 from prognos_core.runtime.settings import setting
 from prognos_core.validation import loop
 from prognos_core.validation.scoring import Scores
@@ -137,6 +137,7 @@ def _risk(cohort: Cohort, settings: FitSettings, **on_card: Any) -> Numbers:
         raise PrognosError("A frozen model needs its calibration. Leave out the parameter 'calibrate'.")
     borrowing = borrow(cohort, settings.borrow, models)
     judged = models if models["clinical"].clinical else {name: models[name]}
+    foresee(*stages_of(settings))
     scores = Scores(loop.validate(judged, features, target, settings.plan(), inspect=genes_and_risks))
     report("Fitting on all patients")
     fitted = {key: clone(model).fit(features, target) for key, model in models.items()}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.parts.modelling import ModelSettings, build_models
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.rivals.own_scores import default_class, signed_weights
 from prognos_core.analyses.rivals.score import Score, file_scaler
 from prognos_core.analyses.subtypes.ntp import NtpSettings, call_subtypes
@@ -16,6 +16,7 @@ from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import HOSHIDA, PITTMAN, citations
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.genes.signature import read_signature
+from prognos_core.runtime.progress import foresee
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 from prognos_core.validation.splits import id_order
@@ -92,6 +93,7 @@ def fixed_score(cohort: Cohort, score: Score) -> Factor:
 def risk_groups(cohort: Cohort, model: str, settings: ModelSettings) -> Factor:
     """The model learns from the cohort's own outcomes, so its groups have one honest form: cross-validated."""
     models = build_models(cohort, settings, [model])
+    foresee(*stages_of(settings))
     held_out = validate(models, cohort.features(), cohort.target(), settings.plan())
     return Factor(
         "model",

@@ -5,19 +5,21 @@ from typing import Any
 from sklearn.base import clone
 
 from prognos_core.analyses.parts.modelling import CutSettings, model_for
-from prognos_core.analyses.parts.performance import measure
+from prognos_core.analyses.parts.performance import measure, stages_of
 from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.trees.metagenes import metagene_tables
-from prognos_core.analyses.trees.patients import patient_tables
+from prognos_core.analyses.trees.patients import PERSONAL_CURVES, each_once, patient_tables
 from prognos_core.analyses.trees.structure import tree_tables
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Source
 from prognos_core.readers.genes.signature import GENE_SETS, read_gene_sets
-from prognos_core.runtime.progress import report
+from prognos_core.runtime.progress import foresee, report
 from prognos_core.runtime.settings import setting
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
+
+_GROWING = "Growing trees on all patients"
 
 
 class TreeSettings(CutSettings):
@@ -69,8 +71,12 @@ def compute(cohort: Cohort, settings: TreeSettings) -> Numbers:
     # Unless as published, leave-one-out serves only the personal curves, so only one model pays for it.
     judging = settings if plan.pooled else settings.replace(leave_one_out=False)
     features, target = cohort.features(), cohort.target()
+    # In splits of the validation, the fit to all patients costs about two, and a personal curve's fit a half.
+    splits, (validation, shuffles) = len(judging.plan().draw(target)), stages_of(judging)
+    curves = len(each_once(plan).draw(target)) / 2
+    foresee(validation, (_GROWING, 2 / splits), (PERSONAL_CURVES, curves / splits), shuffles)
     scores = Scores(validate(models, features, target, judging.plan()))
-    report("Growing trees on all patients")
+    report(_GROWING)
     fitted = {name: clone(model).fit(features, target) for name, model in models.items() if name.endswith("trees")}
     main, model = next(iter(fitted.items()))
     tables = metagene_tables(cohort, model, gene_sets) if len(model.questions.metagenes) else {}

@@ -13,6 +13,7 @@ from prognos_core.stats.intervals import Estimate
 from prognos_core.validation.loop import validate
 from prognos_core.validation.splits import Plan
 
+PERSONAL_CURVES = "Personal curves"
 _STEPS = 24
 
 
@@ -51,7 +52,7 @@ def patient_tables(cohort: Cohort, model: TreeModel, plan: Plan) -> dict[str, pd
         patients = patients.assign(time=outcome.time, event=outcome.event.astype(int))
     inspect = partial(_curves, times, given)
     held_out = validate(
-        {"trees": model}, cohort.features(), target, each_once(plan), inspect=inspect, stage="Personal curves"
+        {"trees": model}, cohort.features(), target, each_once(plan), inspect=inspect, stage=PERSONAL_CURVES
     )
     curves = pd.concat(held_out.details["trees"].values()).drop_duplicates(["sample", "given", "time"])
     curves = curves.sort_values(["sample", "given", "time"])
