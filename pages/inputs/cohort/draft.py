@@ -44,6 +44,7 @@ class Draft:
     read: tuple[DataSettings, Files | PrognosError] | None = None
     given: bool = False  # whether the values are a loaded cohort's, which need no proposal
     base: Cohort | None = None  # stands in for files that are not here
+    words: dict[str, str] = field(default_factory=dict)  # what the user said that a column's two codes mean
 
     @classmethod
     def of(cls, cohort: Cohort, source: dict[str, Any] | None) -> Draft:
@@ -107,6 +108,8 @@ class Draft:
             self.values.pop(forgotten, None)
         if name == "event_value":  # a value cannot be the event and compete with it
             self.values["competing_value"] = [v for v in self.values.get("competing_value", ()) if v not in value]
+        if name == "clinical":
+            self.words = {}
         self.values[name] = value
         self.corrected |= name not in _READING
 

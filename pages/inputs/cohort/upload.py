@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.inputs.cohort.codes import with_words_for_codes
 from pages.inputs.cohort.draft import OPTIONS, Draft, ask_or_refuse, controlled, given_answers, setting_input
 from pages.inputs.cohort.files import first_steps, uploader, uploaders
 from pages.inputs.cohort.preview import preview
@@ -236,6 +237,8 @@ def _form(draft: Draft, slot: str) -> None:
         if files and files.columns:
             _outcome_inputs(draft, reviewed.files, getattr(cohort, "outcome", None))
         given_answers(draft)
+        if isinstance(cohort, Cohort) and slot == NEW:
+            cohort = with_words_for_codes(draft, cohort)
     if isinstance(cohort, Cohort):
         with preview(cohort):
             _confirm(draft, cohort, slot)
