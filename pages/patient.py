@@ -65,14 +65,15 @@ def freeze() -> None:
     if is_refused(fit, cohort := need_cohort(example="breast_norway_gse4335")):
         return
     st.markdown(md(f"Train a model on all of '{cohort.name}', and save it as one file that names no patient."))
-    with st.container(gap="xsmall"):
+    with (form := st.container(gap="xsmall")):
         settings = settings_form(fit, cohort, SHEET_WORDS, partial(ask_for_sheet_words, cohort))
     known = known_words(cohort)
     if settings and settings.model == "ntp" and settings.signature:
         known["predicts"] = "the signature's classes"
     lacking = [name for name in SHEET_WORDS if settings and not (getattr(settings, name).strip() or known[name])]
-    if lacking:
-        ask_for_lacking(lacking)
+    with form:  # so that the button keeps its place among the page's elements
+        if lacking:
+            ask_for_lacking(lacking)
     if result := run_panel(fit, cohort, settings, "Freeze", ready=not lacking):
         _, file = frozen_here()[cohort.name]
         with st.container(horizontal=True):

@@ -1,5 +1,7 @@
 """A gallery of cohorts, each one click from a result."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.frame.shell import header
@@ -7,8 +9,24 @@ from pages.frame.signature_views import VIEWS
 from pages.inputs.examples import open_example
 from pages.inputs.work.saved_work import recent_work, your_data
 from pages.state.session import current_tab, turn_to
-from pages.views.text import md
+from pages.views.text import guarded, md
 from prognos_core.readers.examples import EXAMPLES
+
+
+def show_result_for(name: str) -> None:
+    from prognos_core.analyses.catalogue import load_analysis
+
+    cohort = open_example(name)
+    if not EXAMPLES[name].genes:
+        current_tab().state.pop("tabs/survival_task", None)
+        turn_to("survival")
+    command, page = ("added-value", "clinical_genes") if EXAMPLES[name].synthetic else ("ntp", "subtypes")
+    analysis, tab = load_analysis(command), current_tab()
+    settings = analysis.settings(**tab.drafts.get((cohort.name, command), {}))
+    tab.start(analysis, cohort, settings).finished.wait(1.0)
+    tab.state.pop("tabs/subtypes", None)
+    turn_to(page)
+
 
 state = current_tab().state
 if state.get("start/tour") is not None:
@@ -16,6 +34,11 @@ if state.get("start/tour") is not None:
 
     show_tour()
     st.stop()
+
+# Before anything is drawn, since this page is about to be left.
+if asked := st.session_state.pop("start/example", None):
+    with guarded():
+        show_result_for(asked)
 
 header(
     "Prognos",
@@ -40,23 +63,6 @@ with st.container(horizontal=True, key="pictures"):
             st.caption(view.question)
             if chosen:
                 view.explore()
-
-
-def show_result_for(name: str) -> None:
-    from prognos_core.analyses.catalogue import load_analysis
-
-    cohort = open_example(name)
-    if not EXAMPLES[name].genes:
-        current_tab().state.pop("tabs/survival_task", None)
-        turn_to("survival")
-    command, page = ("added-value", "clinical_genes") if EXAMPLES[name].synthetic else ("ntp", "subtypes")
-    analysis, tab = load_analysis(command), current_tab()
-    settings = analysis.settings(**tab.drafts.get((cohort.name, command), {}))
-    tab.start(analysis, cohort, settings).finished.wait(1.0)
-    tab.state.pop("tabs/subtypes", None)
-    turn_to(page)
-
-
 recent_work()
 st.subheader("Or start from an example")
 names = list(EXAMPLES)
@@ -68,7 +74,9 @@ for row in range(0, len(names), 3):
             st.markdown(md(example.description))
             st.caption(md(example.credit))
             st.space("stretch")
-            if st.button("Show a result", key=f"example/{name}", icon=":material/play_arrow:"):
-                with st.spinner("Loading"):
-                    show_result_for(name)
+            ask = partial(st.session_state.__setitem__, "start/example", name)
+            st.button("Show a result", key=f"example/{name}", icon=":material/play_arrow:", on_click=ask)
 your_data()
+# The browser takes a second to load its plotting library. It does so now, while the user reads.
+with st.container(key="unseen-plot"):
+    st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}}, theme=None)

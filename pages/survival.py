@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from pages.frame.analysis_page import analysis_page, need_cohort, run_panel
-from pages.frame.shell import header
+from pages.frame.shell import LIVE_STYLE, header
 from pages.inputs.cox_form import cox_settings
 from pages.inputs.factor_input import FactorForm
 from pages.inputs.work.earlier_runs import earlier_runs
@@ -85,6 +85,7 @@ def show_cox(settings: CoxSettings) -> None:
 
 def live_view(analysis: str, ask: Callable[[], Any], show: Callable[[Any], None]) -> None:
     """The widgets in a row that wraps, so that the figure below them has the page's width."""
+    st.html(LIVE_STYLE)
     with st.container(key="result", gap="xsmall"), guarded(analysis):
         with st.container(horizontal=True, vertical_alignment="bottom", key="controls"):
             settings = ask()

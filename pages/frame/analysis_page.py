@@ -11,7 +11,7 @@ from pages.inputs.examples import open_example
 from pages.inputs.form import Extra, settings_form
 from pages.inputs.work.earlier_runs import earlier_runs
 from pages.state.jobs import Job
-from pages.state.session import current_tab, redraw_unasked
+from pages.state.session import current_tab, pressed, redraw_unasked
 from pages.views.result import View, is_current, show_frame, show_result
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.base import Analysis, AnalysisSettings
@@ -98,16 +98,16 @@ def run_panel[S: AnalysisSettings](
             _show_progress(job, analysis.name)
             return None
         with st.container(horizontal=True, vertical_alignment="center"):
-            key, icon = f"run/{analysis.name}", ":material/play_arrow:"
-            if (
-                st.button(label, key, type="primary", icon=icon, disabled=settings is None or not ready)
-                and settings is not None
-            ):
+            # Never disabled: the click may be what commits the value that was lacking.
+            clicked = pressed(label, f"run/{analysis.name}", cohort.name, type="primary", icon=":material/play_arrow:")
+            if clicked and settings is not None and ready:
                 note_place(started := tab.start(analysis, cohort, settings))
                 started.finished.wait(_QUICK_SECONDS)
                 st.rerun()
             earlier_runs(slot, cohort)
-            if job and job.cancelled.is_set():
+            if clicked:
+                st.caption("Not started: see the message above.", width="content")
+            elif job and job.cancelled.is_set():
                 st.caption("Cancelled.", width="content")
         if job and job.error:
             show_error(job.error, analysis.name)

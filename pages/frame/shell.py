@@ -7,14 +7,15 @@ import streamlit as st
 
 from pages.frame.commit_first import commit_first
 from pages.frame.runs import runs_panel
+from pages.frame.window import fit_window
 from pages.inputs.work.saved_work import clear_button, save_problems, save_status
 from pages.state.browser_tabs import closer_of_this_tab
-from pages.state.session import arrive, current_tab, current_workspace, name_tab_in_address, note_use
+from pages.state.session import arrive, current_tab, current_workspace, forget_press, name_tab_in_address, note_use
 from pages.state.sign_in import admitted
 from pages.views.text import guarded, md
 from prognos_core.data.paths import ASSETS
 
-_STYLE = Path(__file__).with_name("style.css")
+_STYLE, LIVE_STYLE = (Path(__file__).with_name(name) for name in ("style.css", "live.css"))
 
 
 def header(title: str, method: str = "", question: str = "") -> None:
@@ -47,7 +48,6 @@ def _sidebar() -> None:
 
 def show_page(page: Any) -> None:
     arrive(page.url_path)
-    st.session_state["page"] = page.url_path
     st.set_page_config(f"{page.title} · Prognos", str(ASSETS / "icon.svg"), layout="wide")
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(_STYLE)
@@ -60,10 +60,12 @@ def show_page(page: Any) -> None:
         with st.container(key="unseen"):
             name_tab_in_address()
             commit_first()
+            fit_window()
         with st.sidebar:
             _sidebar()
         save_problems()
         try:
             page.run()
+            forget_press()
         finally:
             workspace.touch()

@@ -19,10 +19,12 @@ from starlette.websockets import WebSocketClose
 
 from pages.state import sign_in
 from pages.state.browser_tabs import closable
+from pages.state.examples import example_cohort
 from pages.state.faults import withhold_messages
 from pages.state.store import STORE, release_memory
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.dashboard import is_loopback
+from prognos_core.readers.examples import EXAMPLES
 
 COOKIE = "prognos_workspace"
 _COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
@@ -81,8 +83,11 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
 MIDDLEWARE = [Middleware(_with_gate), Middleware(_with_cookie), Middleware(closable)]
 
 
-def _import_ahead() -> None:
+def _prepare() -> None:
     importlib.import_module("pages.frame.analysis_page")
+    for name, example in EXAMPLES.items():
+        if not example.synthetic:
+            example_cohort(name)
     for name in COMMANDS:
         load_analysis(name)
 
@@ -98,8 +103,8 @@ async def _expire_idle() -> None:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     withhold_messages()
-    # While the user reads the first page, so that no later page waits for imports.
-    threading.Thread(target=_import_ahead, daemon=True).start()
+    # While the user reads the first page, so that no later page waits for imports or an example.
+    threading.Thread(target=_prepare, daemon=True).start()
     expiry = asyncio.create_task(_expire_idle())
     try:
         yield

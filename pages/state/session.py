@@ -16,7 +16,8 @@ from pages.state.workspace import Workspace
 # A browser takes a fifth of a second to open a list for each thousand entries. Genes beyond that are typed.
 LONGEST_LIST = 1000
 _MOST_CLOSED_TABS = 10
-_TAB, _UNASKED, _WANTED = "tab", "redrawn unasked", "wanted page"
+_TAB, _UNASKED, _WANTED, _PRESSED = "tab", "redrawn unasked", "wanted page", "pressed"
+NARROW = "narrow"
 
 
 def workspace_key() -> str:
@@ -71,6 +72,27 @@ def arrive(page: str) -> None:
     """At the start of a page: go on to the one that was wanted, if this is another."""
     if (wanted := st.session_state.pop(_WANTED, page)) != page:
         st.switch_page(f"pages/{wanted}.py")
+    if st.session_state.get("page") != page:
+        forget_press()
+    st.session_state["page"] = page
+
+
+def pressed(label: str, key: str, scope: str, **looks: Any) -> bool:
+    """A button whose click lasts until it is read. Streamlit's own is lost if the script starts again before that."""
+    st.button(label, key, on_click=st.session_state.__setitem__, args=(_PRESSED, (key, scope)), **looks)
+    if clicked := st.session_state.get(_PRESSED) == (key, scope):
+        forget_press()
+    return clicked
+
+
+def forget_press() -> None:
+    """Once a page has been drawn without the button, its click must not start anything later."""
+    st.session_state.pop(_PRESSED, None)
+
+
+def is_narrow() -> bool:
+    """Whether the window is a phone's or a tablet's."""
+    return bool(st.session_state.get(NARROW))
 
 
 def note_use() -> None:

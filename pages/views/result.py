@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.state.session import current_tab, remembered
+from pages.state.session import current_tab, is_narrow, remembered
 from pages.views.next_steps import Step, remedies, steps_after
 from pages.views.saving_figures import save_menu
 from pages.views.sections import tabs_of
@@ -20,6 +20,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.signature import FINGERPRINTS
 from prognos_core.figures.saving.style import FORMATS
+from prognos_core.figures.survival.narrow_forest import is_forest, stacked
 from prognos_core.figures.theme import WIDE, plot_config
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import REPORT_HOLDS, SHEET_HOLDS, is_sheet, result_html
@@ -53,8 +54,9 @@ def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = ""
     """A figure with its Save menu. `chart` goes to st.plotly_chart, whose value is returned."""
     save_menu(_titled(title), name, {title: lambda: figure})
     chart.setdefault("key", f"figure/{name}")
-    with st.container(key=f"{'wide' if figure.layout.meta == WIDE else 'fitted'}-figure/{name}"):
-        event = st.plotly_chart(figure, config=plot_config(), alt=title or None, **chart)
+    shown = stacked(figure) if is_narrow() and is_forest(figure) else figure
+    with st.container(key=f"{'wide' if shown.layout.meta == WIDE else 'fitted'}-figure/{name}"):
+        event = st.plotly_chart(shown, config=plot_config(), alt=title or None, **chart)
     if reading:
         st.caption(md(reading))
     return event

@@ -1,6 +1,7 @@
 """Which sections of a result share a tab. It goes by their titles alone, so that it serves saved results too."""
 
 MOST_TABS = 5
+FILES = "Tables and files"
 _GROUPS = {
     "Accuracy": (
         "ROC",
@@ -33,6 +34,7 @@ _GROUPS = {
     ),
     "Genes": ("Signature", "Gene sets", "Stability"),
     "Patients": ("Patients", "Kaplan-Meier", "Cumulative incidence", "Populations", "Case mix", "Borrowed cohorts"),
+    "Summary": ("Summary", "Subgroups"),
     "Assumptions": ("Proportional hazards", "Curved effects"),
     "Quality": ("PCA", "Distributions"),
 }
@@ -47,4 +49,6 @@ def tabs_of(sections: list[str]) -> dict[str, list[str]]:
     groups: dict[str, list[str]] = {}
     for section in sections:
         groups.setdefault(group_of(section) if len(sections) > MOST_TABS else section, []).append(section)
+    if len(groups) > MOST_TABS and {"Tables", "Download"} <= groups.keys():
+        groups[FILES] = groups.pop("Tables") + groups.pop("Download")
     return {group if len(members) > 1 else members[0]: members for group, members in groups.items()}

@@ -12,6 +12,7 @@ from prognos_core.figures.estimates import bars_figure
 from prognos_core.figures.theme import BLUE, GREY, ORANGE, RED, guide, line_trace, new_figure, plain, point_trace
 
 HEIGHT = 250
+_LONGEST_DRIVER = 32
 _COMPACT: dict[str, Any] = {
     "height": HEIGHT,
     "margin": {"l": 10, "r": 10, "t": 28, "b": 10},
@@ -78,6 +79,11 @@ def drivers_figure(changes: pd.Series) -> go.Figure:
     """Changes in probability by label, drawn in percentage points."""
     colours = np.where(changes > 0, RED, BLUE).tolist()
     figure = bars_figure(100 * changes, "Change in percentage points", colours, "+.1f")
+    # The sheet has no height to spare, so labels keep to one line for longer, and shrink if one cannot.
+    labels = [theme.row_label(name, _LONGEST_DRIVER) for name in changes.index]
+    figure.update_traces(y=labels)
+    if any("<br>" in label for label in labels):
+        figure.update_yaxes(tickfont_size=10)
     reach = 1.1 * max(100 * changes.abs().max(), 1)
     figure.update_layout(**_COMPACT, shapes=[guide(x=0)])
     return figure.update_layout(xaxis={"range": [-reach, reach], "tickformat": "~g"}, margin={"t": 6})

@@ -85,10 +85,10 @@ def plains(texts: Iterable[object]) -> list[str]:
     return [plain(text) for text in texts]
 
 
-def row_label(name: object) -> str:
+def row_label(name: object, width: int = _LABEL_WIDTH) -> str:
     """On two lines if it is long, so that the labels leave a narrow window to the plot."""
     text = str(name)
-    lines = textwrap.wrap(text, max(_LABEL_WIDTH, len(text) * 3 // 5)) if len(text) > _LABEL_WIDTH else [text]
+    lines = textwrap.wrap(text, max(width, len(text) * 3 // 5)) if len(text) > width else [text]
     return "<br>".join(plains(lines))
 
 
@@ -206,6 +206,13 @@ def guide(x: float | None = None, y: float | None = None) -> Style:
     elif y is not None:
         ends |= {"y0": y, "y1": y, "xref": "paper"}
     return {"type": "line", "line": {"color": GREY, "width": 1, "dash": "dot"}, "layer": "below", **ends}
+
+
+def broken_guide(x: float, top: float, bottom: float, headings: Iterable[float]) -> list[Style]:
+    """An upright reference line that leaves a line's height free at each heading. The y axis runs downward."""
+    ends = [top, *(at + side for at in headings for side in (-0.5, 0.5)), bottom]
+    spans = zip(ends[::2], ends[1::2], strict=True)
+    return [guide(x=x) | {"yref": "y", "y0": start, "y1": end} for start, end in spans if end - start > 0.8]
 
 
 def plot_config() -> Style:

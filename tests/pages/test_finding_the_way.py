@@ -20,6 +20,7 @@ ACCURACY = ["ROC", "Calibration", "Decision curves", "Kaplan-Meier", "Spread ove
         ["Trees", "Variables", "Patients", "Metagenes", *ACCURACY],
         [*ACCURACY, "Weights", "Genes", "Boosting", "Gene counts"],
         ["Leaderboard", *ACCURACY, "Agreement"],
+        ["Summary", *ACCURACY, "Populations", "Keep the model"],
         ["Power graph", "Signature", "Gene sets", "Contest", "Curves", "Stability"],
     ],
 )

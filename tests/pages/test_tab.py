@@ -63,9 +63,9 @@ def test_freezing_asks_for_the_sheets_words_and_a_new_name_is_a_new_patient(monk
         return next(each for each in widgets if each.label.startswith(label))
 
     for label, text in {"Disease": "Kidney failure", "Event": "graft loss", "Training": "Adults in Oslo"}.items():
-        assert labelled(app.button, "Freeze").disabled
-        labelled(app.text_input, label).set_value(text).run()
-    labelled(app.button, "Freeze").click().run()
+        assert not tab.workspace.jobs
+        labelled(app.text_input, label).set_value(text)
+        labelled(app.button, "Freeze").click().run()
     assert all(job.finished.wait(120) for job in tab.workspace.jobs)
     labelled(app.run().button, "Use it for a patient").click().run()
     assert not app.number_input
@@ -77,3 +77,17 @@ def test_freezing_asks_for_the_sheets_words_and_a_new_name_is_a_new_patient(monk
     labelled(app.text_input, "Patient").set_value("Ben").run()
     assert labelled(app.number_input, "age").value is None
     assert not app.subheader
+
+
+@pytest.mark.slow
+def test_a_click_on_run_outlasts_the_redraw_that_a_changed_setting_causes(monkeypatch, request):
+    monkeypatch.setattr(session, "workspace_key", lambda: "clicking")
+    request.addfinalizer(lambda: STORE.clear("clicking"))
+    (workspace := STORE.open("clicking")).add_cohort(make_cohort(60, 10))
+    app = AppTest.from_file(str(Path(__file__).parents[2] / "app.py"), default_timeout=120)
+    app.switch_page("pages/clinical_genes.py").run()
+    # Random splits grey out the folds, for which the page starts again before it has reached the button.
+    next(each for each in app.number_input if each.label == "Random splits").set_value(2)
+    app.button("run/added-value").click().run()
+    app.run()
+    assert [job.settings["splits"] for job in workspace.jobs] == [2]

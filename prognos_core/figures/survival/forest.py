@@ -14,8 +14,8 @@ from prognos_core.figures.theme import (
     RED,
     WIDE,
     Style,
+    broken_guide,
     error_bars,
-    guide,
     new_figure,
     plain,
     plains,
@@ -120,7 +120,7 @@ def forest_figure(table: pd.DataFrame) -> go.Figure:
             for number, (start, end) in enumerate(pairwise(starts), 2)
         },
         yaxis={"range": [y - 0.7, -1], "tickvals": list(ticks), "ticktext": list(ticks.values()), "showgrid": False},
-        shapes=[guide(x=1)],
+        shapes=broken_guide(1, -1, y - 0.7, headings.values()),
         annotations=[
             *(
                 {**left, "x": x, "y": 1, "yref": "paper", "yanchor": "bottom", "text": f"<b>{heading}</b>"}

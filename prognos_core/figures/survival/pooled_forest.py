@@ -7,7 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from prognos_core.figures import theme
-from prognos_core.figures.theme import BLUE, RED, UNLISTED, WIDE, guide, new_figure, plain, point_trace
+from prognos_core.figures.theme import BLUE, RED, UNLISTED, WIDE, new_figure, plain, point_trace
 
 READING = (
     "Each square is a cohort, larger the more it weighs, with its 95% interval. The diamond spans the pooled value's "
@@ -83,7 +83,7 @@ def pooled_forest(table: pd.DataFrame, title: str, reference: float | None = 1.0
         xaxis=_axis(table, reference, log),
         xaxis2={"domain": [0.74, 1], "range": [0, 1], "visible": False, "fixedrange": True},
         yaxis={"range": [y - 0.8, -0.8], "tickvals": list(ticks), "ticktext": list(ticks.values()), "showgrid": False},
-        shapes=[] if reference is None else [guide(x=reference)],
+        shapes=[] if reference is None else theme.broken_guide(reference, -0.8, y - 0.8, headings.values()),
         annotations=[
             {**left, "x": 0.74, "y": 1, "yref": "paper", "yanchor": "bottom", "text": "<b>Estimate (95% CI)</b>"},
             *({**left, "x": 0, "y": at, "text": f"<b>{plain(heading)}</b>"} for heading, at in headings.items()),
