@@ -2,6 +2,9 @@
 
 import os
 import shutil
+from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,6 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.browser.driver import Dashboard, serve
 
 expect.set_options(timeout=60_000)
+# A second tab then finds its scripts compiled, and short-lived objects cause fewer collections.
+_THRIFT = ["--process-per-site", "--js-flags=--min-semi-space-size=64"]
 
 
 @pytest.fixture(scope="session")
@@ -20,27 +25,57 @@ def browser():
     if path is None:
         pytest.skip("needs Chromium on PATH, or its path in PROGNOS_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=_THRIFT)
 
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
-    with serve(tmp_path_factory.mktemp("server")) as running:
+    with serve(tmp_path_factory.mktemp("server"), "--jobs", "1") as running:
         yield running
 
 
+@pytest.fixture(scope="session")
+def spare_windows():
+    """A new one would load and compile 9 MB of scripts again."""
+    return []
+
+
 @pytest.fixture
-def visit(browser, server):
-    """Opens the dashboard in a fresh browser profile. No visit may show a fault or make an outside request."""
+def window(browser, spare_windows):
+    """Opens an address as a new user, or as the one with these cookies. No fault or outside request may show."""
+
+    def finish(dashboard):
+        try:
+            dashboard.check()
+        finally:
+            dashboard.leave()
+            spare_windows.append(dashboard)
+
+    def open_dashboard(url, path="", color_scheme="light", cookies=()):
+        dashboard = spare_windows.pop() if spare_windows else Dashboard(browser)
+        dashboard.page.emulate_media(media="null", color_scheme=color_scheme)
+        dashboard.context.add_cookies(list(cookies))
+        opened.append(dashboard)
+        dashboard.open(url, path)
+        return dashboard
+
+    def close(dashboard):
+        """Before the test ends. Gives what a closed browser keeps: the cookies that have a date."""
+        cookies = [cookie for cookie in dashboard.context.cookies() if cookie["expires"] > 0]
+        opened.remove(dashboard)
+        finish(dashboard)
+        return cookies
+
     opened = []
+    yield SimpleNamespace(open=open_dashboard, close=close)
+    with ExitStack() as ending:
+        for dashboard in opened:
+            ending.callback(finish, dashboard)
 
-    def open_dashboard(path="", **options):
-        opened.append(Dashboard(browser, server.url, path, **options))
-        return opened[-1]
 
-    yield open_dashboard
-    for dashboard in opened:
-        dashboard.check_and_close()
+@pytest.fixture
+def visit(server, window):
+    return partial(window.open, server.url)
 
 
 @pytest.fixture

@@ -8,11 +8,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 from playwright.sync_api import expect
 
-from pages.views.sections import group_of
+from pages.views.sections import FILES, group_of
 
 
 def free_port():
@@ -51,16 +52,36 @@ def serve(folder, *flags, port=None, command=(sys.executable, "-m", "prognos_cor
 
 
 class Dashboard:
-    def __init__(self, browser, url, path="", **options):
-        self.url = url
-        self.context = browser.new_context(viewport={"width": 1280, "height": 720}, **options)
+    def __init__(self, browser, url=None, path="", **options):
+        self.context = browser.new_context(**options)
         self.context.set_default_timeout(60_000)
+        self.context.add_init_script(path=Path(__file__).with_name("watch.js"))
         self.requests = []
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.page = self.context.new_page()
         self.main = self.page.get_by_test_id("stMain")
+        if url:
+            self.open(url, path)
+
+    def open(self, url, path=""):
+        self.url = url
+        self.requests.clear()
+        self.page.set_viewport_size({"width": 1280, "height": 720})
         self.page.goto(f"{url}/{path}")
         self.settle()
+
+    def leave(self):
+        """Stop the user's runs, and forget who it was. The window keeps only the scripts that it has compiled."""
+        connected = self.page.locator("[data-test-connection-state=CONNECTED]")
+        if connected.locator(".st-key-runs [data-testid=stProgress]").count():
+            self.page.set_viewport_size({"width": 1280, "height": 720})
+            self.button("Clear workspace").click()
+            self.click("Clear everything")
+        for other in self.context.pages[1:]:
+            other.close()
+        self.page.evaluate("localStorage.clear(), sessionStorage.clear()")
+        self.page.goto("about:blank")
+        self.context.clear_cookies()
 
     def another_tab(self, url):
         """Of the same browser. With this tab's own address, it is a duplicate."""
@@ -71,14 +92,9 @@ class Dashboard:
         other.settle()
         return other
 
-    def settle(self):
-        """Wait until the script has run and no progress bar is left."""
-        expect(self.page.locator("h1").first).to_be_visible()
-        busy = "[data-testid=stApp]:not([data-test-script-state=notRunning]), [data-stale=true]"
-        busy += ", [data-testid=stMain] [data-testid=stProgress]"
-        for _ in range(2):
-            self.page.wait_for_timeout(150)
-            expect(self.page.locator(busy)).to_have_count(0, timeout=180_000)
+    def settle(self, runs=True):
+        """Wait until the script has run and, for `runs`, no progress bar is left."""
+        self.page.evaluate("runs => atRest(runs)", runs)
 
     def go(self, title):
         self.page.get_by_test_id("stSidebarNavLink").filter(has=self.page.get_by_text(title, exact=True)).click()
@@ -87,8 +103,8 @@ class Dashboard:
     def example(self, name):
         """Click an example on the Start page."""
         self.page.locator(f".st-key-example-{name} button").click()
-        expect(self.main.get_by_role("tab", name="Download")).to_be_visible()
         self.settle()
+        expect(self.main.get_by_role("tab", name="Download")).to_be_visible()
 
     def button(self, label):
         return self.page.get_by_role("button", name=re.compile(rf"^(\w+ )?{re.escape(label)}")).first
@@ -99,7 +115,8 @@ class Dashboard:
 
     def tab(self, title):
         """Open a tab, or a section in the tab of its group."""
-        own, group = (self.main.get_by_role("tab", name=name, exact=True) for name in (title, group_of(title)))
+        holder = FILES if title in ("Tables", "Download") else group_of(title)
+        own, group = (self.main.get_by_role("tab", name=name, exact=True) for name in (title, holder))
         expect(own.or_(group).first).to_be_visible()
         (own if own.count() else group).click()
         self.settle()
@@ -109,7 +126,7 @@ class Dashboard:
 
     def unfold(self, title="More settings"):
         self.main.locator("summary").filter(has_text=title).first.click()
-        self.page.wait_for_timeout(400)
+        self.settle(runs=False)
 
     def choose(self, label, option):
         """Pick from a select box, or add to a multiselect."""
@@ -127,11 +144,19 @@ class Dashboard:
         field.press("Tab")
         self.settle()
 
+    def few_splits(self):
+        """The shortest validation, under More settings."""
+        self.unfold()
+        for label, value in (("Folds", "2"), ("Repeats", "1")):
+            self.main.get_by_label(label, exact=True).fill(value)
+        self.page.keyboard.press("Tab")
+        self.settle()
+
     def upload(self, label, *paths):
         uploader = self.page.get_by_test_id("stFileUploader").filter(has_text=label).first
         with self.page.expect_response(lambda response: "upload_file" in response.url):
             uploader.locator("input[type=file]").set_input_files(list(paths))
-        self.page.wait_for_timeout(400)
+        expect(uploader.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
         self.settle()
 
     def download(self, label):
@@ -158,10 +183,13 @@ class Dashboard:
         self.page.screenshot(path=path)
         self.page.set_viewport_size({"width": 1280, "height": 720})
 
+    def check(self):
+        text = self.page.locator("body").inner_text()
+        assert not re.search("Traceback|fault of its own|encountered an error", text)
+        assert [url for url in self.requests if not url.startswith((self.url, "data:", "blob:"))] == []
+
     def check_and_close(self):
         try:
-            text = self.page.locator("body").inner_text()
-            assert not re.search("Traceback|fault of its own|encountered an error", text)
-            assert [url for url in self.requests if not url.startswith((self.url, "data:", "blob:"))] == []
+            self.check()
         finally:
             self.context.close()

@@ -12,7 +12,11 @@ _FAULTS = """() => {
     const cut = getComputedStyle(each).overflowX === "hidden" && each.scrollWidth > each.clientWidth + 1;
     if (cut && shown(each) && !each.closest("[data-testid=stDataFrame]")) faults.push(`clipped: ${words(each)}`);
   }
-  for (const plot of main.querySelectorAll(".js-plotly-plot")) {
+  for (const field of document.querySelectorAll("input[type=text]")) {
+    if (field.checkVisibility({opacityProperty: true}) && field.scrollWidth > field.clientWidth + 1)
+      faults.push(`clipped: ${field.value}`);
+  }
+  for (const plot of main.querySelectorAll(".js-plotly-plot:not(.st-key-unseen-plot *)")) {
     const frame = box(plot), texts = [...plot.querySelectorAll("svg.main-svg text")].filter(shown);
     if (plot._fullLayout._size.w < 0.4 * frame.width) faults.push("a plot is squeezed");
     for (const text of texts) {
@@ -33,16 +37,17 @@ _FAULTS = """() => {
 }"""
 _UNREACHED = """() => [...document.querySelectorAll(
     "[data-testid=stMain] :is(button, a[href], input, summary):not(:disabled, [tabindex='-1'], [role=radio])")]
-  .filter((each) => each.checkVisibility({opacityProperty: true, visibilityProperty: true}) && !each.reached)
+  .filter((each) => !each.reached)
+  .filter((each) => each.checkVisibility({opacityProperty: each.role !== 'combobox', visibilityProperty: true}))
   .filter((each) => !each.closest(".js-plotly-plot, [data-testid=stElementToolbar]") && each.type !== "radio")
   .map((each) => each.ariaLabel || each.textContent)"""
 
 
 def resize(page, width):
     page.set_viewport_size({"width": width, "height": WIDTHS[width]})
-    page.wait_for_timeout(500)
+    page.evaluate("new Promise(requestAnimationFrame).then(() => atRest(false))")
     page.wait_for_function(
-        """() => [...document.querySelectorAll('.js-plotly-plot')].every((plot) =>
+        """() => [...document.querySelectorAll('.js-plotly-plot:not(.st-key-unseen-plot *)')].every((plot) =>
            Math.abs(plot._fullLayout?.width - plot.closest('[data-testid=stPlotlyChart]').clientWidth) < 3)"""
     )
 

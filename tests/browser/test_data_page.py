@@ -109,3 +109,25 @@ def test_a_second_file_adds_and_an_abandoned_change_replaces_nothing(visit):
     app.tab("All cohorts")
     app.expect_text("4 patients")
     app.expect_text("3 patients")
+
+
+def test_codes_get_words_before_any_reader_meets_them_and_remove_can_be_undone(visit):
+    clinical = table(months=range(5, 17), status=[1, 1, 0] * 4, er=[0, 1] * 6, sex=[1, 2, 2, 1] * 3)
+    app = visit("data")
+    app.upload("Clinical file", typed("patients.tsv", clinical))
+    expect(app.main.get_by_role("combobox", name="Sex: 1, 2 mean")).to_have_value("Keep the codes")
+    app.choose("Sex: 1, 2 mean", "men, women")
+    app.click("Use this cohort")
+    app.go("Survival")
+    app.expect_text("ER positive")
+    app.choose("Clinical factor", "Sex")
+    drawn = app.traces()
+    assert {"Sex men", "Sex women"} <= {trace["name"].partition("<br>")[0] for trace in drawn}
+
+    app.go("Data")
+    app.tab("All cohorts")
+    app.click("Remove")
+    app.expect_text("with 2 results")
+    app.click("Undo")
+    app.go("Survival")
+    assert app.traces() == drawn

@@ -50,3 +50,9 @@ def test_survival_fits_every_window_and_a_laptop_shows_its_curves_at_once(visit)
     for width in layout.WIDTHS:
         layout.resize(app.page, width)
         assert layout.faults(app.page) == [], width
+
+    layout.resize(app.page, 390)
+    app.tab("Cox models")
+    app.choose("Factor", "Signature score")
+    assert app.main.locator(".js-plotly-plot").bounding_box()["width"] < 390
+    assert layout.faults(app.page) == []

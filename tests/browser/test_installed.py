@@ -5,10 +5,10 @@ import sys
 import zipfile
 from pathlib import Path
 
-from tests.browser.driver import Dashboard, serve
+from tests.browser.driver import serve
 
 
-def test_the_wheel_holds_the_dashboard_and_its_examples(browser, tmp_path):
+def test_the_wheel_holds_the_dashboard_and_its_examples(window, tmp_path):
     root = Path(__file__).parents[2]
     build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", str(tmp_path), str(root)]
     subprocess.run(build, check=True, capture_output=True, cwd=tmp_path)
@@ -20,7 +20,7 @@ def test_the_wheel_holds_the_dashboard_and_its_examples(browser, tmp_path):
     where = [sys.executable, "-c", "from prognos_core.data.paths import DASHBOARD; print(DASHBOARD)"]
     assert subprocess.check_output(where, cwd=site, text=True).strip() == str(site / "prognos_core/dashboard")
     with serve(site) as server:
-        app = Dashboard(browser, server.url)
+        app = window.open(server.url)
         app.example("leukemia_golub_train")
         app.expect_text("of 38 samples")
-        app.check_and_close()
+        window.close(app)

@@ -8,8 +8,7 @@ from prognos_core.analyses.titles import model_title
 def test_clinical_plus_genes_and_compare(visit):
     app = visit("clinical_genes")
     app.click("Use the example")
-    app.unfold()
-    app.fill("Repeats", 1)
+    app.few_splits()
     app.fill("Steps, at most", 60)
     app.click("Run")
     app.expect_text(re.compile(r"Harrell's C goes from 0\.\d+ to 0\.\d+.*95% CI"))
@@ -23,8 +22,7 @@ def test_clinical_plus_genes_and_compare(visit):
         assert app.traces()
 
     app.go("Compare")
-    app.unfold()
-    app.fill("Repeats", 1)
+    app.few_splits()
     app.button("Run").click()
     # The models that have finished, while the others run.
     expect(app.main.get_by_test_id("stDataFrame")).to_be_visible()
@@ -37,13 +35,11 @@ def test_clinical_plus_genes_and_compare(visit):
 
 
 def test_a_model_borrows_from_an_example(visit):
-    app = visit("compare")
-    app.click("Use the example")
-    app.go("Patient")
+    app = visit("patient")
     app.tab("Freeze a model")
+    app.click("Use the example")
     app.choose("Model", "Ridge on clinical")
-    app.unfold()
-    app.fill("Repeats", 1)
+    app.few_splits()
     app.choose("Borrow from", "Example: Breast cancer, Duke")
     app.click("Freeze")
     app.expect_text("also learned from 158 patients of 1 other cohort")

@@ -2,19 +2,10 @@ import networkx as nx
 from playwright.sync_api import expect
 
 
-def pick(app, label, option):
-    box = app.page.get_by_role("combobox", name=label)
-    box.click()
-    box.fill(option)
-    app.page.get_by_role("option", name=option).first.click()
-    app.settle()
-
-
 def test_explore_a_power_graph_then_build_a_panel(visit):
     app = visit("network")
     app.click("Use the example")
-    app.unfold()
-    app.fill("Repeats", 1)
+    app.few_splits()
     app.main.get_by_text("Curves", exact=True).click()
     app.settle()
     app.click("Run")
@@ -36,7 +27,7 @@ def test_explore_a_power_graph_then_build_a_panel(visit):
 
     name = app.main.locator('.disc[data-gene="PLK1"] text')
     expect(name).to_be_hidden()
-    pick(app, "Find a gene", "PLK1")
+    app.choose("Find a gene", "PLK1")
     expect(name).to_be_visible()
     app.main.locator(".found").click()
     dialog = app.page.get_by_role("dialog")
@@ -44,7 +35,7 @@ def test_explore_a_power_graph_then_build_a_panel(visit):
     expect(dialog).not_to_contain_text("p =")
     dialog.get_by_role("button", name="Close").click()
 
-    pick(app, "Focus on a module", "linked to AURKA, CDC45")
+    app.choose("Focus on a module", "linked to AURKA, CDC45")
     assert 2 < genes.count() < everyone / 4
 
     app.tab("Contest")

@@ -29,6 +29,7 @@ def test_train_on_norway_save_open_in_a_fresh_browser_and_print(visit, sample, t
     statistician = visit("patient")
     statistician.tab("Freeze a model")
     statistician.click("Use the example: Breast cancer, Norway")
+    statistician.few_splits()
     statistician.click("Freeze")
     model = tmp_path / "norway.prognos"
     model.write_bytes(statistician.download("Save the model file"))

@@ -5,7 +5,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.driver import Dashboard, serve
+from tests.browser.driver import serve
 from tests.browser.probed_server import COMMAND, PRIVATE
 from tests.readers.made_up import EXPRESSION
 
@@ -23,9 +23,8 @@ def settled(read, wanted):
     return read()
 
 
-def test_clearing_frees_what_every_tab_has_shown_and_the_page_goes_on(browser, server):
+def test_clearing_frees_what_every_tab_has_shown_and_the_page_goes_on(app, server):
     alive = server.log.with_name("alive").read_text
-    app = Dashboard(browser, server.url)
     app.example("leukemia_golub_train")
     app.tab("Download")
     other_tab = app.context.new_page()
@@ -45,7 +44,6 @@ def test_clearing_frees_what_every_tab_has_shown_and_the_page_goes_on(browser, s
     expect(app.page.get_by_text("trial.tsv")).to_have_count(0)
     app.upload("Expression file", {"name": "next.tsv", "mimeType": "text/plain", "buffer": EXPRESSION.encode()})
     app.expect_text("4 patients, 3 genes")
-    app.check_and_close()
 
 
 def test_a_failed_download_logs_its_type_and_place_only(visit, server):

@@ -35,3 +35,6 @@ def test_the_main_text_is_picked_and_ordered_and_word_follows(app):
     assert printed == ["Table 1. Patient flow", *arranged]
     app.click("Reset")
     assert listed(app) == usual
+
+    app.main.get_by_label("Title", exact=True).fill("Typed without Enter")
+    assert "<title>Typed without Enter" in app.download("Report (HTML)").decode()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.driver import Dashboard, free_port, serve
+from tests.browser.driver import free_port, serve
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,18 +33,11 @@ sys.exit(main())
 """
 
 
-def closed(app):
-    """What a browser keeps when it is closed: the cookies that have a date."""
-    cookies = [cookie for cookie in app.context.cookies() if cookie["expires"] > 0]
-    app.context.close()
-    return {"storage_state": {"cookies": cookies, "origins": []}}
-
-
-def test_work_outlasts_a_kill_during_a_save_and_a_restart_until_it_is_deleted(browser, tmp_path):
+def test_work_outlasts_a_kill_during_a_save_and_a_restart_until_it_is_deleted(window, tmp_path):
     data, port = tmp_path / "data", free_port()
     flags = ("--jobs", "1", "--data-dir", str(data))
     with serve(tmp_path, *flags, port=port, command=(sys.executable, "-c", DYING), PYTHONPATH=str(ROOT)) as server:
-        app = Dashboard(browser, server.url)
+        app = window.open(server.url)
         app.example("leukemia_golub_train")
         calls = app.traces()
         expect(app.page.get_by_test_id("stSidebar")).to_contain_text("Saved")
@@ -52,28 +45,28 @@ def test_work_outlasts_a_kill_during_a_save_and_a_restart_until_it_is_deleted(br
         (tmp_path / "armed").touch()
         app.page.locator(".st-key-example-breast_unc_gse1992 button").first.click()
         assert server.process.wait(60) == -9
-        profile = closed(app)
+        cookies = window.close(app)
     assert list(data.rglob("*.writing"))
 
     with serve(tmp_path, *flags, port=port) as server:
-        stranger = Dashboard(browser, server.url, "subtypes")
+        stranger = window.open(server.url, "subtypes")
         stranger.expect_text("None is loaded yet")
-        stranger.check_and_close()
-        app = Dashboard(browser, server.url, "subtypes", **profile)
+        window.close(stranger)
+        app = window.open(server.url, "subtypes", cookies=cookies)
         assert app.traces() == calls
         app.go("Data")
         app.click("Edit names")
         app.main.get_by_label("Cohort's name").fill("My leukaemias")
         app.click("Use these names")
-        profile = closed(app)
+        cookies = window.close(app)
     assert not list(data.rglob("*.writing"))
 
     with serve(tmp_path, *flags, port=port) as server:
-        app = Dashboard(browser, server.url, **profile)
+        app = window.open(server.url, cookies=cookies)
         app.expect_text("My leukaemias")
         app.expect_text(str(data))
         app.click("Delete all my data")
         app.page.get_by_role("button", name="Clear everything").locator("visible=true").click()
         expect(app.main).not_to_contain_text("My leukaemias")
-        app.check_and_close()
+        window.close(app)
     assert not list(data.glob("*/*"))

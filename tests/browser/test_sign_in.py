@@ -12,7 +12,7 @@ from joserfc import jwt
 from joserfc.jwk import RSAKey
 from playwright.sync_api import expect
 
-from tests.browser.driver import Dashboard, free_port, serve
+from tests.browser.driver import free_port, serve
 from tests.readers.made_up import EXPRESSION
 
 
@@ -78,11 +78,12 @@ def sign_in(app, server, user):
     app.button("Sign in").click()
     expect(app.button(f"Sign out {user}")).to_be_visible()
     app.settle()
+    app.requests[:] = [url for url in app.requests if not url.startswith(server.provider.url)]
     return app
 
 
-def test_a_workspace_follows_its_user_and_no_one_else(browser, guarded):
-    first = sign_in(Dashboard(browser, guarded.url, "data"), guarded, "ada")
+def test_a_workspace_follows_its_user_and_no_one_else(guarded, window):
+    first = sign_in(window.open(guarded.url, "data"), guarded, "ada")
     first.go("Data")
     assert first.download("clinical.csv").startswith(b"sample,")
     first.upload("Expression file", {"name": "trial.tsv", "mimeType": "text/plain", "buffer": EXPRESSION.encode()})
@@ -90,13 +91,12 @@ def test_a_workspace_follows_its_user_and_no_one_else(browser, guarded):
     first.go("Start")
     first.example("leukemia_golub_train")
 
-    elsewhere = sign_in(Dashboard(browser, guarded.url), guarded, "ada")
+    elsewhere = sign_in(window.open(guarded.url), guarded, "ada")
     elsewhere.go("Subtypes")
     elsewhere.expect_text("of 38 samples")
 
-    elsewhere.context.close()
+    window.close(elsewhere)
     first.context.clear_cookies(name=re.compile("^(?!prognos)"))
     first.page.goto(guarded.url)
     sign_in(first, guarded, "bo").go("Subtypes")
     first.expect_text("None is loaded yet")
-    first.context.close()

@@ -13,8 +13,8 @@ def numbers(app):
 
 
 def test_switching_during_a_run_keeps_the_form(visit):
-    app = visit()
-    app.example(UNC)
+    app = visit("subtypes")
+    app.click("Use the example")
     app.go("Start")
     app.example(NORWAY)
     app.go("Compare")
@@ -29,7 +29,7 @@ def test_switching_during_a_run_keeps_the_form(visit):
             app.main.get_by_role("tab", name=title).click()
             app.page.wait_for_timeout(pause)
         app.expect_text("Validating")
-        app.page.wait_for_timeout(1500)
+        app.settle(runs=False)
         app.unfold()
         assert numbers(app) == chosen, pause
 
@@ -59,6 +59,21 @@ def test_a_value_that_a_click_on_another_sub_tab_commits_is_kept(visit):
     app.tab("Compare models")
     app.unfold()
     expect(app.main.get_by_label("Repeats", exact=True)).to_have_value("7")
+
+
+def test_a_click_on_run_straight_after_typing_is_never_lost(visit):
+    app = visit("subtypes")
+    app.click("Use the example")
+    app.choose("Signature", "Paste a list")
+    app.click("Run")
+    app.expect_text("Choose a signature")
+    # This click commits what Run lacked, and the page moves before the button is let go.
+    app.main.get_by_label("Pasted signature", exact=True).fill("ESR1 luminal\nGATA3 luminal\nFOXC1 basal\nKRT5 basal")
+    app.button("Run").hover()
+    app.page.mouse.down()
+    app.expect_text("Read as 4 markers")
+    app.page.mouse.up()
+    app.expect_text("of 124 samples")
 
 
 def test_each_tab_runs_and_shows_its_own(app):
@@ -141,10 +156,3 @@ def test_the_browsers_menu_prints_no_risk_until_a_typed_value_is_in_it(patient):
         patient.page.emulate_media(media="screen")
         expect(sentence).to_contain_text("within 12 months")
         patient.settle()
-
-
-def test_the_report_has_a_title_that_was_typed_without_enter(app):
-    app.example(UNC)
-    app.go("Report")
-    app.main.get_by_label("Title", exact=True).fill("Relapse in Carolina")
-    assert "<title>Relapse in Carolina" in app.download("Report (HTML)").decode()

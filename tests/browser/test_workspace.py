@@ -39,7 +39,7 @@ def test_one_click_gives_a_result_that_survives_switches_downloads_and_a_refresh
     app.expect_text(f"prognos ntp --example {UNC} --signature vantveer_er --truth er --distance pearson")
 
 
-def test_a_figure_saves_as_the_same_file_from_any_window(app):
+def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed(app):
     app.example(UNC)
     app.click("Save figure")
     files = [app.download(name) for name in ("PDF", "SVG", "PNG")]
@@ -48,9 +48,7 @@ def test_a_figure_saves_as_the_same_file_from_any_window(app):
     app.page.emulate_media(color_scheme="dark")
     assert app.download("PDF") == files[0]
 
-
-def test_a_saved_figure_has_all_that_was_typed(app):
-    app.example(UNC)
+    app.page.set_viewport_size({"width": 1280, "height": 720})
     app.go("Survival")
     app.click("Save figure")
     app.unfold("Title, axes")
@@ -61,16 +59,7 @@ def test_a_saved_figure_has_all_that_was_typed(app):
     assert (b">60<" in svg, b">96<" in svg) == (True, False)
 
 
-def test_browsers_are_apart_and_one_button_clears(app, visit):
-    app.example(UNC)
-    other = visit("subtypes")
-    other.expect_text("None is loaded yet")
-    app.click("Clear workspace")
-    app.click("Clear everything")
-    app.expect_text("None is loaded yet")
-
-
-def test_a_pasted_signature_with_markup_stays_text(app):
+def test_markup_in_a_signature_stays_text_no_other_browser_sees_it_and_one_button_clears(app, visit):
     app.example(UNC)
     app.choose("Signature", "Paste a list")
     names = ["![x](http://127.0.0.1:1/x.png)", "<b>$a$</b>:red[y] _a_b_ www.a.org a@b.org -> --"]
@@ -80,6 +69,11 @@ def test_a_pasted_signature_with_markup_stays_text(app):
     verdict = app.main.locator(".st-key-verdict-keys-ntp").inner_text().replace("\u2060", "")
     legend = app.main.locator(".legendtext").all_text_contents()
     assert all(name in verdict and name in legend for name in names)
+
+    visit("subtypes").expect_text("None is loaded yet")
+    app.click("Clear workspace")
+    app.click("Clear everything")
+    app.expect_text("None is loaded yet")
 
 
 def test_a_derived_signature_serves_another_cohort(app):
