@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from pages.inputs.examples import open_example
+from pages.state.examples import SHOWCASE
 from pages.state.session import current_tab
 from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.data.paths import ASSETS
@@ -15,9 +16,8 @@ from prognos_core.readers.examples import EXAMPLES
 if TYPE_CHECKING:
     from prognos_core.analyses.result import Result
 
-EXAMPLE = "breast_unc_gse1992"
-_SIGNATURE = {"signature": EXAMPLES[EXAMPLE].signature}
-_CALLS = _SIGNATURE | {"truth": EXAMPLES[EXAMPLE].truth}
+_SIGNATURE = {"signature": EXAMPLES[SHOWCASE].signature}
+_CALLS = _SIGNATURE | {"truth": EXAMPLES[SHOWCASE].truth}
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class SignatureView:
 
     def result(self) -> Result:
         """Computed on the spot, and apart from the user's own results."""
-        cohort, results = open_example(EXAMPLE), current_tab().state.setdefault("start/tour_results", {})
+        cohort, results = open_example(SHOWCASE), current_tab().state.setdefault("start/tour_results", {})
         key = cohort.name, cohort.digest, self.analysis
         if key not in results:
             with st.spinner("Analysing the cohort"):
@@ -46,7 +46,7 @@ class SignatureView:
         """Go to its page, with this result, its settings and this figure open."""
         from pages.views.next_steps import Step
 
-        result, cohort = self.result(), open_example(EXAMPLE)
+        result, cohort = self.result(), open_example(SHOWCASE)
         settings = load_analysis(self.analysis).settings(**self.settings)
         current_tab().record((cohort.name, self.analysis), settings, result)
         section = {f"section/{self.analysis}": result.figure_captions[self.figure].section}

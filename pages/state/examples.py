@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from prognos_core.data.cohort import Cohort
 
+# Behind the pictures on Start and the tour. It is the slowest to read.
+SHOWCASE = "breast_unc_gse1992"
+
 
 @cache
 def example_cohort(name: str) -> Cohort:

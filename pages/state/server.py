@@ -19,12 +19,11 @@ from starlette.websockets import WebSocketClose
 
 from pages.state import sign_in
 from pages.state.browser_tabs import closable
-from pages.state.examples import example_cohort
+from pages.state.examples import SHOWCASE, example_cohort
 from pages.state.faults import withhold_messages
 from pages.state.store import STORE, release_memory
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.dashboard import is_loopback
-from prognos_core.readers.examples import EXAMPLES
 
 COOKIE = "prognos_workspace"
 _COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
@@ -85,9 +84,7 @@ MIDDLEWARE = [Middleware(_with_gate), Middleware(_with_cookie), Middleware(closa
 
 def _prepare() -> None:
     importlib.import_module("pages.frame.analysis_page")
-    for name, example in EXAMPLES.items():
-        if not example.synthetic:
-            example_cohort(name)
+    example_cohort(SHOWCASE)
     for name in COMMANDS:
         load_analysis(name)
 
