@@ -19,6 +19,8 @@ from prognos_core.stats.regression.risk_sets import RiskSets
 
 _MOST_STEPS = 200
 _ENTERING_AT_ONCE = 10
+# A stretch ends at this share of its first penalty, and takes the columns that would enter a little beyond its last.
+_STRETCH, _MARGIN = 0.75, 0.95
 
 
 class Point(NamedTuple):
@@ -30,6 +32,12 @@ class Point(NamedTuple):
 
 
 Loss = Callable[[np.ndarray], Point]
+
+
+def _gram(x: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """As the product of one array with itself, which takes half the work."""
+    scaled = x.T * np.sqrt(weights)
+    return scaled @ scaled.T
 
 
 def squared_loss(values: np.ndarray) -> Loss:
@@ -44,18 +52,19 @@ def _cox_point(sets: RiskSets, score: np.ndarray) -> Point:
 
     def information(x: np.ndarray) -> np.ndarray:
         means = sets.at_risk(x * weight[:, None], efron=False) / total[:, None]
-        return (x.T * expected) @ x - means.T @ means
+        return _gram(x, np.maximum(expected, 0)) - means.T @ means
 
     return Point(score @ sets.event - np.log(total).sum(), sets.event - expected, information)
 
 
 def outcome_loss(target: Outcome) -> Loss:
     """Logistic, or Cox with Breslow's ties as in glmnet."""
+    event = target.event.astype(float)
 
     def logistic(score: np.ndarray) -> Point:
         chance = expit(score)
-        value = target.event @ score - np.logaddexp(0, score).sum()
-        return Point(value, target.event - chance, lambda x: (x.T * (chance * (1 - chance))) @ x)
+        value = event.dot(score) - np.logaddexp(0, score).sum()
+        return Point(value, event - chance, lambda x: _gram(x, chance * (1 - chance)))
 
     if not isinstance(target, Survival):
         return logistic
@@ -75,9 +84,9 @@ def outcome_loss(target: Outcome) -> Loss:
 
         def information(x: np.ndarray) -> np.ndarray:
             means = (x[order] * weight[order, None]).cumsum(axis=0)[last] * (np.sqrt(events) / total)[:, None]
-            return (x.T * expected) @ x - means.T @ means
+            return _gram(x, expected) - means.T @ means
 
-        return Point(score @ target.event - events @ np.log(total), target.event - expected, information)
+        return Point(score.dot(event) - events.dot(np.log(total)), event - expected, information)
 
     return cox
 
@@ -95,46 +104,48 @@ def standardised(x: np.ndarray, target: Outcome) -> tuple[np.ndarray, np.ndarray
 
 def _newton_target(information: np.ndarray, pull: np.ndarray, beta: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """Descend the quadratic without changing a sign: a coefficient that reaches 0 stays there. Sign 0 is free."""
-    beta, free = beta.copy(), np.arange(len(beta))
+    target, free = np.zeros(len(beta)), np.arange(len(beta))
     while len(free):
-        step = dposv(information, pull)[1]
-        crossing = np.flatnonzero((beta[free] + step) * signs[free] < 0)
+        step = dposv(information.T, pull, lower=True)[1]
+        crossing = ((reached := beta + step) * signs < 0).nonzero()[0]
         if not len(crossing):
-            beta[free] += step
+            target[free] = reached
             break
-        shares = -beta[free[crossing]] / step[crossing]
+        shares = -beta[crossing] / step[crossing]
         share = shares.min()
-        beta[free] += share * step
-        keep = np.ones(len(free), bool)
-        keep[crossing[shares == share]] = False
-        beta[free[~keep]] = 0
-        free, pull, information = free[keep], (1 - share) * pull[keep], information[keep][:, keep]
-    return beta
+        keep = np.delete(np.arange(len(free)), crossing[shares == share])
+        free, beta, signs, pull = free[keep], (beta + share * step)[keep], signs[keep], (1 - share) * pull[keep]
+        information = information.take(keep, 0).take(keep, 1)
+    return target
 
 
 def _solve(
     x: np.ndarray, loss: Loss, l1: np.ndarray, l2: np.ndarray, beta: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, Point]:
-    def objective(point: Point, beta: np.ndarray) -> float:
-        return point.value - l1 @ np.abs(beta) - l2 @ beta**2 / 2
+    """Its arrays are so short that the time goes by the number of NumPy calls."""
 
-    point = loss(x @ beta)
+    def objective(point: Point, beta: np.ndarray) -> float:
+        return point.value - l1.dot(np.abs(beta)) - l2.dot(beta * beta) / 2
+
+    point, penalised, diagonal = loss(x.dot(beta)), l1 > 0, l2 + 1e-9 * len(x)
     for _ in range(_MOST_STEPS):
-        gradient = point.residuals @ x - l2 * beta
-        working = (beta != 0) | (l1 == 0)
-        signs = np.sign(np.where(working, beta, gradient) * l1)
+        gradient, resting = point.residuals.dot(x) - l2 * beta, (beta == 0) & penalised
+        signs = np.sign(beta + gradient * resting) * penalised
         pull = gradient - l1 * signs
-        excess = np.where(working, 0, pull * signs)
-        if max(excess.max(initial=0), np.abs(pull[working]).max(initial=0)) < tolerance:
+        excess = np.where(resting, np.abs(gradient) - l1, np.abs(pull))
+        if not np.count_nonzero(excess >= tolerance):
             break
-        entering = np.argsort(-excess, kind="stable")[: max(_ENTERING_AT_ONCE, working.sum() // 2)]
-        working[entering[excess[entering] > 0]] = True
+        entering, working = (resting & (excess > 0)).nonzero()[0], ~resting
+        if len(entering) > _ENTERING_AT_ONCE:
+            entering = entering[np.argsort(-excess[entering], kind="stable")]
+            entering = entering[: max(_ENTERING_AT_ONCE, working.sum() // 2)]
+        working[entering] = True
         at = working.nonzero()[0]
-        information = point.information(columns := x[:, at])
-        information.flat[:: len(at) + 1] += l2[at] + 1e-9 * len(x)
-        trial, before = beta.copy(), objective(point, beta)
+        information = point.information(x[:, at])
+        information.flat[:: len(at) + 1] += diagonal[at]
+        trial, before = np.zeros(len(beta)), objective(point, beta)
         trial[at] = _newton_target(information, pull[at], beta[at], signs[at])
-        while objective(point := loss(columns @ trial[at]), trial) < before - 1e-9:
+        while objective(point := loss(x.dot(trial)), trial) < before - 1e-9:
             trial = (beta + trial) / 2
         beta = trial
     else:
@@ -149,22 +160,29 @@ def elastic_net_path(
 
     `tolerance` bounds the error of the optimality conditions, per patient.
     """
-    beta = earlier = np.zeros(x.shape[1])
+    left, l1_factors = np.fromiter(penalties, float), len(x) * l1_ratio * factors
+    last_two, chosen = np.zeros((2, x.shape[1])), factors == 0
     gradient = np.abs(loss(np.zeros(len(x))).residuals @ x)
-    last = None
-    for penalty in penalties:
-        l1, l2 = len(x) * penalty * l1_ratio * factors, len(x) * penalty * (1 - l1_ratio) * factors
-        # Tibshirani's strong rule leaves out most columns, and the check on all of them brings back any that belong.
-        chosen = (beta != 0) | (gradient >= (l1 if last is None else 2 * l1 - last))
-        # Paths are smooth, so the last step is a good guess at the next.
-        guess = 2 * beta - earlier
-        earlier, beta = beta, guess * (guess * beta > 0)
-        while True:
-            at = np.flatnonzero(chosen)
-            beta[at], point = _solve(x[:, at], loss, l1[at], l2[at], beta[at], tolerance * len(x))
-            gradient = np.abs(point.residuals @ x)
-            if not (missed := (gradient > l1) & ~chosen).any():
-                break
-            chosen |= missed
-        last = l1
-        yield beta
+    # To read all columns costs more than to solve for the likely ones, so a stretch of the path shares one reading.
+    while len(left):
+        stretch = left[left >= _STRETCH * left[0]]
+        at = (chosen | (gradient >= _MARGIN * stretch[-1] * l1_factors)).nonzero()[0]
+        columns, sizes, betas, residuals = x[:, at], len(x) * factors[at], list(last_two[:, at]), []
+        for penalty in stretch:
+            # Paths are smooth, so the last step is a good guess at the next.
+            guess = 2 * betas[-1] - betas[-2]
+            l1, l2 = penalty * l1_ratio * sizes, penalty * (1 - l1_ratio) * sizes
+            beta, point = _solve(columns, loss, l1, l2, guess * (guess * betas[-1] > 0), tolerance * len(x))
+            betas.append(beta)
+            residuals.append(point.residuals)
+        gradients = np.abs(np.array(residuals) @ x)
+        missed = gradients > stretch[:, None] * l1_factors
+        missed[:, at] = False
+        # From the first penalty at which a column that was left out belongs, the stretch is solved again.
+        sound = int(np.argmax(np.r_[missed.any(axis=1), True]))
+        path = np.zeros((2 + sound, x.shape[1]))
+        path[:, at] = betas[: 2 + sound]
+        yield from path[2:]
+        left, last_two, gradient = left[sound:], path[-2:], gradients[-1]
+        chosen = (factors == 0) | (path[-1] != 0) | missed.any(axis=0)
+        chosen[at] |= not sound
