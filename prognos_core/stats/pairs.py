@@ -115,3 +115,16 @@ class Pairs:
                 shares += own * np.array([_below(level, other), *beaten])
             shares[1:][np.isnan(risks).any(axis=1)] = np.nan
         return shares / (shares[0].sum() / 2 or np.nan)
+
+    def products(self, risks: np.ndarray) -> np.ndarray:
+        """The sum over pairs of (its share of all)² u u', where u is 1 and then whether each score orders it rightly.
+
+        Among very many pairs, it is estimated from those of evenly spaced patients.
+        """
+        step = int(np.sqrt(len(self._rows) * risks.shape[1] / _FEW_PAIRS)) + 1
+        first, second = self._rows[::step, None], np.arange(0, risks.shape[1], step)
+        table = sum((r.level[second] < r.level[first]) * r.first[first] * r.second[second] for r in self._rankings)
+        table = np.ravel(table / (np.sum(table) * step or np.nan))
+        right = np.heaviside(risks[:, first] - risks[:, None, second], 0.5).reshape(len(risks), -1)
+        u = np.vstack([table, right * table])
+        return u @ u.T

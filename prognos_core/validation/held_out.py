@@ -48,6 +48,8 @@ class Part:
 
 
 Statistic = Callable[[Part, Truth], np.ndarray]
+# From estimates to the low and the high ends of their intervals.
+Limits = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,14 +124,14 @@ class HeldOut:
                     values.append(statistic(Part("", whole.rows[draw], whole.values.take(draw, -1)), truth[draw]))
         return np.array(values)
 
-    def summarise(self, values: np.ndarray, level: float = 0.95, margin: np.ndarray | None = None) -> Estimate:
+    def summarise(self, values: np.ndarray, level: float = 0.95, limits: Limits | None = None) -> Estimate:
         """Estimate and interval from the values of `per_split`, or from differences between them.
 
-        Without a `margin`, the interval comes from the spread of the values.
+        Without `limits`, the interval comes from the spread of the values.
         """
         value, low, high = self._interval(values, level)
-        if margin is not None:
-            low, high = value - margin, value + margin
+        if limits is not None:
+            low, high = limits(value)
         # Splits that all agree, as on a perfectly separable cohort, prove no more than the rule of three allows.
         floor = np.where(high - low < 1e-12, -np.log(1 - level) / len(self.truth.target.first_rows), 0)
         return Estimate(value, low - floor, high + floor)

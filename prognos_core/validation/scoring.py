@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -101,13 +101,13 @@ class Scores(Metrics):
 
     def _estimate(self, metric: str | None, level: float = 0.95, reference: int | None = None) -> Estimate:
         """Of each model, or of its difference from the one at the position `reference`."""
-        metric, margin = metric or self.primary, None
+        metric, limits = metric or self.primary, None
         if metric in _PAIRS and len(self.held_out.judged) > 1:
             if metric not in self._errors:
                 self._errors[metric] = RankError(self.held_out, _PAIRS[metric])
-            margin = self._errors[metric].margins(level, reference)
+            limits = partial(self._errors[metric].limits, level=level, reference=reference)
         values = self.values(metric)
-        return self.held_out.summarise(values if reference is None else values - values[:, [reference]], level, margin)
+        return self.held_out.summarise(values if reference is None else values - values[:, [reference]], level, limits)
 
     def metric(self, metric: str | None = None) -> pd.DataFrame:
         estimate = np.column_stack(self._estimate(metric))

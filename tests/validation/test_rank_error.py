@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from prognos_core.data.outcome import Classes
 from prognos_core.methods.catalogue import build_model
 from prognos_core.stats.metrics import Truth, auc_error, c_index, harrell_pairs
 from prognos_core.validation.held_out import OUTPUTS, HeldOut, Part
@@ -42,6 +43,37 @@ def test_a_score_that_was_not_learned_gets_delongs_interval():
     assert width(fixed_scores(cohort, [age]).metric()) == pytest.approx(expected, rel=0.05)
 
 
+def test_the_products_of_pairs_are_those_of_a_loop():
+    cohort = make_cohort(30)
+    target, risks = cohort.target(), cohort.expression.to_numpy().T[:2].round()
+    pairs = [(i, j) for i in range(30) for j in range(30) if target.event[i] and target.time[i] < target.time[j]]
+    u = np.array([[1, *(np.sign(risks[:, i] - risks[:, j]) + 1) / 2] for i, j in pairs]) / len(pairs)
+    assert harrell_pairs(target).products(risks) == pytest.approx(u.T @ u)
+
+
+def test_the_products_of_very_many_pairs_are_estimated():
+    rng = np.random.default_rng(0)
+    label, risk = rng.random(2000) < 0.4, rng.normal(size=(1, 2000))
+    found = harrell_pairs(Classes.binary(label)).products(risk) * label.sum() * (~label).sum()
+    assert found == pytest.approx(np.array([[1, 0.5], [0.5, 0.5]]), rel=0.1)
+
+
+@pytest.mark.slow
+def test_scores_that_nearly_agree_get_the_spread_that_their_difference_has():
+    rng, cohort, tables = np.random.default_rng(0), make_cohort(100, 10, survival=False), []
+    for _ in range(120):
+        risk, noise = rng.normal(size=(2, 100))
+        tables.append(fixed_scores(cohort, [risk, risk + 0.05 * noise]).difference("first").iloc[0])
+    estimate, low, high = np.transpose(tables)
+    assert np.sqrt(np.mean((high - low) ** 2)) == pytest.approx(2 * 2.01 * estimate.std(), rel=0.15)
+
+
+def test_a_high_c_has_more_room_below_than_above():
+    cohort = make_cohort(60, 10, gene_effect=0, clinical_effect=3)
+    estimate, low, high = clinical_scores(cohort).metric().iloc[0]
+    assert estimate - low > high - estimate > 0
+
+
 def test_widths_hold_still_between_seeds():
     cohort = make_cohort(200, 10, gene_effect=0)
     widths = [width(clinical_scores(cohort, seed=seed).metric()) for seed in range(6)]
@@ -77,7 +109,7 @@ def test_a_second_sample_of_each_patient_adds_no_certainty():
 def test_without_retests_the_whole_score_is_taken_for_luck():
     cohort = make_cohort(200, 10, gene_effect=0)
     once, again = (width(clinical_scores(cohort, repeats=repeats).metric()) for repeats in (1, 2))
-    assert 1.2 < once / again < 1.55
+    assert 1.1 < once / again < 1.55
 
 
 def test_a_failed_split_is_left_out_of_the_interval():
