@@ -16,7 +16,7 @@ from tests.cohorts import make_cohort
 
 PATIENTS, GENES, COHORTS = 100, 200, 50
 # With fewer, the error of the truth itself would cost a point of coverage.
-NEW_PATIENTS = 5000
+NEW_PATIENTS, FIRST_SEED = 4000, 5000
 MODELS = ("clinical", "voting", "ridge")
 # The effects of the genes and of the clinic.
 DATA = {"Nothing predicts": (0, 0), "Only the clinic predicts": (0, 0.7), "Both predict": (1, 0.7)}
@@ -55,7 +55,8 @@ def _covers(plan: Plan, data: str, seed: int) -> pd.Series:
 
 
 def coverage(plan: Plan, cohorts: int) -> pd.DataFrame:
-    shares = {data: pd.DataFrame(list(run_tasks(_covers, (plan, data), range(cohorts), None))).mean() for data in DATA}
+    seeds = range(FIRST_SEED, FIRST_SEED + cohorts)
+    shares = {data: pd.DataFrame(list(run_tasks(_covers, (plan, data), seeds, None))).mean() for data in DATA}
     return pd.DataFrame(shares).reset_index(names=plan.describe())
 
 
@@ -77,6 +78,6 @@ def false_verdicts() -> pd.DataFrame:
 
 if __name__ == "__main__":
     with computing():
-        for plan, cohorts in ((Plan(), 200), (Plan("monte-carlo", splits=25), 40)):
+        for plan, cohorts in ((Plan(), 400), (Plan("monte-carlo", splits=25), 40)):
             print(markdown(coverage(plan, cohorts), ".1%"), end="\n\n")
         print(markdown(false_verdicts(), ".0%"))
