@@ -57,6 +57,7 @@ _MODEL_COLOURS = {
     "sum": ORANGE,
     "prevalidated": BLUE,
     "ridge": SKY,
+    "modules": PALETTE[7],
     "lasso": PALETTE[8],
     "trees": PURPLE,
     "netrank": PALETTE[9],

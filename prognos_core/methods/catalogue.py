@@ -79,9 +79,10 @@ MODELS: dict[str, Method] = {
         _PAPER_BOOSTING | {"prevalidation": "leave-one-out", "weighting": "absolute"},
     ),
     "ridge": Method("Ridge on clinical and all genes", "linear:RidgeModel", 0.08),
+    "modules": Method("Clinical plus gene modules", "modules:ModuleModel", 0.06),
     "lasso": Method("Clinical and a few genes", "lasso:LassoModel", 0.3),
     "consensus": Method(
-        "Blend of ridge, boosting and trees", "consensus:ConsensusModel", 0.5, published={"as_published": True}
+        "Blend of regressions and trees", "consensus:ConsensusModel", 0.5, published={"as_published": True}
     ),
     "random": Method("Random genes", "linear:RandomGenesModel", 0.03),
     "cart": Method("Classification tree", "comparators:CartModel", 0.03, HOSHIDA),
@@ -117,7 +118,7 @@ RANKER_TITLES = {
     "rewired": "Rewired network",
 }
 # Their scores are weighted sums of genes and clinical terms, and so have an equation.
-LINEAR = ("clinical", "boost", "sum", "prevalidated", "ridge", "lasso", "random", "voting")
+LINEAR = ("clinical", "boost", "sum", "prevalidated", "ridge", "modules", "lasso", "random", "voting")
 
 
 def citations(names: Iterable[str]) -> list[str]:

@@ -1,12 +1,12 @@
 """The recommended model: a calibrated blend of the others."""
 
-from collections.abc import Iterable
 from dataclasses import field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import PositiveFloat, PositiveInt
+from scipy.special import expit
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.network import Network
@@ -15,33 +15,25 @@ from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import MODELS, build_model
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
 from prognos_core.methods.linear import BorrowingModel, nonnegative_weights
+from prognos_core.methods.modules import log_odds_of_an_effect
 from prognos_core.runtime.workers import one_thread
-from prognos_core.stats.added_value import added_value_p
 from prognos_core.validation.reuse import reusing
 from prognos_core.validation.sparing import without_intervals
 
 # These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
-_ON_LINK_SCALE = ("clinical", "ridge", "boost", "sum", "prevalidated", "trees")
-# The members that keep every gene share half of the prior weight, and those that select a few share the other half.
-_KEEP_EVERY_GENE = ("ridge",)
-# At this p-value for the genes' added value, the members and the clinical model weigh the same.
-_EVEN_AT_P = 0.2
+_ON_LINK_SCALE = ("clinical", "ridge", "modules", "boost", "sum", "prevalidated", "trees")
+# Without genes, the clinical model leaves this much weight to members that can do without them.
+_TRUST_WITHOUT_GENES = 1 / 6
 # The most weight that passes to a ridge that borrows, and the borrowed score's variance at which half of that does.
 _MOST_TO_BORROWER, _HALF_AT_VARIANCE = 0.6, 0.01
-_GENES_TESTED, _FLIPS = 3000, 499
-
-
-def prior_shares(members: Iterable[str]) -> np.ndarray:
-    """Equal between the two kinds of member, and equal within each."""
-    _, kind, sizes = np.unique([name in _KEEP_EVERY_GENE for name in members], return_inverse=True, return_counts=True)
-    return 1 / (len(sizes) * sizes[kind])
+_GENES_TESTED = 3000
 
 
 class ConsensusModel(BorrowingModel):
     """A weighted sum of its members' scores.
 
     Each member scores the training patients from fits that did not see them. The outcome is regressed on those
-    scores, with the weights drawn towards `prior_shares`. The weaker the evidence that the genes add anything, the
+    scores, with the weights drawn towards equal shares. The weaker the evidence that the genes have an effect, the
     more of the weight then passes to the clinical model. With a loan, ridge borrows, and gains weight as far as the
     loan matters to it. The sum is calibrated on the same scores.
 
@@ -53,7 +45,7 @@ class ConsensusModel(BorrowingModel):
         as_published: The members follow their papers.
     """
 
-    members: tuple[str, ...] = ("ridge", "sum", "trees")
+    members: tuple[str, ...] = ("ridge", "modules", "sum", "trees")
     spread: PositiveFloat = 0.25
     network: Network | None = field(default=None, metadata={"stored": False})
     most_variable: PositiveInt | Literal["auto"] | None = "auto"  # type: ignore[assignment]
@@ -86,14 +78,13 @@ class ConsensusModel(BorrowingModel):
         members = self.members_.values()
         held_out = np.column_stack([self._held_out(member, X, target) for member in members])
         scales = np.array([self._scale(name) for name in self.members_])
-        prior, blended = prior_shares(chosen), np.isin(list(self.members_), chosen)
+        prior, blended = np.full(len(chosen), 1 / len(chosen)), np.isin(list(self.members_), chosen)
         self.shares_ = np.zeros(len(members))
         self.shares_[blended] = nonnegative_weights(
             (held_out * scales)[:, blended], target, prior, self.spread * prior.mean()
         )
         if self.clinical and "clinical" in self.members_:
-            trust = _EVEN_AT_P / (_EVEN_AT_P + self._added_value_p(X, target))
-            self._pass_weight("clinical", 1 - trust)
+            self._pass_weight("clinical", 1 - self._trust(X, target))
         if self.loan and "ridge" in self.members_:
             variance = self.members_["ridge"].trace_["borrowed_variance"]
             self._pass_weight("ridge", _MOST_TO_BORROWER * variance / (variance + _HALF_AT_VARIANCE))
@@ -104,11 +95,11 @@ class ConsensusModel(BorrowingModel):
     def _pass_weight(self, member: str, share: float) -> None:
         self.shares_ = (1 - share) * self.shares_ + share * np.isin(list(self.members_), member)
 
-    def _added_value_p(self, X: pd.DataFrame, target: Outcome) -> float:
+    def _trust(self, X: pd.DataFrame, target: Outcome) -> float:
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable
         genes = GeneScaler.learn(genes_of(X, tuple(self.clinical)), count)
         design = replace(self.encoder_, genes=genes).transform(X, self.clinical)
-        return added_value_p(design.genes, design.clinical, target, _FLIPS, self.random_state)
+        return float(expit(log_odds_of_an_effect(design, target))) if len(genes.names) else _TRUST_WITHOUT_GENES
 
     def _member(self, name: str) -> RiskModel:
         if name == "consensus":

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.linalg import orth, solve
 from scipy.optimize import brentq
 from scipy.special import expit
@@ -15,6 +14,7 @@ from scipy.stats import rankdata
 
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.stats.components import leading_components
+from prognos_core.stats.modules import module_loadings
 from prognos_core.stats.regression.risk_sets import RiskSets
 from prognos_core.stats.regression.solver import regress
 from prognos_core.stats.screens import top
@@ -26,7 +26,6 @@ WEAK_PENALTY = 0.5
 _MIRRORS = 50
 _BLOCK = 2000
 _OUTLIER = 2.5
-_MODULE_GENES, _MOST_MODULES = 25, 400
 # The three summaries of many genes often find the same signal, so the p of each counts double when the least is taken.
 _HANDICAPS = np.array([2, 2, 1, 1, 2])[:, None]
 
@@ -77,18 +76,6 @@ def _expected(clinical: np.ndarray, target: Outcome) -> tuple[np.ndarray, np.nda
     # The expected count is the usual variance. But it knows the patient's own time, as no flipped residual's does,
     # which makes the null too narrow where most patients have the event. Its mean is the chance of an event.
     return hazard * sets.accumulated(1 / sets.at_risk(hazard)), _event_chance(score, target.event.sum())
-
-
-def _modules(genes: np.ndarray) -> np.ndarray:
-    """Averages of co-expressed genes, grown from every tenth gene. They are less noisy than their members."""
-    modules, size = genes[:, :: max(10, genes.shape[1] // _MOST_MODULES)], min(_MODULE_GENES, genes.shape[1])
-    for _ in range(2):
-        likeness = modules.T @ genes
-        strength = np.abs(likeness)
-        near = np.flatnonzero(strength >= np.partition(strength, -size, axis=1)[:, [-size]])
-        modules = (sparse.csr_array((likeness.take(near), np.divmod(near, genes.shape[1])), likeness.shape) @ genes.T).T
-        modules /= modules.std(axis=0) + 1e-12
-    return modules
 
 
 def _components(genes: np.ndarray) -> np.ndarray:
@@ -168,7 +155,8 @@ class BeyondClinic:
     def p_values(self, flips: int = FLIPS, seed: int = 0) -> pd.Series:
         """`combined` is the answer: the least of the others, corrected on the same flips."""
         residuals, genes = self.flipped(flips, seed), self.genes
-        modules, components = (_unexplained(of(genes), self.basis, self.weights) for of in (_modules, _components))
+        pooled = genes @ module_loadings(genes).T, _components(genes)
+        modules, components = (_unexplained(each, self.basis, self.weights) for each in pooled)
         total, strongest = np.zeros(flips + 1), np.zeros((flips + 1, STRONGEST), np.float32)
         for start in range(0, genes.shape[1], _BLOCK):
             squares = self._squares(residuals, genes[:, start : start + _BLOCK])

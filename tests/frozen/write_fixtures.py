@@ -20,8 +20,8 @@ from prognos_core.readers.settings import DataSettings
 from tests.cohorts import make_cohort
 
 FIXTURES = Path(__file__).parent / "fixtures"
-# A fixture is a file that a release wrote, and no release has lasso yet.
-NAMES = [*(name for name in MODELS if name != "lasso"), "class_outcome", "signature"]
+# A fixture is a file that a release wrote, and no release has lasso or modules yet.
+NAMES = [*(name for name in MODELS if name not in ("lasso", "modules")), "class_outcome", "signature"]
 QUICK = {"folds": 2, "repeats": 1, "jobs": 1}
 EXAMPLE_PATIENT = "shby020"
 

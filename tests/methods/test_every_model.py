@@ -11,7 +11,6 @@ from sklearn.pipeline import Pipeline
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes
 from prognos_core.methods.catalogue import MODELS, build_model
-from prognos_core.methods.consensus import prior_shares
 from prognos_core.validation.cuts import Cut
 from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
@@ -132,9 +131,8 @@ def test_typed_parameters_are_checked():
         build_model("boost", genes=1)
 
 
-def test_consensus_starts_from_equal_weights_for_the_two_kinds_of_member():
+def test_consensus_starts_from_equal_weights():
     cohort = make_cohort()
     model = build_model("consensus", clinical=cohort.covariates, spread=1e-4).fit(cohort.features(), cohort.outcome.y)
-    assert list(model.members_) == ["ridge", "sum", "trees", "clinical"]
-    assert model.shares_[:3] / (1 - model.shares_[3]) == pytest.approx([0.5, 0.25, 0.25], abs=1e-3)
-    assert prior_shares(["sum", "trees", "ntp"]) == pytest.approx([1 / 3] * 3)
+    assert list(model.members_) == ["ridge", "modules", "sum", "trees", "clinical"]
+    assert model.shares_[:4] / (1 - model.shares_[4]) == pytest.approx([0.25] * 4, abs=1e-3)
