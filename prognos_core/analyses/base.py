@@ -48,10 +48,6 @@ class AnalysisSettings(Settings):
         return self.gene_lists("signature", "then_signature", "fixed_genes")
 
 
-def clinical_columns(cohort: Cohort) -> list[str]:
-    return list(cohort.clinical.columns)
-
-
 def grouping_columns(cohort: Cohort) -> list[str]:
     """Clinical columns with few enough values to be classes."""
     return [name for name in cohort.clinical if 2 <= cohort.clinical[name].nunique() <= 20]

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Context
 from typing import Any
 
-import pandas as pd
-
 from prognos_core.data.errors import counted
 from prognos_core.data.event_names import UNNAMED_EVENT, event_noun, event_words
 from prognos_core.data.labels import Labelled, class_words, label_key
@@ -192,9 +190,6 @@ class Card(Labelled):
             return "not estimated"
         beside = f"; clinical only {texts['clinical']}" if "clinical" in texts and self.model != "clinical" else ""
         return f"{METRIC_TITLES[self.metric]} {texts[self.model]}{beside}"
-
-    def performance_table(self) -> pd.DataFrame:
-        return pd.DataFrame(list(self.performance), columns=["model", "metric", "estimate", "low", "high"])
 
 
 @dataclass(frozen=True)

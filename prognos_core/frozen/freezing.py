@@ -152,10 +152,6 @@ def doubts(name: str, scores: Metrics) -> list[str]:
     return []
 
 
-def _lender_words(lender: Cohort) -> str:
-    return f"{public_origin(lender)[0]} ({len(lender):,} patients, {lender.target().describe()})"
-
-
 def freeze_risk(
     cohort: Cohort,
     name: str,
@@ -187,7 +183,7 @@ def freeze_risk(
         endpoint="",
         events=int(target.event.sum()),
         retains=retains(cohort, model, derived=bool(chose)),
-        lenders=tuple(map(_lender_words, lenders)),
+        lenders=tuple(f"{public_origin(c)[0]} ({len(c):,} patients, {c.target().describe()})" for c in lenders),
         parameters={key: str(value) for key, value in model.get_params(deep=False).items() if key not in NOT_TYPED},
         validation=f"{plan.describe()}, within the training cohort",
         performance=tuple(scores.table.round(10).itertuples(index=False, name=None)),

@@ -234,8 +234,8 @@ class FrozenRisk:
             clinical[name] = clinical[name].mask([name in group for group in groups])
         return pd.concat([pd.DataFrame(values, columns=genes.columns), clinical], axis=1)
 
-    def leading_genes(self, patient: pd.DataFrame, count: int = 3) -> list[str]:
-        """The genes that move one patient's score most, whatever the clinical values."""
+    def leading_genes(self, patient: pd.DataFrame) -> list[str]:
+        """The three genes that move one patient's score most, whatever the clinical values."""
         if not len(self.genes):
             return []
         patient = self._without(patient, [[variable.name for variable in self.variables]])
@@ -246,7 +246,7 @@ class FrozenRisk:
             block = tried[start : start + _GENES_AT_ONCE]
             change[block] = self.model.predict_risk(self._without(patient, [[gene] for gene in block]))
         change = (change - self.model.predict_risk(patient)[0]).abs()
-        return list(change[change > TIE].nlargest(count).index)
+        return list(change[change > TIE].nlargest(3).index)
 
     def drivers(self, patient: pd.DataFrame, at: float | None, genes: list[str]) -> pd.DataFrame:
         """How far each value moves one patient's probability from what it would be if that value were unknown."""

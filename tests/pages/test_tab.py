@@ -9,7 +9,7 @@ from pages.state import session
 from pages.state.store import STORE
 from pages.state.tab import Tab
 from pages.state.workspace import Workspace
-from prognos_core.analyses.base import Analysis, AnalysisSettings
+from prognos_core.analyses.base import AnalysisSettings, CohortAnalysis
 from prognos_core.analyses.result import Result
 from tests.cohorts import make_cohort
 
@@ -31,7 +31,7 @@ def test_a_duplicate_starts_from_the_same_choices_and_shares_none():
 
 def test_a_run_in_one_tab_neither_cancels_nor_replaces_that_of_another():
     gates = [threading.Event(), threading.Event()]
-    analysis = Analysis(
+    analysis = CohortAnalysis(
         "slow",
         "",
         AnalysisSettings,

@@ -13,7 +13,7 @@ from pages.state.store import Store
 from pages.state.tab import Tab
 from pages.state.workspace import Workspace
 from pages.views.result import is_current
-from prognos_core.analyses.base import Analysis, AnalysisSettings
+from prognos_core.analyses.base import AnalysisSettings, CohortAnalysis
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Origin
 from prognos_core.data.errors import PrognosError
@@ -85,7 +85,7 @@ def test_new_names_retell_the_results_and_fit_nothing(name):
     workspace.signatures["own"] = None, "Ward"
     gate.set()
     tab = Tab(workspace)
-    first, second = (Analysis(command, "", AnalysisSettings, compute, tell) for command in ("first", "second"))
+    first, second = (CohortAnalysis(command, "", AnalysisSettings, compute, tell) for command in ("first", "second"))
     assert tab.start(first, cohort, AnalysisSettings()).finished.wait(30)
     gate.clear()
     running = tab.start(second, cohort, AnalysisSettings(seed=1))

@@ -270,10 +270,8 @@ def apply_model(frozen: Frozen, whole: Cohort, settings: TrialSettings) -> Appli
 
 def measure(frozen: FrozenRisk, applied: Applied, given: Cohort, settings: TrialSettings) -> Numbers:
     """All that can be pooled with other cohorts. `given` is the cohort before anyone was left out."""
-    cohort, rivals = (
-        applied.cohort,
-        [settings.score(name) for name in dict.fromkeys([*settings.scores, *settings.own_names()])],
-    )
+    cohort = applied.cohort
+    rivals = [settings.score(name) for name in dict.fromkeys([*settings.scores, *settings.own_names()])]
     # A name that is no score is the user's slip, unlike a score whose genes this cohort lacks.
     settings.ready([rival.name for rival in rivals if isinstance(rival, ColumnScore)], cohort)
     patients = Scored.of(cohort, applied.predictions, settings.adjust or cohort.covariates)

@@ -47,6 +47,7 @@ def measure_titles(target: Outcome) -> dict[str, str]:
     """In the order of a table."""
     main, by = METRIC_TITLES[target.metric], f" at {target.at()}" if target.horizon else ""
     return {
+        "patients": "Patients (events)",
         "ratio": f"{target.ratio.capitalize()} ratio per SD",
         "adjusted_ratio": f"Adjusted {target.ratio} ratio per SD",
         target.metric: main,
@@ -65,15 +66,15 @@ def measure_text(metric: str, estimate: float, low: float, high: float) -> str:
     return "not estimable" if np.isnan(estimate) else interval_text(estimate, low, high, _FORMS.get(metric, ".2f"))
 
 
-def side_by_side(table: pd.DataFrame, columns: pd.Series, target: Outcome) -> pd.DataFrame:
-    """As a paper prints it: a row for each measure, and a column for each value of `columns`."""
-    titles, shown = measure_titles(target), {}
+def side_by_side(table: pd.DataFrame, columns: pd.Series, titles: dict[str, str]) -> pd.DataFrame:
+    """As a paper prints it: a row for each of the measures in `titles`, and a column for each value of `columns`."""
+    shown = {}
     for name, rows in table.groupby(columns, sort=False):
-        counts = {"Patients (events)": f"{rows['patients'].max():,.0f} ({rows['events'].max():,.0f})"}
         cells = rows[["metric", *ESTIMATE]].itertuples(index=False)
-        shown[name] = counts | {titles[row[0]]: measure_text(*row).replace("95% CI ", "") for row in cells}
-    order = ["Patients (events)", *(title for metric, title in titles.items() if metric in set(table["metric"]))]
-    return pd.DataFrame(shown).reindex(order).fillna("").reset_index(names="Measure", allow_duplicates=True)
+        shown[name] = {row[0]: measure_text(*row).replace("95% CI ", "") for row in cells}
+        shown[name]["patients"] = f"{rows['patients'].max():,.0f} ({rows['events'].max():,.0f})"
+    seen = pd.DataFrame(shown).reindex(list(titles)).dropna(how="all").rename(index=titles)
+    return seen.fillna("").reset_index(names="Measure", allow_duplicates=True)
 
 
 def subgroup_names(table: pd.DataFrame, names: Labelled) -> pd.Series:
@@ -150,7 +151,7 @@ def add_measures(result: Result, cohort: Cohort, numbers: Numbers) -> None:
     if (ratios := ratios[ratios["metric"].isin(("ratio", "adjusted_ratio"))])["estimate"].notna().any():
         title, reading = measure_titles(target)["ratio"], "Right of the dotted line, a higher score is a higher risk."
         result.add_figure("ratios", partial(pooled_forest, ratios, title), title, reading, SUMMARY)
-    shown = side_by_side(table, names, target)
+    shown = side_by_side(table, names, measure_titles(target))
     result.add_table("measures", table, "The model in this cohort", MEASURES_READING, SUMMARY, shown)
     for variable, rows in table[table["variable"] != ""].groupby("variable", sort=False):
         add_interaction(result.verdict, cohort.label(str(variable)), rows["interaction_p"].iloc[0], target)

@@ -169,7 +169,7 @@ def tell_risks(frozen: FrozenRisk, cohort: Cohort, numbers: Numbers) -> Result:
     if rivals := numbers["rivals"]:
         add_rivals(result, table := rival_table(numbers), table, rivals, target)
         result.methods += "".join(f" {rival['methods']}" for rival in rivals)
-    inside = card.performance_table().rename(columns={"estimate": "training_held_out"}).iloc[:, :3]
+    inside = pd.DataFrame([row[:3] for row in card.performance], columns=["model", "metric", "training_held_out"])
     metrics = performance.metrics.round(12).merge(inside[~inside["metric"].isin(AT_THE_CUT)], how="left")
     reading = f"For {cohort.predicted()}. {cut} {CUT_SERVES}"
     text = f"{reading} The last column is from the training cohort, for {card.predicted()}."

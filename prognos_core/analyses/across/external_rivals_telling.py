@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from prognos_core.analyses.across.external_measures import ESTIMATE
-from prognos_core.analyses.across.external_measures_telling import measure_text
+from prognos_core.analyses.across.external_measures_telling import measure_text, side_by_side
 from prognos_core.analyses.result import Numbers, Result
 from prognos_core.data.outcome import Outcome
 from prognos_core.validation.scoring import METRIC_TITLES
@@ -43,17 +42,12 @@ def rival_cautions(numbers: Numbers) -> list[str]:
 
 def add_rivals(result: Result, table: pd.DataFrame, lead: pd.DataFrame, rivals: list[Numbers], target: Outcome) -> None:
     """`lead` has the rows to report: those of the one cohort, or the pooled ones."""
-    names, titles, shown = {rival["name"]: rival["title"] for rival in rivals}, rival_titles(target), {}
-    for name, rows in lead.groupby("rival", sort=False):
-        cells = {row[0]: measure_text(*row) for row in rows[["metric", *ESTIMATE]].itertuples(index=False)}
-        shown[names[name]] = {titles[metric]: text.replace("95% CI ", "") for metric, text in cells.items()}
-        for beside in rows[rows["metric"] == "mine_beside"].itertuples():
-            adds = "still adds" if beside.low > 1 else "does not clearly add"
-            result.verdict.details.append(
-                f"Beside “{names[name]}”, the score {adds}: {target.ratio} ratio {cells['mine_beside']}."
-            )
-    order = [title for metric, title in titles.items() if metric in set(lead["metric"])]
-    seen = pd.DataFrame(shown).reindex(order).fillna("").reset_index(names="Measure", allow_duplicates=True)
+    names = {rival["name"]: rival["title"] for rival in rivals}
+    for row in lead[lead["metric"] == "mine_beside"].itertuples():
+        adds = "still adds" if row.low > 1 else "does not clearly add"
+        ratio = measure_text(row.metric, row.estimate, row.low, row.high)
+        result.verdict.details.append(f"Beside “{names[row.rival]}”, the score {adds}: {target.ratio} ratio {ratio}.")
+    seen = side_by_side(lead, lead["rival"].map(names), rival_titles(target))
     result.add_table("rivals", table, "This model and its rivals", _READING, RIVALS, seen)
     result.citations += [rival["citation"] for rival in rivals if rival["citation"]]
     result.notes += [note for rival in rivals for note in rival["notes"]]

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from prognos_core.analyses.base import AnalysisSettings, clinical_columns, grouping_columns
+from prognos_core.analyses.base import AnalysisSettings, grouping_columns
 from prognos_core.analyses.circularity import Independence
 from prognos_core.analyses.parts.group_survival import GroupSurvival
 from prognos_core.analyses.result import Numbers
@@ -69,7 +69,10 @@ class NtpSettings(AnalysisSettings):
         high=1,
     )
     tracks: tuple[str, ...] = setting(
-        (), "Heatmap tracks", "Clinical columns to draw above the heatmap.", options=clinical_columns
+        (),
+        "Heatmap tracks",
+        "Clinical columns to draw above the heatmap.",
+        options=lambda c: list(c.clinical),
     )
     as_published: bool = setting(
         False,

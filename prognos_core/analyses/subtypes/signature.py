@@ -33,10 +33,6 @@ class SignatureSettings(AnalysisSettings):
     )
 
 
-def per_class(counts: pd.Series) -> str:
-    return some((f"{count:,} for {name}" for name, count in counts.items()), 10)
-
-
 def compute(cohort: Cohort, settings: SignatureSettings) -> Numbers:
     labels = label_column(cohort, settings.by)
     if labels is None:
@@ -60,15 +56,14 @@ def compute(cohort: Cohort, settings: SignatureSettings) -> Numbers:
     markers = choose_markers(tests, settings.fdr, settings.most)
     counts = markers["class"].value_counts().reindex(sorted(sizes.index), fill_value=0)
     if not counts.all():
+        found = some((f"{count:,} for {name}" for name, count in counts.items()), 10)
         raise PrognosError(
-            f"At FDR < {settings.fdr:g} some classes have no marker ({per_class(counts)}). "
-            "Raise `fdr`, or merge classes."
+            f"At FDR < {settings.fdr:g} some classes have no marker ({found}). Raise `fdr`, or merge classes."
         )
-    scaling = pd.DataFrame(vars(scaler.take(scaler.names.get_indexer(markers["gene"]))))
     numbers = {
         "signature": markers[["gene", "class"]],
         "markers": markers,
-        "scaling": scaling.assign(**{"class": markers["class"].to_numpy()}),
+        "scaling": pd.DataFrame(vars(scaler.take(scaler.names.get_indexer(markers["gene"])))),
         "labels": labels.to_frame(),
     }
     add_fingerprints(numbers, expression, "signature", "markers")

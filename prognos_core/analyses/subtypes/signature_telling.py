@@ -14,8 +14,8 @@ from prognos_core.methods.catalogue import HOSHIDA
 def derive_signature(numbers: Numbers, cohort: Cohort, settings: SignatureSettings) -> Result:
     """Find the genes that mark each class. The table `signature` classifies other cohorts; `markers` has the tests."""
     markers, labels = numbers["markers"], numbers["labels"].iloc[:, 0]
-    column = cohort.label(labels.name)
-    seen = markers.assign(**{"class": markers["class"].map(partial(cohort.level, labels.name))})
+    column, classes = cohort.label(labels.name), markers["class"].map(partial(cohort.level, labels.name))
+    seen = markers.assign(**{"class": classes})
     keys = [Key(f"Genes high in {column} {name}", f"{count:,}") for name, count in seen.groupby("class").size().items()]
     result = Result(
         Verdict(
@@ -35,9 +35,7 @@ def derive_signature(numbers: Numbers, cohort: Cohort, settings: SignatureSettin
     result.add_table("signature", numbers["signature"], "Signature", text)
     result.add_table("markers", markers, "Marker statistics", shown=seen)
     order = labels.sort_values(kind="stable").index
-    scaling = numbers["scaling"].assign(
-        **{"class": numbers["scaling"]["class"].map(partial(cohort.level, labels.name))}
-    )
+    scaling = numbers["scaling"].assign(**{"class": classes.to_numpy()})
     draw = partial(marker_heatmap, cohort.expression, scaling, order, {column: cohort.seen(labels)})
     reading = "Red is high expression. The blocks are sharp by construction, and are no evidence for the signature."
     result.add_figure("heatmap", draw, "Markers", reading)

@@ -58,10 +58,6 @@ def with_labels(table: pd.DataFrame, labels: dict[str, str]) -> pd.DataFrame:
     return table.assign(**{name: table[name].map(lambda text: labels.get(text, text), "ignore") for name in columns})
 
 
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
 def _test_text(division: Division, tests: pd.DataFrame, outcome: Survival) -> str:
     p, *trend = map(p_text, tests["p"])
     name = "log-rank" if outcome.causes is None else "Gray's test"
@@ -107,7 +103,7 @@ def verdict(division: Division, ratios: pd.DataFrame, tests: pd.DataFrame, cohor
         test = _test_text(division, tests, cohort.survival())
         groups = f"Split {division.how}, the groups" if factor.numeric else f"The groups of {in_sentence(factor)}"
         said.keys.append(Key(groups, "differ" if p < 0.05 else "do not clearly differ", test))
-        line = _capital(test) if test.startswith("log") else test
+        line = test.replace("log-rank", "Log-rank", 1)
     return said, line
 
 

@@ -1,6 +1,7 @@
 """Do hazard ratios stay the same over time? The score test of R's cox.zph, since survival 3.0."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -35,10 +36,7 @@ def check_hazards(model: RatioModel) -> HazardsCheck:
     fit, x, outcome, variables = model.fit, model.terms.to_numpy(float), model.target, model.variables
     assert isinstance(outcome, Survival)
     coefficients, errors = fit.estimates
-    sets, curve = (
-        RiskSets(outcome),
-        kaplan_meier(Survival(model.outcome.time, model.outcome.event, entry=model.outcome.entry)),
-    )
+    sets, curve = RiskSets(outcome), kaplan_meier(cast(Survival, model.outcome))
     progress = 1 - np.r_[1, curve.survival][np.searchsorted(curve.time, sets.times)]
     drift = progress - progress.sum() / max(len(progress), 1)
     score = (x - fit.centre) @ coefficients

@@ -41,10 +41,6 @@ class PoolSettings(AcrossSettings, FactorSettings):
         return self.idle_for(*self.factors())
 
 
-def _same(one: Factor, other: Factor) -> bool:
-    return (one.kind, one.name.casefold()) == (other.kind, other.name.casefold())
-
-
 def _ratios(factor: Factor, others: list[Factor], outcome: Survival) -> pd.DataFrame | None:
     """The factor's terms. A contrast with another reference than the shared one is of no use."""
     column = factor.column()
@@ -93,7 +89,8 @@ def compute(cohorts: Cohorts, settings: PoolSettings) -> Numbers:
     tables, adjusted_for, curves = [], {}, {}
     for at, factor in factors.items():
         report("Fitting each cohort", at, len(cohorts))
-        others = [each for each in adjusters(cohorts[at], named, settings) if not _same(each, factor)]
+        own = factor.kind, factor.name.casefold()
+        others = [each for each in adjusters(cohorts[at], named, settings) if (each.kind, each.name.casefold()) != own]
         adjusted_for[at] = [(each.kind, each.name) for each in others]
         # Where all that it is adjusted for is constant, as in its own subgroup, the crude ratio is the adjusted one.
         wanted = [f"clinical:{name}" for name in cohorts[at].covariates] if named is None else named

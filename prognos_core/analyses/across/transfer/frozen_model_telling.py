@@ -133,11 +133,10 @@ def _interaction(rows: pd.DataFrame, metric: str, hartung_knapp: bool) -> float:
     """From the difference between two subgroups within each cohort, which no difference between cohorts can mimic."""
     pairs = (on_scale(pair.sort_values("subgroup"), metric) for _, pair in rows.groupby("cohort") if len(pair) == 2)
     differences = [(np.diff(estimates)[0], np.hypot(*errors)) for estimates, errors in pairs]
-    return (
-        float(pool([d for d, _ in differences], [error for _, error in differences], hartung_knapp).p)
-        if differences and rows["subgroup"].nunique() == 2
-        else np.nan
-    )
+    if not differences or rows["subgroup"].nunique() != 2:
+        return np.nan
+    estimates, errors = np.transpose(differences)
+    return float(pool(estimates, errors, hartung_knapp).p)
 
 
 def _add_subgroups(result: Result, table: pd.DataFrame, cohorts: Cohorts, target: Outcome, hartung_knapp: bool) -> None:
@@ -147,7 +146,7 @@ def _add_subgroups(result: Result, table: pd.DataFrame, cohorts: Cohorts, target
     ratios, title = parts[parts["metric"] == metric].assign(heading=names), words.measure_titles(target)[metric]
     add_forest(result, "subgroups", ratios, title, f"{title}, by subgroup", words.SUBGROUPS)
     if len(pooled := parts[parts["pooled"]]):
-        shown = words.side_by_side(pooled, names[pooled.index], target)
+        shown = words.side_by_side(pooled, names[pooled.index], words.measure_titles(target))
         result.add_table("subgroups", pooled, "Pooled within subgroups", words.MEASURES_READING, words.SUBGROUPS, shown)
     for variable, rows in parts[~parts["pooled"]].groupby("variable", sort=False):
         label = cohorts.label(str(variable))
@@ -245,7 +244,7 @@ def external_across(numbers: Numbers, cohorts: Cohorts, settings: FrozenAcrossSe
         )
     verdict.cautions += [f"{cohorts.names[at]} is left out. {why}" for at, why in numbers["left_out"].items()]
     whole = table[table["variable"] == ""]
-    shown = words.side_by_side(whole, cohort_names(whole), target)
+    shown = words.side_by_side(whole, cohort_names(whole), titles)
     ratio = _ratio_metric(whole[whole["pooled"]])
     add_forest(result, ratio, whole[whole["metric"] == ratio], titles[ratio], titles[ratio], words.SUMMARY)
     result.add_table("measures", table, "Each cohort, and all pooled", words.MEASURES_READING, words.SUMMARY, shown)
