@@ -82,19 +82,24 @@ def _lesson(lender: Cohort, scaler: GeneScaler, genes: pd.Index, adjusted: bool)
 
 
 def _shared_effects(lessons: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """The posterior mean, averaged over how strong the effects are and how far the lenders agree."""
+    """The posterior mean, averaged over how strong the effects are, how far the lenders agree, and whether the
+    genes' effects are independent or go together as their expression does in all lenders."""
     rows, responses = (np.concatenate(each) for each in zip(*lessons, strict=True))
     lender = np.repeat(np.arange(len(lessons)), [len(each) for _, each in lessons])
-    kernel, own = rows @ rows.T, lender[:, None] == lender
+    products, own = rows @ rows.T, lender[:, None] == lender
+    # The genes' pooled covariance is rows' rows, so a prior in proportion to it acts through the products alone.
+    smoothers = np.eye(len(rows)), products * np.trace(products) / np.sum(products**2)
     grid = list(product(_SPREADS, _COMMON))
-    evidence = [np.log(len(grid) * _PRIOR_SILENT / (1 - _PRIOR_SILENT)) - responses @ responses / 2]
+    evidence = [np.log(len(smoothers) * len(grid) * _PRIOR_SILENT / (1 - _PRIOR_SILENT)) - responses @ responses / 2]
     duals = [np.zeros(len(rows))]
-    for spread, common in grid:
-        checkpoint()
-        factor = cho_factor(spread**2 * kernel * np.where(own, 1, common) + np.eye(len(rows)))
-        solved = cho_solve(factor, responses)
-        evidence.append(-responses @ solved / 2 - np.log(np.diag(factor[0])).sum())
-        duals.append(spread**2 * common * solved)
+    for smoother in smoothers:
+        kernel = products @ smoother
+        for spread, common in grid:
+            checkpoint()
+            factor = cho_factor(spread**2 * kernel * np.where(own, 1, common) + np.eye(len(rows)))
+            solved = cho_solve(factor, responses)
+            evidence.append(-responses @ solved / 2 - np.log(np.diag(factor[0])).sum())
+            duals.append(spread**2 * common * (smoother @ solved))
     return softmax(evidence) @ duals @ rows / np.sqrt(rows.shape[1])
 
 

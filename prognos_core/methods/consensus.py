@@ -24,8 +24,8 @@ from prognos_core.validation.sparing import without_intervals
 _ON_LINK_SCALE = ("clinical", "ridge", "modules", "boost", "sum", "prevalidated", "trees")
 # Without genes, the clinical model leaves this much weight to members that can do without them.
 _TRUST_WITHOUT_GENES = 1 / 6
-# The most weight that passes to a ridge that borrows, and the borrowed score's variance at which half of that does.
-_MOST_TO_BORROWER, _HALF_AT_VARIANCE = 0.6, 0.01
+# The member beside ridge that is the same model with the loan.
+BORROWER = "borrowing ridge"
 _GENES_TESTED = 3000
 
 
@@ -34,8 +34,8 @@ class ConsensusModel(BorrowingModel):
 
     Each member scores the training patients from fits that did not see them. The outcome is regressed on those
     scores, with the weights drawn towards equal shares. The weaker the evidence that the genes have an effect, the
-    more of the weight then passes to the clinical model. With a loan, ridge borrows, and gains weight as far as the
-    loan matters to it. The sum is calibrated on the same scores.
+    more of the weight then passes to the clinical model. All that a loan changes in ridge's score is added
+    to that, so that no blending dilutes it. The sum is calibrated on the same scores.
 
     Args:
         members: Names from the list of models. One that cannot be fitted is left out, with a note in `notes_`.
@@ -60,7 +60,7 @@ class ConsensusModel(BorrowingModel):
 
     def genes_at_most(self) -> int | None:
         counts = [self._member(name).genes_at_most() for name in self.members]
-        return None if None in counts else max([_GENES_TESTED, *filter(None, counts)])
+        return None if self.loan or None in counts else max([_GENES_TESTED, *filter(None, counts)])
 
     @one_thread
     @reusing()
@@ -72,6 +72,11 @@ class ConsensusModel(BorrowingModel):
         chosen = list(self.members_) or ["clinical"]
         if self.clinical and "clinical" not in self.members_:
             self._add_member("clinical", X, target)
+        if self.loan and "ridge" in self.members_:
+            with without_intervals():
+                self.members_[BORROWER] = (
+                    self._member("ridge").set_params(loan=self.loan, horizon=target.horizon).fit(X, target)
+                )
         if not self.members_:
             raise PrognosError(" ".join(self.notes_) or "The consensus needs at least one member.")
         self._join_encoders(X)
@@ -84,16 +89,13 @@ class ConsensusModel(BorrowingModel):
             (held_out * scales)[:, blended], target, prior, self.spread * prior.mean()
         )
         if self.clinical and "clinical" in self.members_:
-            self._pass_weight("clinical", 1 - self._trust(X, target))
-        if self.loan and "ridge" in self.members_:
-            variance = self.members_["ridge"].trace_["borrowed_variance"]
-            self._pass_weight("ridge", _MOST_TO_BORROWER * variance / (variance + _HALF_AT_VARIANCE))
+            trust = self._trust(X, target)
+            self.shares_ = trust * self.shares_ + (1 - trust) * np.isin(list(self.members_), "clinical")
+        if BORROWER in self.members_:
+            self.shares_ += [(name == BORROWER) - (name == "ridge") for name in self.members_]
         self.weights_ = self.shares_ * scales
         self.trace_["held_out"] = held_out @ self.weights_
         return self.end_fit(self.trace_["held_out"], self.encoder_.transform(X, self.clinical), target)
-
-    def _pass_weight(self, member: str, share: float) -> None:
-        self.shares_ = (1 - share) * self.shares_ + share * np.isin(list(self.members_), member)
 
     def _trust(self, X: pd.DataFrame, target: Outcome) -> float:
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable
@@ -105,8 +107,6 @@ class ConsensusModel(BorrowingModel):
         if name == "consensus":
             raise PrognosError("The consensus cannot be a member of itself.")
         member = build_model(name, self.as_published, clinical=self.clinical, random_state=self.random_state)
-        if name == "ridge":
-            member.set_params(loan=self.loan)
         if "network" in member.get_params(deep=False):
             member.set_params(network=self.network)
         if self.most_variable != "auto":
@@ -136,7 +136,7 @@ class ConsensusModel(BorrowingModel):
 
     def _scale(self, name: str) -> float:
         calibration = self.members_[name].calibration_
-        return 1.0 if name in _ON_LINK_SCALE or calibration is None else float(calibration.coefficients[0])
+        return 1.0 if name in (*_ON_LINK_SCALE, BORROWER) or calibration is None else float(calibration.coefficients[0])
 
     def _join_encoders(self, X: pd.DataFrame) -> None:
         """One design serves all members: they scaled each gene on the same patients."""

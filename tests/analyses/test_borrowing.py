@@ -51,6 +51,16 @@ def test_like_cohorts_help_and_shuffled_ones_change_next_to_nothing(name):
     assert misled == pytest.approx(alone, abs=0.005)
 
 
+@pytest.mark.slow
+def test_the_consensus_takes_all_that_the_loan_changes_in_ridge():
+    def change(name):
+        return np.subtract(*(fitted(name, each).predict_risk(NEW.features()) for each in (LENDERS, [])))
+
+    in_ridge = change("ridge")
+    assert in_ridge.std() > 0.1
+    assert change("consensus") == pytest.approx(in_ridge, abs=1e-8)
+
+
 def test_a_class_borrows_too():
     own, new, lender = (
         study(name, count, count, survival=False) for name, count in (("A", 40), ("B", 400), ("C", 300))
