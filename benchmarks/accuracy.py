@@ -19,7 +19,7 @@ from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 from prognos_core.validation.splits import Plan
 
-# No model was designed with these in view.
+# No design was chosen by its results on these.
 SEVEN = {
     "breast_tcga": ("age", "er", "node", "t_stage"),
     "ovarian_emtab386": ("age", "stage"),
@@ -39,7 +39,7 @@ def seven_cohorts() -> dict[str, Cohort]:
 
 
 def our_models(clinical: tuple[str, ...]) -> dict[str, RiskModel]:
-    names = ["consensus", "ridge", "prevalidated", "trees"] + (["clinical"] if clinical else [])
+    names = ["consensus", "ridge", "modules", "prevalidated", "trees"] + (["clinical"] if clinical else [])
     return {name: build_model(name, clinical=clinical) for name in names}
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable
-from typing import Any
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,13 @@ from scipy.special import expit
 from benchmarks.timing import markdown
 from benchmarks.trees_simulation import HORIZON, followed_up
 from prognos_core.methods.catalogue import build_model
+from prognos_core.validation.reuse import reusing
 
 CLINICAL, TESTED = ("age", "grade", "stage"), 400
+MODELS = ("consensus", "ridge", "modules", "sum", "clinical")
 # Each gene's module: 40 of them, from 160 genes down to 6.
 MODULE = np.arange(40).repeat(np.round(160 / np.arange(1, 41) ** 0.9).astype(int))
-# The design of the consensus and of the intervals was settled on seeds below 30.
+# The design of the consensus and of the intervals was settled on seeds below 90.
 FIRST_SEED = 120
 
 # What the genes add to the log hazard, from the modules' factors, the genes and the stage.
@@ -46,12 +48,14 @@ def simulate(truth: str, patients: int, seed: int) -> tuple[pd.DataFrame, np.nda
     return X, *followed_up(0.035 * np.exp(score), rng)
 
 
+@reusing()
 def trial(truth: str, patients: int, seed: int) -> dict[str, float]:
     X, y, true = simulate(truth, patients + TESTED, seed)
-    model: Any = build_model("consensus", clinical=CLINICAL, horizon=HORIZON).fit(X[:patients], y[:patients])
+    training = X[:patients], y[:patients]
+    models = {name: build_model(name, clinical=CLINICAL, horizon=HORIZON).fit(*training) for name in MODELS}
     X, y, true = X[patients:], y[patients:], true[patients:]
-    figures = {"gain": model.score(X, y) - model.members_["clinical"].score(X, y)}
-    for name, each in (("consensus", model), *((name, model.members_[name]) for name in ("ridge", "sum"))):
+    figures = {"gain": models["consensus"].score(X, y) - models.pop("clinical").score(X, y)}
+    for name, each in models.items():
         _, low, high = (values[:, 0] for values in each.predict_event(X))
         figures |= {f"{name} covers": np.mean((low <= true) & (true <= high)), f"{name} width": np.mean(high - low)}
     return figures
@@ -60,8 +64,10 @@ def trial(truth: str, patients: int, seed: int) -> dict[str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.true_risk", description=__doc__)
     parser.add_argument("--cohorts", type=int, default=20, help="per effect and size")
-    seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().cohorts)
-    cases = [(truth, patients, seed) for truth in TRUTHS for patients in (50, 100, 250) for seed in seeds]
+    parser.add_argument("--truths", nargs="+", choices=TRUTHS, default=list(TRUTHS))
+    parser.add_argument("--patients", nargs="+", type=int, default=[50, 100, 250])
+    given = parser.parse_args()
+    cases = list(product(given.truths, given.patients, range(FIRST_SEED, FIRST_SEED + given.cohorts)))
     index = pd.MultiIndex.from_tuples(cases, names=["truth", "patients", "seed"])
     trials = pd.DataFrame([trial(*case) for case in cases], index)
     for by in (["truth", "patients"], "truth", "patients"):

@@ -9,13 +9,17 @@ from scipy.stats import norm
 
 import prognos_core as prognos
 from benchmarks.borrowing import shuffled
+from pages.state.tab import Tab
+from pages.state.workspace import Workspace
 from prognos_core.analyses.borrowing.lenders import borrow
+from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.cli import main
 from prognos_core.data.errors import PrognosError
 from prognos_core.methods.borrowing import SLOPE_SD, USUAL_SLOPE, allowing_unrelated
 from prognos_core.methods.catalogue import build_model
-from prognos_core.store.cohort_file import cohort_bytes
-from tests.cohorts import make_cohort
+from prognos_core.store.cohort_file import cohort_bytes, read_cohort
+from tests.cohorts import make_cohort, with_competing
+from tests.project.test_project import reopened
 
 QUICK = {"folds": 3, "repeats": 1, "jobs": 1}
 
@@ -179,3 +183,20 @@ def test_the_command_borrows_from_cohort_files(tmp_path):
     expected = prognos.compare(OWN, models=["ridge"], borrow=LENDERS, repeats=1, jobs=1).tables["leaderboard"]
     board = pd.read_csv(tmp_path / "out" / "leaderboard.tsv", sep="\t")
     assert board["c_index"].to_numpy() == pytest.approx(expected["c_index"], abs=1e-5)
+
+
+@pytest.mark.slow
+def test_a_consensus_that_borrows_beside_a_competing_event_comes_back_from_a_project_for_one_patient():
+    own, lender = with_competing(study("Own", 90, 0)), with_competing(LENDERS[0])
+    analysis, tab = load_analysis("fit"), Tab(Workspace())
+    settings = analysis.settings(borrow=[lender], folds=2, repeats=1)
+    tab.add_cohort(own)
+    tab.record((own.name, "fit"), settings, before := analysis(own, settings, jobs=1))
+    (run,) = reopened(tab).runs.values()
+    assert run.result.summary == before.summary
+    assert list(run.result.tables["lenders"]["events"]) == [(lender.outcome.causes == 1).sum()]
+    assert [read_cohort(each).digest for each in run.settings.borrow] == [lender.digest]
+    patient = NEW.take(np.arange(1))
+    borrowing, alone = (fitted("consensus", each, own).predict_all(patient.features()) for each in ([lender], []))
+    assert run.result.model.predict(patient)["probability"].item() == pytest.approx(borrowing.probability.item())
+    assert borrowing.risk != pytest.approx(alone.risk, abs=0.01)

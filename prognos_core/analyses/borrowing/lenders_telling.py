@@ -37,6 +37,7 @@ def add_borrowing(result: Result, numbers: Numbers, cohort: Cohort) -> None:
         f" {who} borrowed from other cohorts ({names}), less any patient who was also in this one. Effects that those "
         f"cohorts shared in {borrowed['genes']:,} genes, each standardised within its cohort, were estimated by "
         "hierarchical ridge regression, averaged over independent effects and effects that follow co-expression. Their "
-        "sum entered each training fit as one variable, with a prior slope of 1 (SD 0.5) or, with probability 0.3, of 0."
+        "sum entered each training fit as one variable, with a prior slope of 1 (SD 0.5) or, with probability 0.3, "
+        "of 0."
     )
     result.citations += borrowed["credits"]
