@@ -5,11 +5,13 @@ Each run has a process of its own, which counts its CPU time and its peak memory
 
 import argparse
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.faces import TASKS
+from benchmarks.faces import TASKS, peak_memory
 from benchmarks.synthetic_files import gene_names
 from benchmarks.timing import markdown
 from prognos_core.analyses.catalogue import load_analysis
@@ -50,8 +52,8 @@ def _peak_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path) -> tuple[float, float]:
-    """CPU seconds and peak MB, with the result folder and its report."""
+def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path, jobs: int = 1) -> tuple[float, float]:
+    """CPU seconds and peak MB, with the result folder and its report. With workers, only their memory is counted."""
     analysis, settings = load_analysis(command), dict(TASKS[command].settings)
     cohort = made_up(patients, genes, seed=2 if "model" in settings else 1)
     if "model" in settings:
@@ -61,8 +63,9 @@ def cost(command: str, patients: int, genes: int, two_folds: bool, folder: Path)
     if two_folds and "repeats" in analysis.settings.options():
         settings |= {"folds": 2, "repeats": 1}
     began = time.process_time()
-    write_result(analysis(cohort, jobs=1, **settings), folder / command)
-    return time.process_time() - began, _peak_mb()
+    with peak_memory(os.getpid()) if jobs > 1 else nullcontext([0.0]) as together:
+        write_result(analysis(cohort, jobs=jobs, **settings), folder / command)
+    return time.process_time() - began, max(_peak_mb(), 1000 * together[0])
 
 
 def _cost_alone(*arguments: Any) -> tuple[float, float]:
@@ -70,17 +73,17 @@ def _cost_alone(*arguments: Any) -> tuple[float, float]:
         return process.submit(cost, *arguments).result()
 
 
-def growth(commands: list[str], sizes: list[int], genes: int, two_folds: bool) -> pd.DataFrame:
+def growth(commands: list[str], patients: list[int], genes: int, two_folds: bool, jobs: int) -> pd.DataFrame:
     table = pd.DataFrame(index=pd.Index(commands, name=f"{genes:,} genes"))
     for command in commands:
         load_analysis(command)  # so that no run pays for these imports
     with tempfile.TemporaryDirectory() as name:
         if any("model" in TASKS[command].settings for command in commands):
             _cost_alone("fit", _TRAINING_PATIENTS, genes, True, Path(name, "training"))
-        for command, patients in product(commands, sizes):
-            figures = _cost_alone(command, patients, genes, two_folds, Path(name))
-            print(command, patients, *(f"{figure:.1f}" for figure in figures), file=sys.stderr, flush=True)
-            table.loc[command, [f"{patients:,}: {unit}" for unit in ("s", "MB")]] = figures
+        for command, size in product(commands, patients):
+            figures = _cost_alone(command, size, genes, two_folds, Path(name), jobs)
+            print(command, size, *(f"{figure:.1f}" for figure in figures), file=sys.stderr, flush=True)
+            table.loc[command, [f"{size:,}: {unit}" for unit in ("s", "MB")]] = figures
     return table.reset_index()
 
 
@@ -90,5 +93,5 @@ if __name__ == "__main__":
     parser.add_argument("--patients", nargs="+", type=int, default=[1000, 10_000])
     parser.add_argument("--genes", type=int, default=500)
     parser.add_argument("--two-folds", action="store_true", help="validate on two folds, once")
-    arguments = parser.parse_args()
-    print(markdown(growth(arguments.commands, arguments.patients, arguments.genes, arguments.two_folds), ".1f"))
+    parser.add_argument("--jobs", type=int, default=1)
+    print(markdown(growth(**vars(parser.parse_args())), ".1f"))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from prognos_core.stats.regression.spans import running_sums
 
@@ -33,8 +34,10 @@ def _beaten(level: np.ndarray, risk: np.ndarray, weight: np.ndarray, wanted: np.
         lower, asking = np.flatnonzero(~upper), np.flatnonzero(upper & wanted[order])
         running, before = running_sums(weight.take(order[lower], axis=0)), np.r_[0, np.cumsum(~upper)]
         edges = *_run_edges(apart | (risk[1:] != risk[:-1])), _run_edges(apart)[0]
-        tie_start, tie_stop, start = (running[before[edge[asking]]] for edge in edges)
-        twice[order[asking]] += tie_start + tie_stop - 2 * start
+        # Up to where the tie starts, and up to where it stops, each less all before the patient's group.
+        entries = np.tile([1.0, 1, -2], len(asking)), before[np.column_stack(edges)[asking]].ravel()
+        reading = sparse.csr_array((*entries, 3 * np.arange(len(asking) + 1)), (len(asking), len(running)))
+        twice[order[asking]] += reading @ running
         parted = np.r_[lower, np.flatnonzero(upper)]
         order, level, risk = order[parted], level[parted], risk[parted]
     return twice / 2
