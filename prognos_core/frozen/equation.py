@@ -11,7 +11,6 @@ from prognos_core.frozen.freezing import members
 from prognos_core.frozen.model import FrozenRisk
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import LINEAR
-from prognos_core.methods.consensus import BORROWER
 from prognos_core.methods.encoding import Design
 from prognos_core.stats.regression.solver import Regression
 
@@ -21,7 +20,7 @@ _GENES_AT_ONCE = 200
 
 
 def is_linear(frozen: FrozenRisk) -> bool:
-    return all(name in (*LINEAR, BORROWER) for name in members(frozen.model) or [frozen.card.model])
+    return all(name in LINEAR for name in members(frozen.model) or [frozen.card.model])
 
 
 def is_short(frozen: FrozenRisk) -> bool:

@@ -27,7 +27,7 @@ from prognos_core.frozen.model import (
     with_card,
 )
 from prognos_core.methods.base import NOT_TYPED, RiskModel
-from prognos_core.methods.catalogue import FREEZABLE
+from prognos_core.methods.catalogue import FREEZABLE, MODELS
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.templates.nearest import Distance, Templates
 from prognos_core.readers.files.cells import name_key
@@ -103,7 +103,8 @@ def course_of(outcome: Survival) -> tuple[Course, list[str]]:
 
 
 def members(model: RiskModel) -> dict[str, RiskModel]:
-    return getattr(model, "members_", {})
+    """By their names in the list of models, so the ridge that borrows does not count beside the one that does not."""
+    return {name: member for name, member in getattr(model, "members_", {}).items() if name in MODELS}
 
 
 def fingerprints_of(cohort: Cohort) -> Fingerprints | None:

@@ -24,8 +24,7 @@ from prognos_core.validation.sparing import without_intervals
 _ON_LINK_SCALE = ("clinical", "ridge", "modules", "boost", "sum", "prevalidated", "trees")
 # Without genes, the clinical model leaves this much weight to members that can do without them.
 _TRUST_WITHOUT_GENES = 1 / 6
-# The member that is ridge with the loan. It is in no list of models, so readers see this name.
-BORROWER = "Ridge that borrows"
+BORROWER = "ridge with loan"
 _GENES_TESTED = 3000
 
 
