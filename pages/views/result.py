@@ -8,6 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from pages.state.figure_styles import as_typed
 from pages.state.session import current_tab, is_narrow, remembered
 from pages.views.next_steps import Step, remedies, steps_after
 from pages.views.saving_figures import save_menu
@@ -24,6 +25,7 @@ from prognos_core.figures.survival.narrow_forest import is_forest, stacked
 from prognos_core.figures.theme import WIDE, plot_config
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import REPORT_HOLDS, SHEET_HOLDS, is_sheet, result_html
+from prognos_core.reports.styles import restyled
 from prognos_core.reports.tables import safe_name, table_bytes
 from prognos_core.reports.word import result_word
 from prognos_core.reports.wording import reworded
@@ -54,6 +56,7 @@ def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = ""
     """A figure with its Save menu. `chart` goes to st.plotly_chart, whose value is returned."""
     save_menu(_titled(title), name, {title: lambda: figure})
     chart.setdefault("key", f"figure/{name}")
+    figure = as_typed()(name, figure)
     shown = stacked(figure) if is_narrow() and is_forest(figure) else figure
     with st.container(key=f"{'wide' if shown.layout.meta == WIDE else 'fitted'}-figure/{name}"):
         event = st.plotly_chart(shown, config=plot_config(), alt=title or None, **chart)
@@ -156,7 +159,7 @@ def _show_tables(result: Result) -> None:
 
 
 def _show_downloads(result: Result) -> None:
-    name = result.provenance.analysis
+    name, result = result.provenance.analysis, restyled(result, as_typed())
     with st.container(horizontal=True):
         download("Report (Word)", lambda: result_word(result), f"{name}_report.docx")
         download("Report (HTML)", lambda: result_html(result), f"{name}_report.html")

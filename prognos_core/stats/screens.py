@@ -105,10 +105,11 @@ def top(scores: np.ndarray, count: int) -> np.ndarray:
 
 def false_discovery_rate(p: np.ndarray) -> np.ndarray:
     """Benjamini-Hochberg. NaN stays NaN and is not counted as a test."""
-    from statsmodels.stats.multitest import fdrcorrection
-
-    adjusted = np.full(len(p), np.nan)
-    adjusted[~np.isnan(p)] = fdrcorrection(p[~np.isnan(p)])[1]
+    # SciPy's and statsmodels' take longer to import than 20,000 genes do to test.
+    p = np.asarray(p)
+    adjusted, order = np.full(len(p), np.nan), np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
+    scaled = p[order] / (np.arange(1, len(order) + 1) / max(len(order), 1))
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
     return adjusted
 
 

@@ -1,24 +1,27 @@
 import re
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import ANALYSES, COMMANDS, load_analysis
 from prognos_core.analyses.parts.performance_telling import patients_heatmap
 from prognos_core.analyses.result import Key, Verdict
 from prognos_core.analyses.titles import readable
 from prognos_core.data.errors import PrognosError
+from prognos_core.figures.saving.files import figure_sheet
+from prognos_core.figures.saving.style import FigureStyle
 from prognos_core.frozen.card import rounded_down
 from prognos_core.readers.clinical.subgroups import subgroup
 from prognos_core.readers.cohort import load_cohort
-from prognos_core.readers.genes.signature import read_signature
 from prognos_core.reports.study import Entry, Study
 from prognos_core.reports.study_files import study_html
 from prognos_core.reports.wording import reworded
+from tests.analyses.every_run import GRADE, QUICK, RUNS, example, result_of
 from tests.cohorts import make_cohort
+from tests.figures import gallery
 
 COHORT = make_cohort(40, 20)
 
@@ -54,20 +57,6 @@ def test_no_heading_or_cell_of_a_shown_table_is_a_code_name():
     ]
 
 
-@cache
-def example(name="breast_unc_gse1992", **settings):
-    """With the genes of two signatures and a few more, for speed."""
-    cohort = load_cohort(example=name, **settings)
-    marked = pd.concat([read_signature(each).table["gene"][::2] for each in ("sotiriou_grade", "vantveer_er")])
-    keep = cohort.genes.isin([*marked, *cohort.genes[:300], "AURKA"])
-    return replace(cohort, expression=cohort.expression.loc[:, keep], whole=None)
-
-
-@cache
-def frozen():
-    return load_analysis("fit")(example("breast_norway_gse4335"), model="prevalidated", **QUICK).model
-
-
 def drawn_text(part, key=""):
     if isinstance(part, dict):
         return [text for name, value in part.items() if name != "template" for text in drawn_text(value, name)]
@@ -92,35 +81,10 @@ def seen(result):
         yield from drawn_text(result.figures[name].to_plotly_json())
 
 
-QUICK = {"folds": 3, "repeats": 1, "jobs": 1}
-GRADE = {"signature": "sotiriou_grade"}
 CODE_NAME = re.compile(
     r"\b(?:[A-Za-z]+_[a-z]+\w*|er|prevalidated|netrank|node [01]|ER [01]|\d+ 0, \d+ 1|High high)\b"
     r"|\b(?:True|False)\b(?! positive| negative)"
 )
-RUNS = [
-    ("inspect", {"colour_by": "er"}),
-    ("survival", {"by": "signature:high_grade", "then_by": "er", **GRADE}),
-    ("survival", {"by": "subtype:nearest", "then_by": "t_stage", **GRADE}),
-    ("survival", {"by": "model:prevalidated"}),
-    ("cox", {"by": "er", "subgroups": ["node"]}),
-    ("screen", {"adjust": ["er"]}),
-    ("ntp", {"signature": "vantveer_er", "truth": "er", "tracks": ["node"], "draws": 100}),
-    ("signature", {"by": "er"}),
-    ("rank", {}),
-    ("markers", {"fixed_genes": "sotiriou_grade", "curves": False, "rivals": ["cox", "fold_change"], **QUICK}),
-    ("panel", {"candidates": ["AURKA"], "subgroups": "er", **QUICK}),
-    ("validate", {"models": ["clinical", "prevalidated"], **QUICK}),
-    ("trees", {"metagenes": 10, "subsamples": 10, **QUICK}),
-    ("added-value", QUICK),
-    ("compare", {"models": ["prevalidated"], **QUICK}),
-    ("overfitting", {"model": "clinical", "permutations": 19, **QUICK}),
-    ("scores", {"scores": ["grade"], "mine": "sotiriou_grade", **QUICK}),
-    ("random-signatures", {"draws": 20, **GRADE}),
-    ("fit", {"model": "prevalidated", **QUICK}),
-    ("external", {"model": frozen, "harmonise": "standardise", "average_absent": True}),
-    ("predict", {"model": frozen}),
-]
 
 
 def test_every_analysis_is_walked():
@@ -128,16 +92,31 @@ def test_every_analysis_is_walked():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "settings"), RUNS, ids=[name for name, _ in RUNS])
-def test_a_reader_meets_a_short_verdict_and_no_code_name(name, settings):
-    cohort = example("breast_norway_gse4335") if name == "predict" else example()
-    settings = {"jobs": 1} | {key: value() if callable(value) else value for key, value in settings.items()}
-    result = load_analysis(name)(cohort, **settings)
+@pytest.mark.parametrize("number", range(len(RUNS)), ids=[name for name, _ in RUNS])
+def test_a_reader_meets_a_short_verdict_and_no_code_name(number):
+    result, (_, settings) = result_of(number), RUNS[number]
     assert sorted({text for text in seen(result) if CODE_NAME.search(text)}) == []
     assert len(result.verdict.answer) < 200
     assert 2 <= len(result.verdict.keys) <= 4
     if {"signature", "fixed_genes"} & set(settings):
         assert re.fullmatch(r"Genes of “Breast: .*” measured: \d+ of \d+\.", result.verdict.keys[-1].text)
+
+
+@pytest.mark.slow
+def test_no_kind_of_figure_has_clipped_or_overlapping_text():
+    """A property that the translator does not know warns, and so fails here too.
+
+    It is in this file so that one process has the results for both checks.
+    """
+    assert {name for name, *_ in (*RUNS, *gallery.RUNS)} == set(COMMANDS), "add the analysis to gallery.RUNS"
+    kinds, found = set(), {}
+    for name, figure, builders in gallery.figures():
+        for size in ("auto",) if builders in kinds else ("single", "double", "slide"):
+            sheet = figure_sheet(figure, FigureStyle(size))
+            found[name, size] = sheet.clashes or (builders not in kinds and gallery.faults(sheet))
+        kinds.add(builders)
+    assert {key: value for key, value in found.items() if value} == {}
+    assert set().union(*kinds) == set(gallery.builders().values()), "add a run that draws it to gallery.RUNS"
 
 
 def code_names(texts):

@@ -57,6 +57,10 @@ def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed
     svg = app.download("SVG")
     assert b">My $title &lt;b&gt;<" in svg
     assert (b">60<" in svg, b">96<" in svg) == (True, False)
+    app.page.reload()
+    app.settle()
+    app.go("Report")
+    assert b"My &#36;title" in app.download("Report (HTML)").replace(b"\\u0026", b"&")
 
 
 def test_markup_in_a_signature_stays_text_no_other_browser_sees_it_and_one_button_clears(app, visit):

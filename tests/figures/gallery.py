@@ -9,13 +9,15 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import prognos_core.figures
 from prognos_core.analyses.catalogue import load_analysis
+from prognos_core.figures.saving.sheet import own_settings
 from prognos_core.figures.trees.predictions import curves_figure
 from prognos_core.stats.survival.curves import kaplan_meier
 from tests.across.several import GENE, A, B, C, with_outcome
-from tests.analyses import test_display_names as walk
+from tests.analyses import every_run as walk
 
 EVENT = "distant metastasis or death from disease"
 VARIABLES = {
@@ -51,9 +53,9 @@ def _model(name, **settings):
     return lambda: _run("fit", cohort, model=name, **settings).model
 
 
-# Those of the walk over every analysis, and more for the figures that need other settings.
+# Beyond the walk over every analysis, for the figures that need other settings.
 RUNS = [
-    *((name, _one_patient if name == "predict" else cohort, settings) for name, settings in walk.RUNS),
+    ("predict", _one_patient, {"model": walk.frozen}),
     ("survival", cohort, {"by": "er"}),
     ("survival", cohort, {"by": "AURKA", "split": "best"}),
     ("pool", STUDIES, {"by": GENE}),
@@ -93,10 +95,32 @@ def watched(draw):
         watch.free_tool_id(tool)
 
 
+def faults(sheet):
+    """Texts that are cut off or overlap, as Matplotlib measures what it draws."""
+    with own_settings():
+        figure = sheet.drawn().figure
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        written = [text for text in figure.axes[0].texts if not text.get_path_effects()]
+        boxes = [text.get_window_extent(renderer) for text in written]
+    found = [
+        t.get_text() for t, box in zip(written, boxes, strict=True) if figure.bbox.count_contains(box.corners()) < 4
+    ]
+    # A box is as high as the tallest letter and as deep as the deepest, so its rim holds no ink.
+    rims = [0.15 * text.get_fontsize() * figure.dpi / 72 for text in written]
+    cores = [box.padded(-rim) for box, rim in zip(boxes, rims, strict=True)]
+    return found + [t.get_text() for at, t in enumerate(written) if at and cores[at].count_overlaps(cores[:at])]
+
+
+def _results():
+    for number, (name, _) in enumerate(walk.RUNS):
+        if name != "predict":
+            yield name, walk.result_of(number).renamed(None, EVENT, VARIABLES, LEVELS)
+    yield from ((name, _run(name, on, **settings)) for name, on, settings in RUNS)
+
+
 def figures():
     """Name, figure and builders."""
-    for number, (name, on, settings) in enumerate(RUNS):
-        result = _run(name, on, **settings)
+    for number, (name, result) in enumerate(_results()):
         for key in result.figures:
             yield f"{number:02}_{name}_{key}", *watched(lambda: result.figures[key])  # noqa: B023
     # Only a page draws this one.

@@ -7,23 +7,20 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 from statsmodels.duration.hazard_regression import PHReg
 
 from prognos_core import FigureStyle, PrognosError, load_cohort, ntp, pool, save_figure, survival, write_result
-from prognos_core.analyses.catalogue import COMMANDS
 from prognos_core.cli import main
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.saving.files import figure_bytes, figure_sheet, figure_slides
 from prognos_core.figures.saving.restyling import figure_key, styled
-from prognos_core.figures.saving.sheet import own_settings
 from prognos_core.figures.survival.diagnostics import residuals_figure
 from prognos_core.figures.survival.forest import forest_figure
 from prognos_core.figures.survival.kaplan_meier import kaplan_meier_figure
 from prognos_core.stats.survival.curves import curves_by_group
 from tests.across.several import GENE, A, B
-from tests.figures import gallery
+from tests.figures.gallery import faults
 
 TIMES, ENTRIES = np.array([2.0, 3, 5, 5, 8, 13]), np.array([0.0, 0, 0, 4, 4, 6])
 OUTCOME = Survival(TIMES, np.array([1, 0, 1, 0, 1, 0], bool), entry=ENTRIES)
@@ -36,36 +33,6 @@ def curves(name="All"):
 def texts(figure, **style):
     svg = ET.fromstring(figure_bytes(figure, "svg", FigureStyle(**style)))
     return [text.text for text in svg.iter("{http://www.w3.org/2000/svg}text")]
-
-
-def faults(sheet):
-    """Texts that are cut off or overlap, as Matplotlib measures what it draws."""
-    with own_settings():
-        figure = sheet.drawn().figure
-        renderer = FigureCanvasAgg(figure).get_renderer()
-        written = [text for text in figure.axes[0].texts if not text.get_path_effects()]
-        boxes = [text.get_window_extent(renderer) for text in written]
-    found = [
-        t.get_text() for t, box in zip(written, boxes, strict=True) if figure.bbox.count_contains(box.corners()) < 4
-    ]
-    # A box is as high as the tallest letter and as deep as the deepest, so its rim holds no ink.
-    rims = [0.15 * text.get_fontsize() * figure.dpi / 72 for text in written]
-    cores = [box.padded(-rim) for box, rim in zip(boxes, rims, strict=True)]
-    return found + [t.get_text() for at, t in enumerate(written) if at and cores[at].count_overlaps(cores[:at])]
-
-
-@pytest.mark.slow
-def test_no_kind_of_figure_has_clipped_or_overlapping_text():
-    """A property that the translator does not know warns, and so fails here too."""
-    assert {name for name, _, _ in gallery.RUNS} == set(COMMANDS), "add the analysis to gallery.RUNS"
-    kinds, found = set(), {}
-    for name, figure, builders in gallery.figures():
-        for size in ("auto",) if builders in kinds else ("single", "double", "slide"):
-            sheet = figure_sheet(figure, FigureStyle(size))
-            found[name, size] = sheet.clashes or (builders not in kinds and faults(sheet))
-        kinds.add(builders)
-    assert {key: value for key, value in found.items() if value} == {}
-    assert set().union(*kinds) == set(gallery.builders().values()), "add a run that draws it to gallery.RUNS"
 
 
 def test_the_check_finds_text_that_is_cut_off_or_covered():

@@ -99,7 +99,8 @@ class Sheet:
                 matplotlib.rcParams["pdf.fonttype"] = 3
             most = int((_MOST_DOTS / pen.figure.get_size_inches().prod()) ** 0.5)
             dots = min(dots_per_inch or self.paper.dots_per_inch, most)
-            pen.figure.savefig(file, format=file_format, dpi=dots, metadata=_METADATA[file_format])
+            packing: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if file_format == "png" else {}
+            pen.figure.savefig(file, format=file_format, dpi=dots, metadata=_METADATA[file_format], **packing)
             if file_format != "svg":
                 return file.getvalue()
             return file.getvalue().replace(b"</style>", font_faces(pen.written).encode() + b"</style>", 1)

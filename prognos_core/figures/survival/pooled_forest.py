@@ -17,10 +17,16 @@ _LINE_HEIGHT = 26
 _WIDEST_RATIO = 50.0
 
 
+def _two_decimals(*values: float) -> str:
+    return " to ".join(f"{value:z.2f}" for value in values).replace("-", "−")
+
+
 def _numbers(row: pd.Series) -> str:
     if np.isnan(row["estimate"]):
         return plain(row.get("note") or "no estimate")
-    text = f"{row['estimate']:.2f}" + ("" if np.isnan(row["low"]) else f" ({row['low']:.2f} to {row['high']:.2f})")
+    text = _two_decimals(row["estimate"])
+    if not np.isnan(row["low"]):
+        text += f" ({_two_decimals(row['low'], row['high'])})"
     return f"<b>{text}</b>" if row["pooled"] else text
 
 
@@ -61,7 +67,7 @@ def pooled_forest(table: pd.DataFrame, title: str, reference: float | None = 1.0
             table.loc[at, "y"], ticks[y], texts[y] = y, f"<b>{label}</b>" if row["pooled"] else label, _numbers(row)
             if row["pooled"] and np.isfinite(row.get("predicted_low", np.nan)):
                 y += 1
-                ticks[y], texts[y] = "In a further cohort", f"{row['predicted_low']:.2f} to {row['predicted_high']:.2f}"
+                ticks[y], texts[y] = "In a further cohort", _two_decimals(row["predicted_low"], row["predicted_high"])
             y += 1.3 if "<br>" in label else 1
         y += 0.6
     pooled = table["pooled"].astype(bool)

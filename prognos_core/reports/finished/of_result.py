@@ -74,7 +74,7 @@ def _finished(result: Result, tables: Mapping[str, pd.DataFrame], name: str) -> 
     if columns >= _RATIOS and (columns & {"hazard_ratio", "odds_ratio"} or name == "subdistribution_ratios"):
         by = ratios.ratios_by_subgroup if "interaction_p" in columns else ratios.ratios_by_variable
         return by(table, title, text)
-    return _plain(name, table, title, f"{text} {_time_unit(result, columns)}")
+    return _plain(name, table, title, text if "Times are in" in text else f"{text} {_time_unit(result, columns)}")
 
 
 def finished_tables(result: Result, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Table | None]]:

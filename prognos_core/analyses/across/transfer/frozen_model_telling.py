@@ -181,7 +181,8 @@ def _add_over_time(result: Result, judged: Judged, target: Outcome, hartung_knap
     draw = partial(lines_figure, lines, "time", time_title(target), "AUC", 0.5)
     reading = "Events by each time against patients still without one. Dotted is chance. The table has the intervals."
     result.add_figure("auc_over_time", draw, words.OVER_TIME, reading, FORESTS)
-    result.add_table("auc_over_time", table.drop(columns="metric"), words.OVER_TIME)
+    unit = f"Times are in {target.unit}." if target.unit else ""
+    result.add_table("auc_over_time", table.drop(columns="metric"), words.OVER_TIME, unit)
 
 
 def _entries(card: Card, judged: Judged, table: pd.DataFrame, rules: tuple[str, ...]) -> list[Validation]:
