@@ -20,7 +20,8 @@ SHEET_HOLDS = "The page names the patient, and shows their clinical values and r
 
 
 def _figure_html(figure: go.Figure, name: str, toolbar: bool = True) -> Markup:
-    config, height = plot_config() | {"displayModeBar": toolbar}, f"{figure.layout.height or 450}px"
+    # A toolbar that always showed would cover the heading of a forest plot's numbers.
+    config, height = plot_config() | {"displayModeBar": toolbar and "hover"}, f"{figure.layout.height or 450}px"
     # Plotly's JSON encoder writes <, > and / as escapes, so no text can end the script.
     return Markup(figure.to_html(config, include_plotlyjs=False, full_html=False, default_height=height))
 

@@ -61,7 +61,7 @@ def _steps(card: Card, numbers: Numbers, overlap: Overlap) -> list[str]:
             "Each gene was first given the training mean and SD over the whole file, without use of the outcome."
         )
     if absent := [card.label(name) for name in numbers["absent"]]:
-        steps.append(f"The cohort lacks {some(absent, 20)}, so these were set to the training average.")
+        steps.append(f"The cohort lacks {some(absent, 20)}, so every patient was given the training average.")
     if numbers["unsuitable"]:
         steps.append(f"Samples left out because they did not suit the model: {numbers['unsuitable']:,}.")
     return [*steps, _shared(overlap)]

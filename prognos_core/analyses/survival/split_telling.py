@@ -116,7 +116,7 @@ def _add_curves(
     title = f"{first.factor.name} {first.how}" if first.factor.numeric else f"By {first.factor.name}"
     if inner:
         groups, second = nested_groups(first, inner), next(iter(inner.values())).factor
-        line = "\n".join(f"In {among}:\n{lines[among]}" for among in inner if lines.get(among))
+        line = "\n".join(f"In {among}, by {second.name}:\n{lines[among]}" for among in inner if lines.get(among))
         line = line if line.count("\n") < _MOST_LINES else ""
         both, colours = replace(numbers["survival"], groups=groups), nested_colours(first.groups, groups)
         add_group_survival(
