@@ -34,7 +34,7 @@ class Job(Watcher):
         self.made: Run | None = None
         self.error: str | None = None
         self.finished = threading.Event()
-        self._work: Callable[[], None] | None = work
+        self._task: Callable[[], None] | None = work
 
     @property
     def active(self) -> bool:
@@ -43,7 +43,7 @@ class Job(Watcher):
     def cancel(self) -> None:
         super().cancel()
         # A job that never gets its turn would otherwise keep its cohort.
-        self._work = None
+        self._task = None
 
     def start(self) -> None:
         threading.Thread(target=self.run, daemon=True).start()
@@ -52,7 +52,7 @@ class Job(Watcher):
         began = time.monotonic()
         try:
             with watching(self), turn(RUNS, self.owner):
-                work, self._work = self._work, None
+                work, self._task = self._task, None
                 report("Working")
                 if work:
                     work()

@@ -38,7 +38,7 @@ def narrowed(features: pd.DataFrame, rows: np.ndarray, models: Sequence[Any]) ->
         return features
     clinical = {name for model in models for name in model.clinical if name in features}
     values = as_numbers(gene_table(features, list(clinical)))
-    if 1.5 * (most := max(*counts, 1)) > values.shape[1]:
+    if 1.5 * (most := max([1, *filter(None, counts)])) > values.shape[1]:
         return features
     starts = range(0, values.shape[1], _GENES_AT_ONCE)
     _, sd, count = np.hstack([gene_moments(values[rows, start : start + _GENES_AT_ONCE]) for start in starts])

@@ -138,7 +138,8 @@ def _risk(cohort: Cohort, settings: FitSettings, **on_card: Any) -> Numbers:
     borrowing = borrow(cohort, settings.borrow, models)
     judged = models if models["clinical"].clinical else {name: models[name]}
     foresee(*stages_of(settings))
-    scores = Scores(loop.validate(judged, features, target, settings.plan(), inspect=genes_and_risks))
+    inspect = genes_and_risks if isinstance(models[name], LassoModel) else None
+    scores = Scores(loop.validate(judged, features, target, settings.plan(), inspect=inspect))
     report("Fitting on all patients")
     fitted = {key: clone(model).fit(features, target) for key, model in models.items()}
     on_card["population"] = population(cohort, cohort.covariates)
