@@ -1,6 +1,7 @@
 """Run one analysis from the command line."""
 
 import argparse
+import os
 import sys
 import threading
 from collections.abc import Sequence
@@ -130,4 +131,8 @@ def run_analysis(arguments: argparse.Namespace) -> None:
     for note, whole in zip(Withholder([result]).notes(result), result.notes, strict=True):
         where = "" if note == whole or model_only else f" {RECORD} has this note in full."
         print(f"Note: {note}{where}", file=sys.stderr)
-    print(result.verdict.lines)
+    try:
+        print(result.verdict.lines, flush=True)
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Python would fail again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

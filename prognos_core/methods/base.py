@@ -2,7 +2,7 @@
 
 import copy
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform, get_type_hints
@@ -210,7 +210,7 @@ class RiskModel(BaseEstimator):
         if self.calibrate and not self.self_calibrated:
             self.trace_["held_out"] = self.held_out_scores(design, target)
         scores = self.trace_["held_out"] if "held_out" in self.trace_ else self.score_design(design)
-        return self.end_fit(scores, design, target)
+        return self.end_fit(scores, lambda: design, target)
 
     def learn_design(self, X: pd.DataFrame, y: Any) -> tuple[Design, Outcome]:
         """Learn the filters and the scaling, and apply them to these patients."""
@@ -221,13 +221,14 @@ class RiskModel(BaseEstimator):
         self.encoder_ = Encoder.learn(genes, X[list(self.clinical) if self.uses_clinical else []])
         return self.encoder_.transform(X, self.clinical), target
 
-    def end_fit(self, scores: np.ndarray, design: Design, target: Outcome) -> Self:
+    def end_fit(self, scores: np.ndarray, encoded: Callable[[], Design], target: Outcome) -> Self:
         """Learn the calibration and the cut-off from the training patients' scores."""
         self.calibration_: Regression | None = None
         if self.calibrate and not self.self_calibrated:
             fit = calibrated(scores, target)
             self.calibration_, links = fit, fit.score(scores[:, None]) + fit.intercept
             if intervals_wanted():
+                design = encoded()
                 self.calibration_ = widened(fit, score_variance(links, target, design.genes, design.clinical.shape[1]))
         self.cutoff_ = float(np.median(scores))
         return self

@@ -94,7 +94,7 @@ class ConsensusModel(BorrowingModel):
             self.shares_ += [(name == BORROWER) - (name == "ridge") for name in self.members_]
         self.weights_ = self.shares_ * scales
         self.trace_["held_out"] = held_out @ self.weights_
-        return self.end_fit(self.trace_["held_out"], self.encoder_.transform(X, self.clinical), target)
+        return self.end_fit(self.trace_["held_out"], lambda: self.encoder_.transform(X, self.clinical), target)
 
     def _trust(self, X: pd.DataFrame, target: Outcome) -> float:
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable
@@ -140,11 +140,12 @@ class ConsensusModel(BorrowingModel):
     def _join_encoders(self, X: pd.DataFrame) -> None:
         """One design serves all members: they scaled each gene on the same patients."""
         scalers = [member.encoder_.genes for member in self.members_.values()]
-        names = scalers[0].names.append([scaler.names for scaler in scalers[1:]])
-        mean, sd = np.concatenate([[scaler.mean, scaler.sd] for scaler in scalers], axis=1)
-        genes = GeneScaler(names, mean, sd).take(np.flatnonzero(~names.duplicated()))
+        columns, names = pd.factorize(np.concatenate([scaler.names for scaler in scalers]))
+        moments = np.empty((2, len(names)))
+        moments[:, columns] = np.hstack([[scaler.mean, scaler.sd] for scaler in scalers])
+        genes = GeneScaler(pd.Index(names, scalers[0].names.dtype, name=scalers[0].names.name), *moments)
         self.encoder_ = Encoder.learn(genes, X[list(self.clinical)])
-        self.columns_ = [genes.names.get_indexer(scaler.names) for scaler in scalers]
+        self.columns_ = np.split(columns, np.cumsum([len(scaler.names) for scaler in scalers])[:-1])
 
     def genes_used(self) -> pd.Index:
         used = [member.genes_used() for member in self.members_.values()]

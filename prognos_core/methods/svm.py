@@ -1,6 +1,6 @@
 """The radial support vector machine with e1071's defaults, and a model that feeds it the top genes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -154,9 +154,9 @@ class MarginModel(RiskModel):
 
     retains_patients = True
 
-    def end_fit(self, scores: np.ndarray, design: Design, target: Outcome) -> Self:
+    def end_fit(self, scores: np.ndarray, encoded: Callable[[], Design], target: Outcome) -> Self:
         # Without a calibration, the cut-off is the margin's own zero.
-        return super().end_fit(scores if self.calibrate else np.zeros(1), design, target)
+        return super().end_fit(scores if self.calibrate else np.zeros(1), encoded, target)
 
     def call_design(self, risk: np.ndarray, probability: np.ndarray) -> np.ndarray:
         # A weighted margin takes the classes to be equally common, which the probability corrects.

@@ -23,3 +23,13 @@ def test_redirected_output_is_whole_under_a_windows_code_page(tmp_path):
     )
     assert run.returncode == 0, run.stderr
     assert "cells ≥ 2 μm" in run.stdout.decode("utf-8")
+
+
+def test_a_closed_pipe_spoils_no_result(tmp_path):
+    reading, writing = os.pipe()
+    os.close(reading)
+    words = ["survival", "--example", "clinical_rotterdam", "--by", "age", "--out", tmp_path / "out"]
+    run = subprocess.run([sys.executable, "-m", "prognos_core", *words], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert run.returncode == 0, run.stderr
+    assert (tmp_path / "out" / "report.html").is_file()
