@@ -1,6 +1,7 @@
 """By simulation: the size and power of the test of added value, and the coverage of its ratios."""
 
 import argparse
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -122,7 +123,7 @@ def many_events(cohorts: int, first_seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["Patients", "Size with long follow-up"])
 
 
-def power(cohorts: int, first_seed: int) -> pd.DataFrame:
+def power(cohorts: int, first_seed: int, ratio: float) -> pd.DataFrame:
     kinds: dict[str, dict] = {
         "A real module of 40 genes": {"signal": "neighbours"},
         "A factor added to 40 genes": {},
@@ -130,10 +131,9 @@ def power(cohorts: int, first_seed: int) -> pd.DataFrame:
         "A factor added weakly to 1,200 genes": {"signal": "many"},
         "One gene": {"signal": "one"},
     }
-    cases = [(title, ratio) for title in kinds for ratio in (1.4, 1.7)] + [("One gene", 2.0)]
-    settings = (Setting(280, ratio=ratio, real=True, genes=3000, **kinds[title]) for title, ratio in cases)
-    table = pd.DataFrame(cases, columns=["Signal", "Ratio"]).astype(str)
-    return table.assign(Found=[each.rejected(cohorts // 5, first_seed) for each in settings])
+    settings = (Setting(280, ratio=ratio, real=True, genes=3000, **kind) for kind in kinds.values())
+    found = [each.rejected(cohorts // 5, first_seed) for each in settings]
+    return pd.DataFrame({"Signal": list(kinds), "Found": found})
 
 
 def coverage(cohorts: int, first_seed: int) -> pd.DataFrame:
@@ -156,11 +156,17 @@ def coverage(cohorts: int, first_seed: int) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parts = {"size": size, "many-events": many_events, "power": power, "coverage": coverage}
+    parts: dict[str, Callable[[int, int], pd.DataFrame]] = {
+        "size": size,
+        "many-events": many_events,
+        "power": lambda cohorts, first_seed: power(cohorts, first_seed, arguments.ratio),
+        "coverage": coverage,
+    }
     parser = argparse.ArgumentParser(prog="python -m benchmarks.added_value", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--cohorts", type=int, default=1000, help="per null setting; the others take a fifth")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--ratio", type=float, default=1.7, help="the adjusted hazard ratio per SD, for power")
     arguments = parser.parse_args()
     with computing():
         for part in arguments.parts:
