@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from pages.frame.signature_views import EXAMPLE, VIEWS
+from pages.frame.signature_views import VIEWS
+from pages.state.examples import SHOWCASE
 from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.readers.cohort import load_cohort
 
@@ -29,7 +30,7 @@ def _bare(figure: go.Figure) -> go.Figure:
 
 
 def main() -> None:
-    cohort = load_cohort(example=EXAMPLE)
+    cohort = load_cohort(example=SHOWCASE)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for view in VIEWS:
