@@ -17,8 +17,6 @@ from tests.browser import layout
 from tests.browser.driver import Dashboard, serve
 
 _THEMES = ("light", "dark")
-# The same code draws these for every result, so after the first they are checked at the narrowest width only.
-_ALIKE = ("Tables", "Download")
 _CONTROLS = """() => [...document.querySelectorAll("[data-testid=stMain] :is(button, input, summary)")]
   .map((each) => each.ariaLabel || each.textContent)"""
 
@@ -32,9 +30,9 @@ class Walk:
         self._titles: set[str] = set()
 
     def view(self, name: str, part: str = "") -> None:
-        """`part` is the result's tab that is open."""
+        """`part` is the open section. One that an earlier result had too is checked at the narrowest width only."""
         page, found = self.app.page, dict[str, list[str]]()
-        widths = [390] if part in _ALIKE and part in self._titles else list(layout.WIDTHS)
+        widths = [390] if part and part in self._titles else list(layout.WIDTHS)
         widths.sort(key=lambda width: abs(width - page.viewport_size["width"]))
         self._titles.add(part)
         self.views += 1
@@ -60,6 +58,15 @@ class Walk:
 
     def page(self, name: str) -> None:
         self.view(name)
+        layout.resize(self.app.page, 1280)
+
+    def menu(self, name: str, label: str) -> None:
+        """It closes when the window changes, so it is opened at each width."""
+        for width in layout.WIDTHS:
+            layout.resize(self.app.page, width)
+            self.app.click(label)
+            self.app.page.screenshot(path=self.folder / f"{name} {width}.jpg")
+            self.app.page.keyboard.press("Escape")
         layout.resize(self.app.page, 1280)
 
     def result(self, name: str) -> None:
@@ -123,8 +130,8 @@ def _survival(walk: Walk) -> None:
     app.choose("Subgroups and interactions", "Lymph nodes")
     app.click("More settings")
     app.choose("Curved effect", "Age")
-    walk.page("Cox options")
     app.page.keyboard.press("Escape")
+    walk.menu("Cox options", "More settings")
     walk.result("Cox")
     app.tab("Gene screen")
     walk.run("Screen", "Screen")
@@ -170,7 +177,7 @@ def _patient(walk: Walk) -> None:
     app.click("Use the example model and patient")
     walk.page("Patient")
     app.tab("Freeze a model")
-    app.choose("Model", "Lasso")
+    app.choose("Model", "Clinical and a few genes")
     walk.run("Freeze", "Freeze", few=True)
     app.tab("External validation")
     app.choose("Model", "Example")

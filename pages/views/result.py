@@ -1,5 +1,6 @@
 """A result on the page: the verdict, figures, tables and downloads."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from pandas.api.types import is_numeric_dtype
 
 from pages.state.figure_styles import as_typed
 from pages.state.session import current_tab, is_narrow, remembered
@@ -38,6 +40,7 @@ ZIP_HOLDS = "**The zip holds patient data:** ids, with each patient's values. Ke
 _MOST_CELLS_SHOWN = 200_000
 _MOST_COLUMNS_SHOWN = 60
 _MOST_ROWS_IN_FULL = 15
+_LETTER, _LETTERS_IN_A_LINE = 6.6, 64  # a letter's width in pixels
 
 
 def is_current(result: Result, cohort: Cohort | Cohorts) -> bool:
@@ -48,6 +51,7 @@ def is_current(result: Result, cohort: Cohort | Cohorts) -> bool:
 def _titled(title: str) -> Any:
     """A row with a title, and room for a control at its end."""
     row = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+    title = re.sub(r"^[a-z](?=[a-z]+ )", lambda first: first[0].upper(), title)
     row.markdown(f"**{md(title)}**" if title else "", width="stretch")
     return row
 
@@ -93,13 +97,22 @@ class ClickChoice:
         return {"key": key, "on_select": click, "selection_mode": "points"}
 
 
+def _longest(cells: pd.Series) -> int:
+    return max((len(str(cell)) for cell in cells.dropna()), default=0)
+
+
 def show_frame(table: pd.DataFrame) -> None:
     """With rounded numbers, and titles for the names that are terse in the files."""
-    table = readable(table)
+    table = readable(table).drop(columns=FINGERPRINTS, errors="ignore")
     columns = {name: st.column_config.Column(help=tip) for name in table if (tip := term_help(str(name)))}
-    if "level" in table:
-        # The grid sizes a column by its usual cell, which cuts off 'median (quartiles)' among short levels.
-        columns["level"] = st.column_config.Column(width=135)
+    # The grid would size a column by its usual cell, and cut off the longer ones.
+    letters = {name: _longest(table[name]) for name in table if not is_numeric_dtype(table[name])}
+    for name, count in letters.items():
+        width = min(max(count, len(str(name)) + 2), _LETTERS_IN_A_LINE) * _LETTER + 22
+        columns[name] = st.column_config.Column(help=term_help(str(name)), width=round(width))
+    lines = -(-max(letters.values(), default=0) // (_LETTERS_IN_A_LINE - 6))
+    # Text wraps only in rows of more than this height.
+    row_height = min(max(19 * lines + 14, 62), 150) if max(letters.values(), default=0) > _LETTERS_IN_A_LINE else None
     for name in table:
         if table[name].dtype == float and (table[name].dropna() % 1).any():
             size = table[name].abs()
@@ -107,8 +120,7 @@ def show_frame(table: pd.DataFrame) -> None:
             columns[name] = st.column_config.NumberColumn(help=term_help(str(name)), format=digits)
     # A few rows behind a scroll bar would be missed.
     height: Any = "content" if len(table) <= _MOST_ROWS_IN_FULL else "auto"
-    table = table.drop(columns=FINGERPRINTS, errors="ignore")
-    st.dataframe(table, height=height, hide_index=True, column_config=columns, placeholder="")
+    st.dataframe(table, height=height, row_height=row_height, hide_index=True, column_config=columns, placeholder="")
 
 
 def show_table(

@@ -16,8 +16,8 @@ def test_a_narrow_forest_has_the_same_bars_with_their_numbers_below():
     assert (is_forest(wide), is_forest(narrow), wide.to_json()) == (True, False, before)
     assert (list(bars.x), list(bars.y)) == ([2, 0.5], list(wide.data[0].y))
     assert [text.replace("<br>", " ") for text in numbers.text] == [
-        "2.00 (1.00 to 4.00), p 0.00010, events 30 / 100",
-        "0.50 (0.25 to 1.00), p 0.50, events 30 / 90",
+        "2.00 (1.00 to 4.00), p 0.00010, 30/100",
+        "0.50 (0.25 to 1.00), p 0.50, 30/90",
     ]
     assert "<b>" not in narrow.layout.yaxis.ticktext[0]
 

@@ -146,7 +146,7 @@ def _subgroup(alike: Cohorts) -> tuple[str, ...]:
         options=list(choices),
         format_func=alike.rule,
         accept_new_options=True,
-        placeholder="All patients. Choose a subgroup, or type one such as age>=50",
+        placeholder="All patients. Choose, or type age>=50",
         label_visibility="collapsed",
     )
     rules: dict[str, str] = {}

@@ -9,11 +9,9 @@ import plotly.graph_objects as go
 
 from prognos_core.figures.theme import WIDE, guide, plains
 
-_LINE_HEIGHT, _MARGINS = 46, 130
+_LINE_HEIGHT, _TEXT_HEIGHT, _MARGINS = 28, 15, 130
 # In letters.
-_LABEL, _HEADING, _NUMBERS = 16, 34, 42
-# What a cell needs to be read without its column's heading.
-_CELLS = {"p": "p {}", "Events / n": "events {}"}
+_LABEL, _HEADING, _NUMBERS = 16, 38, 44
 
 
 def is_forest(figure: go.Figure) -> bool:
@@ -34,14 +32,17 @@ def stacked(forest: go.Figure) -> go.Figure:
     layout, cells = forest.layout, defaultdict[float, list[str]](list)
     headings = [_words(note.text) for note in layout.annotations if note.yref == "paper"]
     for trace in (trace for trace in forest.data if trace.xaxis):
-        form = _CELLS.get(headings[int(trace.xaxis[1:]) - 2], "{}")
+        is_p = headings[int(trace.xaxis[1:]) - 2] == "p"
         for y, text in zip(trace.y, trace.text, strict=True):
-            cells[y] += [form.format(text)] * bool(text)
+            if text:
+                cells[y].append(f"p {text}" if is_p else text.replace(" / ", "/"))
+    texts = [_wrapped(", ".join(line), _NUMBERS) for line in cells.values()]
+    lines = 1 + max(text.count("<br>") for text in texts)
     # One text for all of a line, so it no longer hides with a legend entry.
     numbers = go.Scatter(
         x=[0] * len(cells),
-        y=[y + 0.4 for y in cells],
-        text=[_wrapped(", ".join(line), _NUMBERS) for line in cells.values()],
+        y=[y + 0.5 for y in cells],
+        text=texts,
         name="Numbers",
         mode="text",
         textposition="middle right",
@@ -54,7 +55,7 @@ def stacked(forest: go.Figure) -> go.Figure:
     figure = go.Figure([*(trace for trace in forest.data if not trace.xaxis), numbers], layout)
     # The reference line gives way to the texts.
     upright = {shape.x0 for shape in layout.shapes if shape.x0 == shape.x1}
-    figure.layout.shapes = [guide(x=x) | {"yref": "y", "y0": y - 0.4, "y1": y + 0.2} for x in upright for y in cells]
+    figure.layout.shapes = [guide(x=x) | {"yref": "y", "y0": y - 0.25, "y1": y + 0.2} for x in upright for y in cells]
     figure.layout.annotations = [
         note.to_plotly_json() | {"text": _wrapped(note.text, _HEADING), "align": "left"}
         for note in layout.annotations
@@ -62,9 +63,9 @@ def stacked(forest: go.Figure) -> go.Figure:
     ]
     figure.layout.meta = None
     bottom, top = layout.yaxis.range
-    title = f"{_words(layout.xaxis.title.text or '')} (95% CI)"
+    title = ", ".join([f"{layout.xaxis.title.text or ''} (95% CI)", *map(str.lower, headings[1:])])
     return figure.update_layout(
-        height=_MARGINS + int(_LINE_HEIGHT * (bottom - top)),
+        height=_MARGINS + int((_LINE_HEIGHT + _TEXT_HEIGHT * lines) * (bottom - top)),
         xaxis={"domain": [0, 1], "showgrid": False, "ticks": "outside", "title_text": _wrapped(title, _HEADING)},
         xaxis2={"domain": [0, 1], "overlaying": "x"},
         yaxis={"ticktext": [_wrapped(text, _LABEL) for text in layout.yaxis.ticktext], "range": [bottom + 0.4, top]},

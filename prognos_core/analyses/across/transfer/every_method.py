@@ -27,7 +27,7 @@ from prognos_core.data.outcome import Classes, Outcome, Survival
 from prognos_core.data.signature import Signature
 from prognos_core.methods.base import RiskModel
 from prognos_core.readers.genes.published_scores import PUBLISHED
-from prognos_core.runtime.progress import checkpoint, report
+from prognos_core.runtime.progress import checkpoint, foresee, report
 from prognos_core.runtime.settings import setting
 from prognos_core.runtime.workers import run_tasks
 from prognos_core.stats.screens import top
@@ -195,6 +195,7 @@ def compute(cohorts: Cohorts, settings: CrossCohortSettings) -> Numbers:
     fixed = [_fixed(cohort, settings) for cohort in members]
     tasks = list(dict.fromkeys([*combinations(places, 1), *combinations(places, len(places) - 1)]))
     study, heavy = _Study(members, genes, listed, variables, models), cohorts.patients * len(genes) > HEAVY_CELLS
+    foresee(("Training", 1), ("Judging", 0.15))
     fits = dict(zip(tasks, run_tasks(_train_and_test, (study,), tasks, "Training", heavy), strict=True))
     pairs, left_out = [], []
     for done, (trainers, found) in enumerate(fits.items()):

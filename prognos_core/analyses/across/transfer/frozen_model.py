@@ -28,7 +28,7 @@ from prognos_core.data.outcome import Survival
 from prognos_core.frozen.file import stored_model
 from prognos_core.frozen.model import RISK_GROUPS, FrozenRisk, with_cut
 from prognos_core.readers.genes.published_scores import PUBLISHED
-from prognos_core.runtime.progress import report
+from prognos_core.runtime.progress import foresee, report
 from prognos_core.runtime.settings import setting
 
 
@@ -124,6 +124,7 @@ def compute(cohorts: LinedUp, settings: FrozenAcrossSettings) -> Numbers:
         raise PrognosError(
             f"No cohort has a column '{unknown[0]}' (`subgroups`). Choose from {some(_in_two(cohorts))}."
         )
+    foresee(("Applying the model", 0.3), ("Judging each cohort", 1))
     applied, left_out = {}, {}
     for at, cohort in enumerate(cohorts):
         report("Applying the model", at, len(cohorts))
