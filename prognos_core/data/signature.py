@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from prognos_core.data.errors import PrognosError, some
@@ -10,9 +11,9 @@ LEAST_COVERAGE = 0.2
 FINGERPRINTS = "fingerprints"  # a gene table's column that tells which patients it was derived from
 
 
-def _among(names: pd.Series, genes: pd.Index) -> pd.Series:
-    """`isin` would convert each of the many genes, on every call."""
-    return pd.Series(genes.unique().get_indexer(names) >= 0, names.index)
+def among(names: pd.Series | pd.Index, genes: pd.Index) -> np.ndarray:
+    """As `names.isin(genes)`, which would convert each of the many genes on every call."""
+    return genes.unique().get_indexer(names) >= 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,20 +36,20 @@ class Signature:
 
     def _keyed(self, genes: pd.Index) -> pd.DataFrame:
         table = self.table
-        if "probe" in table and _among(table["probe"], genes).sum() >= max(_among(table["gene"], genes).sum(), 1):
+        if "probe" in table and among(table["probe"], genes).sum() >= max(among(table["gene"], genes).sum(), 1):
             table = table.assign(gene=table["probe"])
         return table.drop(columns="probe", errors="ignore").drop_duplicates(["gene", "class"])
 
     def coverage(self, genes: pd.Index) -> pd.DataFrame:
         """Per class: markers listed, found among `genes`, and the share."""
         table = self._keyed(genes)
-        found = _among(table["gene"], genes).groupby(table["class"])
+        found = pd.Series(among(table["gene"], genes), table.index).groupby(table["class"])
         return found.agg(markers="size", found="sum", share="mean").reset_index()
 
     def measured(self, genes: pd.Index) -> tuple[int, int]:
         """How many of its genes are among `genes`, and how many it has."""
         listed = self._keyed(genes)["gene"].drop_duplicates()
-        return int(_among(listed, genes).sum()), len(listed)
+        return int(among(listed, genes).sum()), len(listed)
 
     def on(self, genes: pd.Index, least: float = LEAST_COVERAGE) -> Signature:
         """The markers that are among `genes`. Stops if a class keeps less than the share `least`."""
@@ -63,4 +64,4 @@ class Signature:
                 "If the matrix holds probes, add a probe map (`probe_map`)."
             )
         table = self._keyed(genes)
-        return replace(self, table=table[_among(table["gene"], genes)].reset_index(drop=True))
+        return replace(self, table=table[among(table["gene"], genes)].reset_index(drop=True))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
+from prognos_core.data.signature import among
 from prognos_core.frozen.checks.reference import WILD_Z
 from prognos_core.frozen.checks.resemblance import ASK, SAME_WAY, blind_spot, has_profile, judge, typical
 from prognos_core.frozen.model import Frozen, FrozenRisk, FrozenSignature
@@ -147,7 +148,7 @@ def _scale(frozen: Frozen, scale: str) -> tuple[str, str]:
 
 def _distance(frozen: Frozen, aligned: Aligned) -> Findings:
     reference, genes, features = frozen.reference, frozen.reference.genes, aligned.features
-    used = genes.take(np.flatnonzero(genes.names.isin(frozen.genes)))
+    used = genes.take(np.flatnonzero(among(genes.names, frozen.genes)))
     wild = np.abs(used.z_scores(features[used.names])) > WILD_Z
     profiles = judge(reference, features[genes.names].to_numpy(float), aligned.harmonised)
     findings = []

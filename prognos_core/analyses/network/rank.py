@@ -15,6 +15,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Outcome
+from prognos_core.data.signature import among
 from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.model import DAMPINGS, USUAL_DAMPING, NetRank
@@ -131,10 +132,10 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Numbers
     genes = list(signature["gene"])
     coverage = pd.DataFrame(
         [
-            ("Measured genes that are in the network", cohort.genes.isin(network.genes).sum(), len(cohort.genes)),
+            ("Measured genes that are in the network", among(cohort.genes, network.genes).sum(), len(cohort.genes)),
             ("Candidate genes that are in the network", placement.inside.sum(), len(placement.inside)),
             ("Signature genes that are in the network", (signature["links"] > 0).sum(), len(genes)),
-            ("Network genes that are measured", network.genes.isin(cohort.genes).sum(), len(network.genes)),
+            ("Network genes that are measured", among(network.genes, cohort.genes).sum(), len(network.genes)),
         ],
         columns=["what", "genes", "of"],
     )
