@@ -4,7 +4,8 @@ import io
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from PIL import Image
@@ -53,14 +54,42 @@ def _shoot(app: Dashboard, name: str, height: int) -> None:
     _save(name, (IMAGES / f"{name}.png").read_bytes(), 1280)
 
 
-def _screens() -> None:
+@contextmanager
+def _dashboard(path: str) -> Iterator[Dashboard]:
     expect.set_options(timeout=60_000)
     with (
         tempfile.TemporaryDirectory() as folder,
         serve(Path(folder), "--jobs", "1") as server,
         sync_playwright() as play,
     ):
-        app = Dashboard(play.chromium.launch(executable_path=shutil.which("chromium")), server.url, "patient")
+        yield Dashboard(play.chromium.launch(executable_path=shutil.which("chromium")), server.url, path)
+
+
+def _shoot_result(app: Dashboard, name: str, height: int) -> None:
+    app.page.wait_for_timeout(1500)
+    app.page.locator(".st-key-result").evaluate("result => result.scrollIntoView()")
+    _shoot(app, name, height)
+
+
+def _examples() -> None:
+    with _dashboard("") as app:
+        _shoot(app, "start", 720)
+        app.example(UNC)
+        _shoot_result(app, "subtypes", 1000)
+        app.go("Start")
+        app.click("Power graph")
+        _shoot_result(app, "power-graph", 1000)
+
+
+def _compare() -> None:
+    with _dashboard("compare") as app:
+        app.click("Use the example")
+        app.click("Run")
+        _shoot_result(app, "compare", 900)
+
+
+def _screens() -> None:
+    with _dashboard("patient") as app:
         app.click("Use the example model and patient")
         app.page.set_viewport_size({"width": 1280, "height": 2000})
         app.traces(3)
@@ -75,11 +104,14 @@ def _screens() -> None:
         _shoot(app, "data", 900)
 
 
+# Pictures of pages: Start, Subtypes and the power graph; Compare; Patient and Data.
+PAGES = {"examples": _examples, "compare": _compare, "screens": _screens}
+
+
 def main(names: list[str]) -> None:
-    """The name 'screens' stands for the pictures of the Patient and Data pages."""
-    for name in names or [*FIGURES, "screens"]:
-        if name == "screens":
-            _screens()
+    for name in names or [*FIGURES, *PAGES]:
+        if name in PAGES:
+            PAGES[name]()
         else:
             run, figure = FIGURES[name]
             _save(name, figure_bytes(run().figures[figure], "png", pg.FigureStyle("double")), _WIDTH)
