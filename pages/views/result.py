@@ -40,7 +40,7 @@ ZIP_HOLDS = "**The zip holds patient data:** ids, with each patient's values. Ke
 _MOST_CELLS_SHOWN = 200_000
 _MOST_COLUMNS_SHOWN = 60
 _MOST_ROWS_IN_FULL = 15
-_LETTER, _LETTERS_IN_A_LINE = 6.6, 64  # a letter's width in pixels
+_LETTER, _LETTERS_IN_A_LINE = 6.2, 64  # a letter's width in pixels
 
 
 def is_current(result: Result, cohort: Cohort | Cohorts) -> bool:
