@@ -18,7 +18,7 @@ _WIDEST_RATIO = 50.0
 
 
 def _two_decimals(*values: float) -> str:
-    return " to ".join(f"{value:z.2f}" for value in values).replace("-", "−")
+    return " to ".join(format(value, "z.2f" if abs(value) < 1e4 else ".1e") for value in values).replace("-", "−")
 
 
 def _numbers(row: pd.Series) -> str:
