@@ -20,6 +20,7 @@ from prognos_core.stats.samples.fingerprints import (
 )
 
 Pairs = set[tuple[int, int]]
+_COLUMNS = ["first", "second", "evidence", "correlation"]
 
 _ranked: WeakKeyDictionary[Cohort, pd.Index] = WeakKeyDictionary()
 _pairs: WeakKeyDictionary[Cohort, dict[str, pd.DataFrame]] = WeakKeyDictionary()
@@ -67,8 +68,10 @@ def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
     ids = [[tcga_patient(str(name)) or str(name) for name in cohort.samples] for cohort in (a, b)]
     by_id = {(row, other) for row, other in enumerate(match_samples(*ids).rows.tolist()) if other >= 0}
     barcodes = {pair for pair in by_id if tcga_patient(ids[0][pair[0]])}
-    first, second = _scores(a, b)
     by_values = same_samples(a.expression, b.expression)
+    if not (by_id or by_values):
+        return pd.DataFrame([], columns=_COLUMNS)
+    first, second = _scores(a, b)
     comparable = max(len(a), len(b)) >= ENOUGH_PATIENTS
     if each := comparable and first.shape[1] >= ENOUGH_GENES:
         first, second = unit_rows(first), unit_rows(second)
@@ -84,7 +87,7 @@ def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
     for pair in sorted(by_id | by_values):
         correlation = first[pair[0]] @ second[pair[1]] if each else np.nan
         table.append((a.samples[pair[0]], b.samples[pair[1]], evidence[pair in by_id, pair in by_values], correlation))
-    return pd.DataFrame(table, columns=["first", "second", "evidence", "correlation"])
+    return pd.DataFrame(table, columns=_COLUMNS)
 
 
 def _most_variable_first(cohort: Cohort) -> pd.Index:

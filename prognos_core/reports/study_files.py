@@ -133,7 +133,7 @@ def _with_styles(study: Study, styles: Mapping[str, FigureStyle]) -> Study:
     plan, entries = outline(study), list(study.entries)
     for key, style in styles.items():
         (exhibit,) = picked([each for each in plan.exhibits if each.kind == FIGURE], [key])
-        at = [section.result for section in plan.sections].index(exhibit.result)
+        at = next(at for at, section in enumerate(plan.sections) if exhibit in section.exhibits)
 
         def restyle(name: str, figure: go.Figure, own: str = exhibit.name, style: FigureStyle = style) -> go.Figure:
             return styled(figure, style) if name.replace("/", "_") == own else figure
