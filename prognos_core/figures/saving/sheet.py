@@ -90,8 +90,8 @@ class Sheet:
             if lacking := "".join(text for text, path in pen.written if path == NO_FONT):
                 if file_format != "svg":
                     raise PrognosError(
-                        f"The fonts of saved figures lack the letters '{lacking[:12]}'. Give names in another script "
-                        "on the Data page, or save the figure as SVG."
+                        f"The fonts of saved figures lack the letters '{lacking[:12]}'. Write the names in another "
+                        "script, or save the figure as SVG."
                     )
                 warnings.filterwarnings("ignore", "Glyph .* missing")
             if any(path == CJK for _, path in pen.written):
