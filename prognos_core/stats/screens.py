@@ -10,6 +10,8 @@ import numpy as np
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.stats.regression.risk_sets import RiskSets
 
+# With no more than this, a table of who is at risk when is quicker than running sums.
+_FEW_PATIENTS = 256
 _FEWEST_GENES_TO_ESTIMATE = 500
 _SHARES = np.linspace(0, 1, 21)
 
@@ -58,10 +60,17 @@ def _cox_scorer(outcome: Survival, folds: np.ndarray) -> Callable[[np.ndarray], 
     expected[folds] = np.concatenate([each.accumulated(share) for each, share in zip(sets, shares, strict=True)])
     residuals = folds * outcome.event - expected
 
+    def summing(rows: np.ndarray, each: RiskSets) -> Callable[[np.ndarray], np.ndarray]:
+        if len(outcome) > _FEW_PATIENTS:
+            return lambda x: each.at_risk(x if len(rows) == len(x) else x[rows])
+        return each.at_risk(np.eye(len(outcome))[rows]).copy().dot
+
+    sums = [summing(rows, each) for rows, each in zip(members, sets, strict=True)]
+
     def score(x: np.ndarray) -> np.ndarray:
         information = expected @ x**2
-        for into, rows, each, share in zip(information, members, sets, shares, strict=True):
-            into -= share**2 @ np.square(each.at_risk(x if len(rows) == len(x) else x[rows]))
+        for into, at_risk, share in zip(information, sums, shares, strict=True):
+            into -= share**2 @ np.square(at_risk(x))
         return _ratio(residuals @ x, np.sqrt(np.maximum(information, 0)))
 
     return score

@@ -105,7 +105,7 @@ class BoostModel(RiskModel):
         for fold, split in enumerate(splits, 1):
             path, genes = fits[fold]
             slopes = path.loss.to_link * path.coefficients(stops[fold])
-            held_out[split.test, 1] = (design.genes[split.test][:, genes] - path.centre[:-1]) @ slopes
+            held_out[split.test, 1] = (design.genes[np.ix_(split.test, genes)] - path.centre[:-1]) @ slopes
             if clinical:
                 held_out[split.test, 0] = clinical[fold].score(design.clinical[split.test])
         path, genes = fits[0]
