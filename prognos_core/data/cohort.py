@@ -123,12 +123,13 @@ class Cohort(Labelled):
     def digest(self) -> str:
         """A hash of what can change a number. The names of the cohort, its event and its variables cannot."""
         digest = hashlib.sha256()
-        for gene in self.expression.to_numpy().T:
-            digest.update(gene.tobytes())
+        values = self.expression.to_numpy().T
+        for first in range(0, len(values), 100):
+            digest.update(values[first : first + 100].tobytes())
         levels = [(list(v.cat.categories), v.cat.ordered) for _, v in self.clinical.select_dtypes("category").items()]
         parts = [
             list(self.samples),
-            list(self.genes),
+            self.genes.tolist(),
             self.clinical.to_csv(lineterminator="\n"),
             levels,
             self.covariates,

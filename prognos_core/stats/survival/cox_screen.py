@@ -43,7 +43,7 @@ class _Block:
         # As numbers, since masks that are scattered at random are slow to apply.
         self._present = np.ones((len(genes), 1)) if gaps is None else 1.0 - gaps
         self._event = self._present * sets.event[:, None]
-        self._counted = self._present[sets.rows]
+        self._counted, self._observed = self._present[sets.rows], sets.event @ genes
 
     def take(self, columns: np.ndarray) -> _Block:
         gaps = None if self.gaps is None else self.gaps.compress(columns, axis=1)
@@ -60,7 +60,7 @@ class _Block:
         # No value lies further from its mean than this many SDs.
         if np.abs(beta).sum(axis=1).max() * np.sqrt(len(x)) > WIDEST_SCORES / 2:
             np.clip(score, -WIDEST_SCORES / 2, WIDEST_SCORES / 2, out=score)
-        value = np.einsum("ij,ij->j", self._event, score)
+        value = sets.event @ score if self.gaps is None else np.einsum("ij,ij->j", self._event, score)
         weight = np.exp(score, out=score) if self.gaps is None else np.exp(score, out=score) * self._present
         total = sets.at_risk(weight)
         if self.gaps is not None:
@@ -69,8 +69,9 @@ class _Block:
         value = value - np.log(total).sum(axis=0)
         expected = sets.accumulated(step)
         expected *= weight
-        residual, weighted = np.broadcast_to(self._event - expected, x.shape), expected * x
-        gradient = np.column_stack([residual.T @ z, np.einsum("ij,ij->j", residual, x)])
+        weighted, gradient = expected * x, np.empty(beta.shape)
+        gradient[:, :-1] = self._event.T @ z - expected.T @ z
+        gradient[:, -1] = self._observed - weighted.sum(axis=0)
         information = np.empty((*beta.shape, beta.shape[1]))
         products = (z[:, :, None] * z[:, None, :]).reshape(len(z), -1)
         information[:, :-1, :-1] = (expected.T @ products).reshape(weight.shape[1], z.shape[1], z.shape[1])
@@ -87,12 +88,12 @@ def _maximise(block: _Block, start: np.ndarray, tolerance: float) -> tuple[np.nd
     """The coefficients; then the log-likelihood and the gene's variance, each (at the start, at the end)."""
     beta, step = start.copy(), np.zeros_like(start)
     value, variance = np.full((2, 2, len(beta)), -np.inf)
-    active = np.arange(len(beta))
+    active, invert = np.arange(len(beta)), np.reciprocal if beta.shape[1] == 1 else np.linalg.inv
     for iteration in range(_MOST_STEPS):
         reached, gradient, information = block.evaluate(beta[active] + step[active])
         better = reached >= value[1, active] - 1e-9
         step[active[~better]] /= 2
-        moved, inverse = active[better], np.linalg.inv(information[better])
+        moved, inverse = active[better], invert(information[better])
         beta[moved] += step[moved]
         step[moved] = np.einsum("gij,gj->gi", inverse, gradient[better])
         step /= np.maximum(np.abs(step).max(axis=1, keepdims=True) / _LONGEST_STEP, 1)
