@@ -24,6 +24,7 @@ from pages.state.faults import withhold_messages
 from pages.state.store import STORE, release_memory
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.dashboard import is_loopback
+from prognos_core.readers.examples import EXAMPLES
 
 COOKIE = "prognos_workspace"
 _COOKIE_SECONDS = 400 * 24 * 3600  # the longest that browsers allow
@@ -84,7 +85,8 @@ MIDDLEWARE = [Middleware(_with_gate), Middleware(_with_cookie), Middleware(closa
 
 def _prepare() -> None:
     importlib.import_module("pages.frame.analysis_page")
-    example_cohort(SHOWCASE)
+    # The result is dropped: half of a first one's time goes to gene tables and to Plotly's classes, which stay.
+    load_analysis("ntp")(example_cohort(SHOWCASE), signature=EXAMPLES[SHOWCASE].signature).figures["heatmap"]
     for name in COMMANDS:
         load_analysis(name)
 

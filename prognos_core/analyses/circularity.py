@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -97,6 +98,12 @@ def without_own_patients(cohort: Cohort, signatures: Iterable[Signature]) -> tup
     return cohort, checks
 
 
+# Every drawing of a page asks, and every result twice.
+_LATE = WeakKeyDictionary[Cohort, list[str]]()
+
+
 def late_covariates(cohort: Cohort) -> list[str]:
     """The covariates that were probably not known when follow-up began."""
-    return [name for name in cohort.covariates if is_follow_up(cohort, cohort.clinical[name])]
+    if cohort not in _LATE:
+        _LATE[cohort] = [name for name in cohort.covariates if is_follow_up(cohort, cohort.clinical[name])]
+    return list(_LATE[cohort])

@@ -7,6 +7,8 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.labels import level_text
+from prognos_core.data.outcome import Survival
+from prognos_core.readers.clinical.follow_up import is_follow_up, is_outcome
 from prognos_core.readers.examples import EXAMPLE_LABELS
 
 _UNIT = re.compile(r"(.+?)_(?:in_)?(mm|cm|kg|days|weeks|months|years)", re.IGNORECASE)
@@ -40,7 +42,12 @@ def two_codes(cohort: Cohort) -> dict[str, list[str]]:
     names = [name for name in dict.fromkeys([*cohort.covariates, *cohort.clinical]) if name not in cohort.doubts]
     pairs = {name: values for name in names if len(values := cohort.clinical[name].dropna().unique()) == 2}
     codes = {name: sorted(map(level_text, values)) for name, values in pairs.items()}
-    return {name: pair for name, pair in codes.items() if all(re.fullmatch(r"\d", code) for code in pair)}
+    coded = {name: pair for name, pair in codes.items() if all(re.fullmatch(r"\d", code) for code in pair)}
+    if not isinstance(cohort.outcome, Survival):
+        return coded
+    # The status of an endpoint gets its words from the name of its event.
+    statuses = [name for name in coded if is_outcome(cohort, own := cohort.clinical[name]) or is_follow_up(cohort, own)]
+    return {name: pair for name, pair in coded.items() if name not in statuses}
 
 
 def customary_words(name: str, codes: list[str]) -> tuple[str, str] | None:

@@ -116,6 +116,7 @@ def test_codes_get_words_before_any_reader_meets_them_and_remove_can_be_undone(v
     app = visit("data")
     app.upload("Clinical file", typed("patients.tsv", clinical))
     expect(app.main.get_by_role("combobox", name="Sex: 1, 2 mean")).to_have_value("Keep the codes")
+    expect(app.main.get_by_role("combobox", name="0, 1 mean")).to_have_count(1)
     app.choose("Sex: 1, 2 mean", "men, women")
     app.click("Use this cohort")
     app.go("Survival")
