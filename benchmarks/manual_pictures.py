@@ -50,8 +50,8 @@ def _save(name: str, png: bytes, width: int) -> None:
 
 
 def _shoot(app: Dashboard, name: str, height: int) -> None:
+    """In full colour: a palette would tint the sidebar."""
     app.screenshot(IMAGES / f"{name}.png", height)
-    _save(name, (IMAGES / f"{name}.png").read_bytes(), 1280)
 
 
 @contextmanager
@@ -75,10 +75,10 @@ def _examples() -> None:
     with _dashboard("") as app:
         _shoot(app, "start", 720)
         app.example(UNC)
-        _shoot_result(app, "subtypes", 1000)
+        _shoot_result(app, "subtypes", 1040)
         app.go("Start")
         app.click("Power graph")
-        _shoot_result(app, "power-graph", 1000)
+        _shoot_result(app, "power-graph", 1040)
 
 
 def _compare() -> None:
