@@ -1,6 +1,7 @@
 """The model `modules`, and the evidence that any gene or module has an effect."""
 
 import numpy as np
+from scipy import sparse
 from scipy.special import logsumexp, softmax
 
 from prognos_core.data.outcome import Outcome
@@ -15,7 +16,12 @@ from prognos_core.validation.reuse import reusable
 # How far the weights of the clinical score and the modules' may stray from 1.
 _WEIGHT_SD = 0.3
 
-_loadings = reusable(module_loadings)
+
+@reusable
+def _modules(genes: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+    """The loadings, which single precision finds in half the time, and the patients' values."""
+    loadings = module_loadings(genes.astype(np.float32))
+    return loadings, genes @ loadings.T
 
 
 def single_effects(columns: np.ndarray, clinical: np.ndarray, target: Outcome) -> tuple[np.ndarray, np.ndarray]:
@@ -25,8 +31,9 @@ def single_effects(columns: np.ndarray, clinical: np.ndarray, target: Outcome) -
     the observed and half the model's, so that one outlying patient is no evidence.
     """
     beyond = BeyondClinic.of(columns, clinical, target)
-    scores = beyond.residuals @ beyond.genes
-    precision = CLINICAL_PENALTY + (beyond.residuals**2 + beyond.weights) / 2 @ beyond.genes**2
+    residuals, variances = np.float32([beyond.residuals, (beyond.residuals**2 + beyond.weights) / 2])
+    scores = (residuals @ beyond.genes).astype(float)
+    precision = CLINICAL_PENALTY + (variances @ beyond.genes**2).astype(float)
     return (scores**2 / precision - np.log(precision / CLINICAL_PENALTY)) / 2, scores / precision
 
 
@@ -36,7 +43,7 @@ def log_odds_of_an_effect(design: Design, target: Outcome) -> float:
     The odds start even, and a gene is as likely as a module. Evidence on its own counts because a small cohort can
     seldom show that a prognostic module is more than an echo of the clinic, though it often is.
     """
-    kinds = design.genes, design.genes @ _loadings(design.genes).T
+    kinds = design.genes, _modules(design.genes)[1]
     shares = np.concatenate([np.full(each.shape[1], 1 / (len(kinds) * each.shape[1])) for each in kinds])
     columns, adjustments = np.hstack(kinds, dtype=np.float32), (design.clinical[:, :0], design.clinical)
     return max(float(logsumexp(single_effects(columns, each, target)[0], b=shares)) for each in adjustments)
@@ -54,9 +61,8 @@ class ModuleModel(RiskModel):
         return regress(clinical, target, CLINICAL_PENALTY).coefficients, softmax(evidence) * slopes
 
     def fit_design(self, design: Design, target: Outcome) -> None:
-        loadings = _loadings(design.genes)
-        modules, held_out = design.genes @ loadings.T, np.zeros((len(design), 2))
-        weights = np.ones(2)
+        loadings, modules = _modules(design.genes)
+        held_out, weights = np.zeros((len(design), 2)), np.ones(2)
         for split in self.inner_splits(target):
             clinical, slopes = self._parts(modules[split.train], design.clinical[split.train], target[split.train])
             held_out[split.test] = np.c_[design.clinical[split.test] @ clinical, modules[split.test] @ slopes]
