@@ -34,7 +34,8 @@ def _prior_spreads(design: Design, target: Outcome) -> np.ndarray:
     """Alike for most genes. One whose own z is beyond about 4 gets more room, or ridge would drown it in the rest."""
     clinical = regress(design.clinical, target, CLINICAL_PENALTY)
     point = outcome_loss(target)(clinical.score(design.clinical) + clinical.intercept)
-    z = point.residuals @ design.genes / np.linalg.norm(point.residuals)
+    # An inner fold whose patients have no event leaves no residual.
+    z = point.residuals @ design.genes / (np.linalg.norm(point.residuals) or 1.0)
     variance = 1 + 0.002 * np.exp(np.minimum(0.45 * z**2, 12))
     return np.sqrt(variance / variance.mean())
 

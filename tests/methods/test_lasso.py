@@ -88,6 +88,13 @@ def test_a_list_of_the_users_is_kept_whole_unless_fewer_are_asked_for():
         genes(candidates=["XYZ123", cohort.genes[0]])
 
 
+@pytest.mark.parametrize("patients", [3, 40])
+def test_an_inner_fold_without_an_event_does_not_stop_the_fit(patients):
+    genes = make_cohort(40, 30).expression.iloc[:patients]
+    target = Survival(np.arange(1.0, patients + 1), np.arange(patients) == 0)
+    assert np.isfinite(build_model("lasso").fit(genes, target).predict_proba(genes)).all()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "parameter", ["n_genes=1", "n_genes=500", "strength=50", "distil=False n_genes=3", "l1_ratio=1"]
