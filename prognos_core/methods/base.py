@@ -141,9 +141,8 @@ class RiskModel(BaseEstimator):
         return GeneScaler.learn(genes if self.needs_genes else genes.iloc[:, :0], self.most_variable)
 
     def genes_at_most(self) -> int | None:
-        """It reads none but so many of the most variable genes. None if it may read any."""
-        own_choice = (type(self).learn_genes, type(self).fit) != (RiskModel.learn_genes, RiskModel.fit)
-        return None if own_choice else self.most_variable
+        """It reads none but so many of the most variable genes. None if it may read any. Ask through `genes_read`."""
+        return self.most_variable
 
     def genes_used(self) -> pd.Index:
         """The genes that a prediction depends on: those at the positions `chosen_`, if the model has any."""

@@ -18,7 +18,7 @@ from prognos_core.methods.linear import BorrowingModel, nonnegative_weights
 from prognos_core.methods.modules import log_odds_of_an_effect
 from prognos_core.runtime.workers import one_thread
 from prognos_core.validation.reuse import reusing
-from prognos_core.validation.sparing import without_intervals
+from prognos_core.validation.sparing import genes_read, without_intervals
 
 # These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
 _ON_LINK_SCALE = ("clinical", "ridge", "modules", "boost", "sum", "prevalidated", "trees")
@@ -58,7 +58,7 @@ class ConsensusModel(BorrowingModel):
         return {} if "netrank" in self.members else {"network": "netrank is not a member"}
 
     def genes_at_most(self) -> int | None:
-        counts = [self._member(name).genes_at_most() for name in self.members]
+        counts = [genes_read(self._member(name)) for name in self.members]
         return None if self.loan or None in counts else max([_GENES_TESTED, *filter(None, counts)])
 
     @one_thread

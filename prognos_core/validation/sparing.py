@@ -14,6 +14,7 @@ from prognos_core.stats.regression.variables import as_numbers
 
 _intervals: ContextVar[bool] = ContextVar("intervals", default=True)
 _GENES_AT_ONCE = 1000
+_SEEING_ALL_GENES = {"fit", "learn_design", "learn_genes"}
 
 
 @contextmanager
@@ -30,10 +31,20 @@ def intervals_wanted() -> bool:
     return _intervals.get()
 
 
+def genes_read(model: Any) -> int | None:
+    """Its `genes_at_most`, unless that was written for a parent class which chose its genes in another way."""
+    # Looked up on the types, since a wrapper that passes attributes on may read genes of its own.
+    for kind in type(model).__mro__:
+        if "genes_at_most" in vars(kind):
+            return model.genes_at_most()
+        if vars(kind).keys() & _SEEING_ALL_GENES:
+            break
+    return None
+
+
 def narrowed(features: pd.DataFrame, rows: np.ndarray, models: Sequence[Any]) -> pd.DataFrame:
     """The columns that models trained on these rows can use. Copying the others would be most of a worker's memory."""
-    # Looked up on the type, since a wrapper that passes attributes on may read genes of its own.
-    counts = [getattr(type(model), "genes_at_most", lambda _: None)(model) for model in models]
+    counts = [genes_read(model) for model in models]
     if None in counts:
         return features
     clinical = {name for model in models for name in model.clinical if name in features}
