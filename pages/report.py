@@ -60,7 +60,7 @@ def show_main_text(plan: Outline) -> None:
 
 
 def preview(study: Study, plan: Outline) -> None:
-    titles = ["Main text", "Preview", "Methods", "All that was tried", "REMARK", "TRIPOD"]
+    titles = ["Main text", "Preview", "Methods", "All that was tried", "Checklists"]
     title, tab = lazy_tabs(titles, "report_preview")
     with tab:
         if title == "Main text":
@@ -78,7 +78,8 @@ def preview(study: Study, plan: Outline) -> None:
         elif title == "All that was tried":
             show_table(tried(study), "tried", "Every run that finished here, reported or not")
         else:
-            show_table(plan.checklists()[title], title.lower(), f"{title} checklist")
+            for name, table in plan.checklists().items():
+                show_table(table, name.lower(), f"{name} checklist")
 
 
 def study_report() -> None:
