@@ -215,7 +215,7 @@ def test_beating_a_clinical_panel_that_is_below_chance_is_no_added_value():
     doubted, clear = (added_value(evidence, each, gain, COHORT.outcome) for each in (metric, metric + 0.25))
     assert "uncertain gain" in doubted
     assert "inflated because the clinical factors alone score 0.35" in doubted
-    assert clear.startswith("The markers are independently prognostic, and improve prediction (p = 0.010)")
+    assert clear.startswith("The markers are independently prognostic (p = 0.010), and improve prediction")
 
 
 def test_an_ordered_factor_interacts_as_one_score():

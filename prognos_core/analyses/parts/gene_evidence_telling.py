@@ -33,15 +33,17 @@ def p_words(evidence: Numbers) -> str:
     return text.replace("=", "≤") if p_of(evidence) <= 1 / (FLIPS + 1) else text
 
 
-def finding(evidence: Numbers, gain: pd.Series, what: str = "genes", proven: bool = True) -> str:
+def finding(evidence: Numbers, gain: pd.Series, what: str = "genes", proven: bool = True, p: bool = False) -> str:
     """A sentence without its full stop. `gain` is a model's paired difference from the clinical one, in C or AUC.
 
     Unless `proven`, there is another reason to doubt a gain whose interval lies above zero.
+    With `p`, the test's p-value follows the claim that it is about.
     """
+    tested = f" ({p_words(evidence)})" if p else ""
     estimate, high, clear = gain["estimate"], gain["high"], proven and gain["low"] > 0
     if not independent(evidence):
         though = ", though held-out prediction improved" if clear else ""
-        return f"There is no clear evidence that the {what} add to the clinical variables{though}"
+        return f"There is no clear evidence that the {what} add to the clinical variables{tested}{though}"
     if np.isnan(estimate):
         benefit = ""
     elif high < 0:
@@ -52,7 +54,7 @@ def finding(evidence: Numbers, gain: pd.Series, what: str = "genes", proven: boo
         benefit = ", with a small gain in prediction"
     else:
         benefit = ", and improve prediction" if clear else ", with an uncertain gain in prediction"
-    return f"The {what} are independently prognostic{benefit}"
+    return f"The {what} are independently prognostic{tested}{benefit}"
 
 
 def p_key(evidence: Numbers) -> Key:
@@ -81,7 +83,7 @@ def statement(evidence: Numbers, gain: pd.Series, target: Outcome, what: str = "
     by = interval_text(value, low, high, "+z.3f")
     change = "" if np.isnan(value) else f"; {METRIC_TITLES[target.metric]} changes by {by}"
     limits = [] if independent(evidence) else ruled_out(gene_limit(evidence, target.ratio, what))
-    return " ".join([f"{finding(evidence, gain, what + 's', proven)} ({p_words(evidence)}){change}.", *limits])
+    return " ".join([f"{finding(evidence, gain, what + 's', proven, p=True)}{change}.", *limits])
 
 
 def add_test_table(result: Result, evidence: Numbers, what: str = "genes") -> None:
