@@ -212,7 +212,9 @@ class Workspace:
         self._retell(run, self.cohorts.get(slot[0]))
         derived = (signature_file(run.result), slot[0]) if slot[1] == "signature" else None
         if derived and derived not in self.signatures.values():
-            self.signatures[free_name(f"Derived from {slot[0]}", self.signatures)] = derived
+            by, cohort = dict(settings)["by"], self.cohorts.get(slot[0])
+            classes = f", by {cohort.label(by)}" if by and cohort is not None else ""
+            self.signatures[free_name(f"Derived from {slot[0]}{classes}", self.signatures)] = derived
         self.touch()
         return run
 

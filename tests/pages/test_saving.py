@@ -238,7 +238,7 @@ def test_each_derived_signature_is_listed_without_any_page(server):
     tab = working(server())
     for most in (3, 5, 5):
         run(tab, "signature", by="grade", fdr=1, most=most)
-    assert list(tab.workspace.signatures) == ["Derived from Ward", "Derived from Ward 2"]
+    assert list(tab.workspace.signatures) == ["Derived from Ward, by grade", "Derived from Ward, by grade 2"]
 
 
 def test_remove_is_undone_even_if_the_name_has_been_taken(server):
