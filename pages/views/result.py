@@ -40,6 +40,7 @@ ZIP_HOLDS = "**The zip holds patient data:** ids, with each patient's values. Ke
 _MOST_CELLS_SHOWN = 200_000
 _MOST_COLUMNS_SHOWN = 60
 _MOST_ROWS_IN_FULL = 15
+_NUMBER_LETTERS = 12
 _LETTER, _LETTERS_IN_A_LINE = 6.2, 64  # a letter's width in pixels
 
 
@@ -117,7 +118,10 @@ def show_frame(table: pd.DataFrame) -> None:
         if table[name].dtype == float and (table[name].dropna() % 1).any():
             size = table[name].abs()
             digits = "%.5g" if size.max() >= 100 else "%.3f" if size.min() >= 0.1 else "%.3g"
-            columns[name] = st.column_config.NumberColumn(help=term_help(str(name)), format=digits)
+            # The grid would size the column for a tiny p-value written out with all its zeros.
+            tiny = size.between(0, 1e-6, inclusive="neither").any()
+            pixels = round(max(_NUMBER_LETTERS, len(str(name)) + 2) * _LETTER + 22) if tiny else None
+            columns[name] = st.column_config.NumberColumn(help=term_help(str(name)), format=digits, width=pixels)
     # A few rows behind a scroll bar would be missed.
     height: Any = "content" if len(table) <= _MOST_ROWS_IN_FULL else "auto"
     st.dataframe(table, height=height, row_height=row_height, hide_index=True, column_config=columns, placeholder="")

@@ -20,7 +20,7 @@ from prognos_core.validation.scoring import METRIC_TITLES
 
 _MODEL_TITLES = RANKER_TITLES | SCORE_TITLES | {name: method.title for name, method in MODELS.items()}
 _MODEL_TITLES |= {"markers": "Markers only", "both": "Markers and clinical"}
-_STATISTICS = METRIC_TITLES | {"fdr": "FDR", "log_rank": "log-rank"}
+_STATISTICS = METRIC_TITLES | {"fdr": "FDR", "log_rank": "log-rank", "bonferroni": "Bonferroni p"}
 _FILTER_STEP = re.compile(r"^(Not in the subgroup )(([^<>=!]+).*)")
 _QUOTED = re.compile(r"(?<![\w=])'([^']+)'(?!\w)")
 # A heading with a digit is taken for a sample's id or a gene's, unless it begins as one of ours does.

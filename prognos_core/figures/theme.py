@@ -144,7 +144,8 @@ def translucent(colour: str, opacity: float = 0.15) -> str:
 def new_figure(traces: Iterable[Any] = (), x: str = "", y: str = "", height: int = 420, **layout: Any) -> go.Figure:
     """A themed figure. The axis titles `x` and `y` are escaped here."""
     frame = {"template": _TEMPLATE, "height": height, "margin": {"l": 10, "r": 10, "t": 34, "b": 10}}
-    titles = {"xaxis_title_text": plain(x), "yaxis_title_text": plain(y)}
+    # Plotly keeps room for a title that is empty, and none for one that is absent.
+    titles = {"xaxis_title_text": plain(x) or None, "yaxis_title_text": plain(y) or None}
     return go.Figure(list(traces), frame | titles).update_layout(**layout)
 
 

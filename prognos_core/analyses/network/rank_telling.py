@@ -79,8 +79,10 @@ def add_gene_sets(result: Result, numbers: Numbers) -> None:
     if (table := numbers["gene_sets"]).empty:
         result.notes.append("No gene set has a gene in the network, so over-representation was not tested.")
         return
-    best, section = table.head(15).set_index("gene_set"), "Gene sets"
-    best = best.rename(distinct(best.index, lambda name: name.replace("_", " ")))
+    names = distinct(table["gene_set"], lambda name: name.replace("_", " "))
+    first_genes = [some(genes.split(", "), 4) for genes in table["genes"]]
+    shown = table.assign(gene_set=table["gene_set"].map(names), genes=first_genes)
+    best, section = shown.head(15).set_index("gene_set"), "Gene sets"
     strength = -np.log10(best["fdr"].clip(lower=1e-300))
     result.add_figure(
         "gene_sets",
@@ -91,7 +93,8 @@ def add_gene_sets(result: Result, numbers: Numbers) -> None:
         section,
     )
     text = f"One-sided Fisher tests against the {numbers['network']['genes']:,} genes of the network."
-    result.add_table("gene_sets", table, "Over-representation", text, section)
+    text += " The table's file lists every shared gene."
+    result.add_table("gene_sets", table, "Over-representation", text, section, shown)
 
 
 def tell_ranking(numbers: Numbers, cohort: Cohort, settings: NetRankSettings) -> Result:

@@ -17,6 +17,7 @@ MOST_CELLS = 250_000
 MOST_COLUMNS = 1000
 MOST_ROWS = 800
 _TRACK_PIXELS = 17
+_TITLE_STANDOFF = 34  # Plotly draws this figure's bottom title 24 pixels closer than it is told to
 _MOST_TRACK_LEVELS = 10
 _OTHERS = "#C9CCD1"
 _TRACK_SCALE = [[0, "#ECE7F2"], [1, "#4A1486"]]
@@ -126,13 +127,14 @@ def ordered_heatmap(
         shapes.append({**line, "yref": "paper", "y0": 0, "y1": 1, "x0": at, "x1": at})
     binned = [f"{width} {what}" for width, what in ((row_width, "genes"), (column_width, "samples")) if width > 1]
     side = {"tickvals": middles, "ticktext": plains(groups[rows][starts])} if gene_groups is not None else {}
+    below = [f"{len(z):,} samples", *([f"each cell is the mean of up to {' and '.join(binned)}"] if binned else [])]
     figure = new_figure(
         traces,
-        f"{len(z):,} samples" + (f"; each cell is the mean of up to {' and '.join(binned)}" if binned else ""),
+        "",
         "" if named else f"{z.shape[1]:,} genes",
-        body + strip + 125,
+        body + strip + 125 + 18 * len(below),
         xaxis={"type": "category", "showticklabels": False, "showgrid": False, "range": [-0.5, len(samples) - 0.5]}
-        | {"ticks": "", "title_standoff": 24},
+        | {"ticks": "", "title_text": "<br>".join(below), "title_standoff": _TITLE_STANDOFF},
         yaxis={"type": "category", "showgrid": False, "range": [len(genes) - 0.5, -0.5]}
         | {"domain": [0, body / (body + strip + 6)]}
         | ({"dtick": 1} if named else side or {"showticklabels": False}),

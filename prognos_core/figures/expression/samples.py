@@ -41,7 +41,7 @@ def distribution_figure(table: pd.DataFrame) -> go.Figure:
     figure = new_figure(traces, title, "Expression as analysed", 360, barmode="overlay", hovermode="x")
     if len(table) <= 40:
         figure.update_xaxes(tickvals=position, ticktext=names)
-    return figure.update_layout(bargap=0.15 if len(table) < 300 else 0, legend={"orientation": "h", "y": 1.1})
+    return theme.with_legend(figure.update_layout(bargap=0.15 if len(table) < 300 else 0), 1)
 
 
 def _points(part: pd.DataFrame, name: str, marker: dict[str, object], **style: Any) -> go.Scatter:

@@ -22,7 +22,7 @@ _NAMED = 10
 
 
 def _stop(step: int) -> dict[str, Any]:
-    label = {"text": f"stops at {step}", "x": step, "y": 1, "yref": "paper", "yanchor": "top", "showarrow": False}
+    label = {"text": f"stops at {step}", "x": step, "y": 1, "yref": "paper", "yanchor": "bottom", "showarrow": False}
     return {"shapes": [guide(x=step)], "annotations": [label]}
 
 
