@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from statsmodels.duration.hazard_regression import PHReg
 
-from prognos_core import FigureStyle, PrognosError, load_cohort, ntp, pool, save_figure, survival, write_result
+from prognos_core import FigureStyle, PrognosError, load_cohort, ntp, pool, rank, save_figure, survival, write_result
 from prognos_core.cli import main
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.saving.files import figure_bytes, figure_sheet, figure_slides
@@ -97,6 +97,31 @@ def test_many_rows_go_on_several_slides_in_large_type(headed):
         (own,) = (each for each in written if f"{row.hazard_ratio:.2f} (1.00 to 4.00)" in each)
         assert row.label in own
         assert not headed or row.heading in own
+
+
+def test_on_a_slide_letters_stand_for_long_names():
+    names = [f"Oestrogen receptor {er}, {nodes} involved lymph nodes" for er in "+-" for nodes in ("no", "some")]
+    outcome = Survival(np.arange(1.0, 41), np.arange(40) < 12)
+    by_name = curves_by_group(outcome, pd.Categorical(names * 10, names))
+    test = "\n".join(f"{name} vs {names[0]}: HR {at}" for at, name in enumerate(names[1:], 2))
+    figure = kaplan_meier_figure({f"Profile {name}": curve for name, curve in by_name.items()}, outcome, test)
+    (slide,) = figure_slides(figure)
+    written = [label.words.text for label in slide.plots[0][0].labels]
+    assert (slide.type_size >= 14, slide.clashes) == (True, 0)
+    assert {"B vs A: HR 2 C vs A: HR 3 D vs A: HR 4", "■ D"} <= set(written)
+    assert any(text.startswith(f"D Profile {names[3]}") for text in written)
+    assert "■ D" not in texts(figure)
+
+
+@pytest.mark.slow
+def test_on_a_slide_a_power_graphs_names_are_large():
+    figure = rank(load_cohort(example="breast_unc_gse1992")).figures["power_graph"]
+    (slide,) = figure_slides(figure)
+    sizes = {label.words.text: label.words.size * slide.points_per_pixel for label in slide.plots[0][0].labels}
+    (signature,) = figure.select_traces({"name": "Signature"})
+    assert min(sizes[name] for name in (*signature.text, "Signature")) >= 14
+    assert np.median(list(sizes.values())) >= 14
+    assert not faults(slide)
 
 
 def test_a_styled_figure_saves_as_the_figure_does_in_that_style():

@@ -20,8 +20,8 @@ READING = (
 
 # Shapes scale with the figure and words do not, so the words are sized to fit a report's narrow column.
 _TEXT_SCALE = 0.8
-_INK = "#3B4048"
-_HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 1) for y in (-1, 1))
+INK = "#3B4048"
+HALO = ", ".join(f"{x}px {y}px 1px white" for x in (-1, 1) for y in (-1, 1))
 _TURN = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 _SQUARE = 0.9 * _CIRCLE / np.linalg.norm(_CIRCLE, 5, axis=1, keepdims=True)
@@ -60,7 +60,7 @@ def _words(discs: list[Disc], name: str, **font: Any) -> dict[str, Any]:
         "textfont": {"size": [max(disc.font * _TEXT_SCALE, 1) for disc in discs], **font},
         "hovertext": plains(disc.hover for disc in discs),
         "hoverinfo": "text",
-        "hoverlabel": {"bgcolor": _INK, "font": {"color": "white"}},
+        "hoverlabel": {"bgcolor": INK, "font": {"color": "white"}},
     }
 
 
@@ -72,15 +72,18 @@ def _labels(labels: list[Label], name: str, **style: Any) -> dict[str, Any]:
 
 
 def power_figure(scene: Scene) -> go.Figure:
-    rings = [replace(disc, fill=CLEAR, ring=_INK) for disc in scene.named]
-    discs = (*scene.pins, *scene.discs, *rings, *scene.keys)
+    rings = [replace(disc, fill=CLEAR, ring=INK) for disc in scene.named]
+    discs = (*scene.pins, *scene.discs, *rings)
+    genes = [[disc.x, disc.y, disc.radius] for disc in scene.named]
+    names = {"size": 10, "weight": 600, "color": INK, "shadow": HALO}
     traces = [
         *_strokes(scene.outlines, "Power node"),
         *_strokes(scene.edges, "Edges"),
         *_strokes((shape for disc in discs for shape in _shapes(disc)), "Discs"),
+        *_strokes((shape for disc in scene.keys for shape in _shapes(disc)), "Keys"),
         _words([disc for disc in scene.discs if not disc.signature], "Neighbours"),
         _words([disc for disc in scene.discs if disc.signature], "Signature", color="white", weight=700),
-        _labels(scene.labels, "Names", textfont={"size": 10, "weight": 600, "color": _INK, "shadow": _HALO}),
+        _labels(scene.labels, "Names", textfont=names, customdata=genes),
         _labels(scene.key_labels, "Legend", textfont={"size": 10}),
     ]
     return new_figure(

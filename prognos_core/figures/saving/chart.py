@@ -31,12 +31,12 @@ def part(spec: Any, path: str, default: Any = None) -> Any:
     return spec
 
 
-def _unpacked(value: Any) -> Any:
+def unpacked(value: Any) -> Any:
     """A figure that was copied or pickled holds its arrays in base64."""
     if isinstance(value, dict) and "bdata" in value:
         shape = [int(size) for size in str(value.get("shape", -1)).split(",")]
         return np.frombuffer(base64.b64decode(value["bdata"]), value["dtype"]).reshape(shape)
-    return {key: _unpacked(part) for key, part in value.items()} if isinstance(value, dict) else value
+    return {key: unpacked(part) for key, part in value.items()} if isinstance(value, dict) else value
 
 
 def each(value: Any, count: int) -> list[Any]:
@@ -255,12 +255,12 @@ class Chart:
     def __init__(self, figure: go.Figure, style: FigureStyle) -> None:
         timed, time_range = has_time_axis(figure), style.time_range or style.x_range
         if timed and (time_range is not None or style.time_ticks is not None):
-            times = np.concatenate([np.array(_unpacked(trace.x), float) for trace in figure.data])
+            times = np.concatenate([np.array(unpacked(trace.x), float) for trace in figure.data])
             start, end = time_range or (0, np.nanmax(times))
             figure = with_times(go.Figure(figure), start, end, _time_ticks(style, start, end))
         self.figure, self.ranged = figure, list[str]()
-        traces = [_unpacked(trace.to_plotly_json()) for trace in figure.data if trace.visible in (None, True)]
-        self.layout: Spec = _unpacked(figure.layout.to_plotly_json())
+        traces = [unpacked(trace.to_plotly_json()) for trace in figure.data if trace.visible in (None, True)]
+        self.layout: Spec = unpacked(figure.layout.to_plotly_json())
         if unknown := sorted({trace["type"] for trace in traces} - set(TRACES)):
             raise PrognosError(f"A figure with a trace of the type {some(unknown)} cannot be saved.")
         if lost := untranslated(traces, self.layout):

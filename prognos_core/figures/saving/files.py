@@ -22,10 +22,13 @@ def figure_sheet(figure: go.Figure | Sequence[Panel], style: FigureStyle | None 
     """Laid out once, for any number of formats. It knows its `millimetres` and its `type_size`."""
     from prognos_core.figures.saving.chart import Chart
     from prognos_core.figures.saving.sheet import lay_out, own_settings
+    from prognos_core.figures.saving.slides import one_slide
 
     style = style or FigureStyle()
     with own_settings():
         if isinstance(figure, go.Figure):
+            if style.size == "slide":
+                return one_slide(figure, style)
             return lay_out([Chart(figure, style)], style.size, 1, "")
         if not 1 <= len(figure) <= MOST_PANELS:
             raise PrognosError(f"A figure has 1 to {MOST_PANELS} panels, not {len(figure)}.")
@@ -36,12 +39,11 @@ def figure_sheet(figure: go.Figure | Sequence[Panel], style: FigureStyle | None 
 
 def figure_slides(figure: go.Figure) -> list[Sheet]:
     """One slide, or several if its rows would otherwise need small type."""
-    from prognos_core.figures.saving.chart import Chart
     from prognos_core.figures.saving.sheet import own_settings
     from prognos_core.figures.saving.slides import slides
 
     with own_settings():
-        return slides(Chart(figure, FigureStyle()))
+        return slides(figure)
 
 
 def figure_bytes(figure: go.Figure | Sequence[Panel], file_format: str, style: FigureStyle | None = None) -> bytes:

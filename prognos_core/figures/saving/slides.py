@@ -1,14 +1,18 @@
-"""A figure of many rows on several slides, so that its type stays large."""
+"""A figure as slides whose type stays large: with less text, or with its rows on several."""
 
 import copy
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import plotly.graph_objects as go
 
 from prognos_core.figures.saving.chart import Chart, part
 from prognos_core.figures.saving.layout.annotations import row_headings
+from prognos_core.figures.saving.layout.large_names import with_large_names
 from prognos_core.figures.saving.sheet import Sheet, lay_out
+from prognos_core.figures.saving.style import FigureStyle
+from prognos_core.figures.survival.kaplan_meier import with_letters
 
 LARGE_TYPE = 14.0
 _MOST_SLIDES = 8
@@ -43,9 +47,17 @@ def _rows(chart: Chart, start: float, end: float) -> Chart:
     return rows
 
 
-def slides(chart: Chart) -> list[Sheet]:
+def one_slide(figure: go.Figure, style: FigureStyle) -> Sheet:
+    sheet = lay_out([Chart(with_large_names(figure), style)], "slide", 1, "")
+    if sheet.type_size < LARGE_TYPE and (lettered := with_letters(figure)) is not None:
+        return lay_out([Chart(lettered, style)], "slide", 1, "")
+    return sheet
+
+
+def slides(figure: go.Figure) -> list[Sheet]:
     """As few as give large type, on one x axis. What is not a list of rows stays whole."""
-    best = [lay_out([chart], "slide", 1, "")]
+    best = [one_slide(figure, FigureStyle())]
+    chart = best[0].plots[0][0].chart
     if not chart.scales["y"].named or chart.has_cells or len(chart.strips("y")) > 1:
         return best
     breaks = _breaks(chart)

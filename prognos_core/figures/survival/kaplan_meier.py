@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from string import ascii_uppercase
 
 import numpy as np
 import plotly.graph_objects as go
@@ -19,6 +20,7 @@ READING = (
 NO_TEST = "For a p-value, run with shuffled outcomes"
 # A longer name of a group stands above its counts: beside them, it would take the curves' room.
 _NAME_BESIDE = 12
+_HEIGHT = 410  # without the numbers at risk
 _TIME_TITLE = re.compile(r"Time(?: \((.*)\))?")
 
 
@@ -97,6 +99,39 @@ def _risk_table(colours: dict[str, str], height: int) -> tuple[theme.Style, list
     return axis | {"range": [len(names) - 0.75, -0.75], "showticklabels": False}, notes, rows + 22
 
 
+def with_letters(figure: go.Figure) -> go.Figure | None:
+    """A copy in which only the legend has the groups' long names, and letters stand for them elsewhere.
+
+    None for any other figure, and for curves whose names are short.
+    """
+    meta = figure.layout.meta
+    if not (isinstance(meta, dict) and "at_risk" in meta and figure.layout.yaxis2.showticklabels is False):
+        return None
+    figure = go.Figure(figure)
+    curves = [trace for trace in figure.data if isinstance(trace.meta, str)]
+    if len(curves) > len(ascii_uppercase):
+        return None
+    letters = {curve.meta: letter for curve, letter in zip(curves, ascii_uppercase, strict=False)}
+    for curve in curves:
+        curve.name = f"<b>{letters[curve.meta]}</b> {curve.name}"
+    # A contrast may leave out the words with which all names begin.
+    first = curves[0].meta
+    spaces = (space.end() for space in re.finditer(" ", first))
+    starts = [0, *(end for end in spaces if all(name.startswith(first[:end]) for name in letters))]
+    short = {name[start:]: letter for start in starts for name, letter in letters.items()}
+    either = "|".join(map(re.escape, sorted(short, key=len, reverse=True)))
+    test = figure.layout.annotations[1]
+    contrast = rf"(^|<br>)({either}) vs ({either}):(?:<br>| )"
+    test.text = re.sub(contrast, lambda at: f"{at[1]}{short[at[2]]} vs {short[at[3]]}: ", test.text)
+    table, notes, table_height = _risk_table({letters[curve.meta]: curve.line.color for curve in curves}, _HEIGHT)
+    figure.layout.update({"yaxis2": table, "annotations": [notes[0], test]}, overwrite=True)
+    return figure.update_layout(yaxis_domain=_above(table_height), height=figure.layout.height - 19 * len(curves))
+
+
+def _above(table_height: int) -> list[float]:
+    return [(table_height + 66) / (_HEIGHT + table_height), 1]
+
+
 def kaplan_meier_figure(
     curves: dict[str, KaplanMeier], outcome: Survival, test: str = "", colours: dict[str, str] | None = None
 ) -> go.Figure:
@@ -127,8 +162,7 @@ def kaplan_meier_figure(
             point_trace(curve.time[censored], value[1:][censored], f"{name} (censored)", mark, **extra),
             counts.update(mode="text", yaxis="y2", cliponaxis=False),
         ]
-    table, notes, table_height = _risk_table({group: colours[group] for group in curves}, 410)
-    height = 410 + table_height
+    table, notes, table_height = _risk_table({group: colours[group] for group in curves}, _HEIGHT)
     lines = {"text": "<br>".join(map(plain, test.splitlines())) or " ", "font": {"size": 12}, "align": "left"}
     lines["name"] = theme.HINT if test == NO_TEST else theme.CORNER
     corner = {"y": top, "yanchor": "top"} if rising else {"y": 0.02, "yanchor": "bottom"}
@@ -136,10 +170,9 @@ def kaplan_meier_figure(
         traces,
         time_title(outcome),
         incidence_title(outcome) if rising else free_title(outcome),
-        height,
+        _HEIGHT + table_height,
         xaxis={"showgrid": False, **theme.AXIS_LINE},
-        yaxis={"domain": [(table_height + 66) / height, 1], "range": [0, 1.03 * top], "tickformat": ".0%"}
-        | theme.AXIS_LINE,
+        yaxis={"domain": _above(table_height), "range": [0, 1.03 * top], "tickformat": ".0%"} | theme.AXIS_LINE,
         yaxis2=table,
         shapes=[] if rising else [guide(y=0.5)],
         annotations=[

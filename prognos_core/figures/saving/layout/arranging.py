@@ -53,7 +53,8 @@ class _Arranging:
     def add_title(self, letter: str) -> None:
         mark = Label(Words.read(letter, 17, bold=True), EDGE, EDGE - 3)
         left = EDGE + (24 if letter else 0)
-        title = Label(Words.read(self._chart.title, 14, bold=True).wrapped(self._right - left), left, EDGE)
+        size = self._chart.meta.get("title_size", 14)
+        title = Label(Words.read(self._chart.title, size, bold=True).wrapped(self._right - left), left, EDGE)
         self._plot.labels += [mark, title]
         self._top = max(title.box[3] + 6 * bool(title.words), mark.box[3] + 2)
 
