@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from pages.views.sections import FILES, group_of
@@ -131,9 +132,15 @@ class Dashboard:
     def choose(self, label, option):
         """Pick from a select box, or add to a multiselect."""
         box = self.page.get_by_role("combobox", name=label).first
-        box.click()
-        box.fill(option)
-        self.page.get_by_role("option", name=option).first.click()
+        choice = self.page.get_by_role("option", name=option).first
+        # A timed redraw, as when a run ends, may close the list.
+        for _ in range(3):
+            box.click()
+            box.fill(option)
+            with suppress(PlaywrightTimeout):
+                choice.wait_for(timeout=8000)
+                break
+        choice.click()
         self.settle()
         if self.page.get_by_role("listbox").count():
             self.page.keyboard.press("Escape")

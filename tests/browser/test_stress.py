@@ -1,6 +1,7 @@
 """Ten browsers at once, and what a stopped server leaves behind."""
 
 import re
+from contextlib import suppress
 
 import psutil
 from playwright.sync_api import expect
@@ -10,10 +11,18 @@ from tests.browser.driver import Dashboard, serve
 EXAMPLES = {"leukemia_golub_train": "of 38 samples", "breast_vantveer78": "of 78 samples"}
 
 
+def _let_browsers_go_first(server):
+    """The workers need only be running. At full priority they would take half of a small machine."""
+    for worker in server.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            worker.nice(19 if psutil.POSIX else psutil.IDLE_PRIORITY_CLASS)
+
+
 def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     with serve(tmp_path, "--jobs", "2", TMPDIR=str(scratch), JOBLIB_TEMP_FOLDER=str(scratch)) as server:
+        process = psutil.Process(server.process.pid)
         apps = [Dashboard(browser, server.url) for _ in range(10)]
         runners, readers = apps[:3], dict(zip(apps[3:], [*EXAMPLES] * 4, strict=False))
         for app, example in readers.items():
@@ -34,6 +43,7 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
 
         for number, (app, example) in enumerate(readers.items()):
             app.expect_text(EXAMPLES[example])
+            _let_browsers_go_first(process)
             if number < 2:
                 app.go("Data")
                 app.tab("Add a cohort")
@@ -46,7 +56,6 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
             expect(app.page.get_by_role("combobox", name="Cohort")).to_have_value(re.compile("Golub|Veer"))
 
         runners[2].expect_text("Validating")
-        process = psutil.Process(server.process.pid)
         children = process.children(recursive=True)
         assert children
         assert process.memory_info().rss < 2e9

@@ -18,8 +18,8 @@ from prognos_core.figures.survival.kaplan_meier import time_title
 from prognos_core.figures.survival.pooled_forest import pooled_forest
 from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.file import MODEL_FILE, load_model, model_bytes
-from prognos_core.frozen.freezing import public_origin
 from prognos_core.frozen.model import with_card
+from prognos_core.frozen.origin import public_origin
 from prognos_core.stats.intervals import interval_text, p_text
 from prognos_core.validation.scoring import METRIC_TITLES
 

@@ -16,7 +16,7 @@ from prognos_core.data.cohorts import MOST_COHORTS, Cohorts
 from prognos_core.data.errors import PrognosError, counted
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.data.sources.source import Source
-from prognos_core.frozen.freezing import public_origin
+from prognos_core.frozen.origin import public_origin
 from prognos_core.methods.borrowing import Loan, clinical_terms, loan_from
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.fixed_scores import WithScores

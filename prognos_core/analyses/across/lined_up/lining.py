@@ -19,7 +19,7 @@ from prognos_core.data.cohorts import Cohorts
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.labels import rule_column
 from prognos_core.data.outcome import Survival
-from prognos_core.frozen.freezing import public_origin
+from prognos_core.frozen.origin import public_origin
 from prognos_core.readers.clinical.subgroups import exclude, filtered
 from prognos_core.readers.several.mapping import MAP_HELP, mapped, read_rules
 from prognos_core.runtime.settings import setting
