@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from prognos_core.data.cohort import Cohort, gene_table
 from prognos_core.data.errors import PrognosError
@@ -41,10 +40,6 @@ from prognos_core.validation.splits import Plan
 
 _FEWEST_FOLLOWED = 10
 QUANTILES = np.linspace(0, 1, 21)
-
-
-def is_id(values: pd.Series) -> bool:
-    return values.dtype == "category" and values.nunique() > max(values.count() * 0.8, 5)
 
 
 def named(frozen: Frozen, cohort: Cohort) -> Frozen:

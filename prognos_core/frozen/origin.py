@@ -1,9 +1,14 @@
 """What a model file may say of where its patients came from."""
 
+import pandas as pd
+
 from prognos_core.data.cohort import Cohort
-from prognos_core.frozen.freezing import is_id
 from prognos_core.readers.files.cells import name_key
 from prognos_core.runtime.settings import split_list
+
+
+def is_id(values: pd.Series) -> bool:
+    return values.dtype == "category" and values.nunique() > max(values.count() * 0.8, 5)
 
 
 def public_origin(cohort: Cohort) -> tuple[str, tuple[str, ...]]:

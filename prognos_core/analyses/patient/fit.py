@@ -20,7 +20,8 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.signature import Signature
 from prognos_core.frozen.file import model_bytes
-from prognos_core.frozen.freezing import freeze_risk, freeze_signature, is_id
+from prognos_core.frozen.freezing import freeze_risk, freeze_signature
+from prognos_core.frozen.origin import is_id
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import FREEZABLE, PANEL
 from prognos_core.methods.lasso import LassoModel
