@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 import sklearn
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
 from prognos_core.data.outcome import Outcome
@@ -39,13 +39,6 @@ def _costs(label: np.ndarray, weighted: bool) -> np.ndarray:
 
 def _kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.exp(cdist(a, b, "sqeuclidean") / -a.shape[1])
-
-
-def _own_kernel(x: np.ndarray) -> np.ndarray:
-    """Of patients with themselves, in single precision. Each pair is computed once."""
-    kernel = squareform(np.exp(pdist(x, "sqeuclidean") / -x.shape[1]).astype(np.float32), checks=False)
-    np.fill_diagonal(kernel, 1)
-    return kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +97,7 @@ def trial_margins(trials: Sequence[Trial], weighted: bool) -> list[np.ndarray]:
         for at, (x, label, test) in enumerate(batch):
             mean, sd = _scaling(x)
             scaled = (x - mean) / sd
-            kernels[at, : len(x), : len(x)] = _own_kernel(scaled)
+            kernels[at, : len(x), : len(x)] = _kernel(scaled, scaled)
             bounds[at, : len(x)] = _costs(label, weighted) * (2.0 * label - 1)
             tested.append(_kernel((test - mean) / sd, scaled))
         solved = zip(tested, *solve_machines(kernels, bounds), strict=True)

@@ -15,7 +15,6 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Outcome
-from prognos_core.data.signature import among
 from prognos_core.data.sources.source import Source
 from prognos_core.methods.catalogue import RANKER_TITLES
 from prognos_core.methods.netrank.model import DAMPINGS, USUAL_DAMPING, NetRank
@@ -130,12 +129,13 @@ def ranked(cohort: Cohort, settings: NetRankSettings, model: NetRank) -> Numbers
     ranking = _ranking(model, scores, placement, cohort.target())
     signature = ranking.head(model.n_genes)
     genes = list(signature["gene"])
+    shared = (network.positions(cohort.genes) >= 0).sum()
     coverage = pd.DataFrame(
         [
-            ("Measured genes that are in the network", among(cohort.genes, network.genes).sum(), len(cohort.genes)),
+            ("Measured genes that are in the network", shared, len(cohort.genes)),
             ("Candidate genes that are in the network", placement.inside.sum(), len(placement.inside)),
             ("Signature genes that are in the network", (signature["links"] > 0).sum(), len(genes)),
-            ("Network genes that are measured", among(network.genes, cohort.genes).sum(), len(network.genes)),
+            ("Network genes that are measured", shared, len(network.genes)),
         ],
         columns=["what", "genes", "of"],
     )

@@ -15,7 +15,6 @@ SUBSAMPLE_SHARE = 0.632
 _CELLS_AT_ONCE = 100_000
 _MEMBERSHIPS_AT_ONCE = 1_000_000
 _ENOUGH_NODES = 128
-_STRETCH = 64
 
 
 def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -25,18 +24,6 @@ def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
         ranks = rng.permuted(np.tile(np.arange(stratum.sum()), (count, 1)), axis=1)
         drawn[:, stratum] = ranks + rng.random((count, 1)) < SUBSAMPLE_SHARE * stratum.sum()
     return drawn
-
-
-def _draw(mass: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each row a column, in proportion to its mass. Finding its stretch first spares a running sum of all."""
-    starts, rows = np.arange(0, mass.shape[1], _STRETCH), np.arange(len(mass))[:, None]
-    sums = np.add.reduceat(mass, starts, axis=1)
-    running = sums.cumsum(axis=1)
-    aim = rng.random((len(mass), 1)) * running[:, -1:]
-    stretch = (running > aim).argmax(axis=1, keepdims=True)
-    columns = np.minimum(starts[stretch] + np.arange(_STRETCH), mass.shape[1] - 1)
-    left = (aim - (running - sums)[rows, stretch]).clip(0, sums[rows, stretch] * (1 - 1e-12))
-    return columns[rows[:, 0], (mass[rows, columns].cumsum(axis=1) > left).argmax(axis=1)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +113,9 @@ class Grower:
         if rng is None:
             row, split, share = self._best_variables(inside[nodes], mass, count)
         else:
-            row, split, share = np.arange(len(nodes)), _draw(mass, rng), np.ones(len(nodes))
+            running = mass.cumsum(axis=1)
+            row, share = np.arange(len(nodes)), np.ones(len(nodes))
+            split = (running > rng.random((len(nodes), 1)) * running[:, -1:]).argmax(axis=1)
         chosen = log_bf[row, split]
         if self.split_prior is None:
             return np.array([nodes[row], split, chosen, chosen, np.full(len(row), -np.inf)])

@@ -134,9 +134,9 @@ class TreeModel(RiskModel):
 
         if self.recalibrate:
             self.recalibration_ = Recalibration.learn(self.leaves_, target, scores, curves, self.reference_)
-        if self.recalibrate and intervals_wanted():
-            p = added_value_p(design.genes, np.c_[scores, design.clinical], target, _FLIPS, self.random_state)
-            self.recalibration_ = self.recalibration_.narrowed(p)
+            if intervals_wanted():
+                p = added_value_p(design.genes, np.c_[scores, design.clinical], target, _FLIPS, self.random_state)
+                self.recalibration_ = self.recalibration_.narrowed(p)
         self.trace_["held_out"] = self.recalibration_.slope * scores
 
     @property
