@@ -91,18 +91,21 @@ def mgus2() -> pd.DataFrame:
 
 
 def oldest() -> pd.DataFrame:
-    """Where one Fine-Gray model fits worst: Rotterdam's patients aged 72 or over, by a model frozen on everyone."""
+    """Where the competing event is commonest: Rotterdam's patients aged 72 or over, by a model frozen on everyone."""
     cohort = prognos.load_cohort(example="clinical_rotterdam")
     frozen = prognos.fit(cohort, model="clinical", folds=2, repeats=1, jobs=1).model.parts
     old = cohort.take((cohort.clinical["age"] >= 72).to_numpy())
     curve, rows = event_curve(old.survival()), []
     for time in (5, 10, 14):
         event, other = frozen.predict(old.features(), time)[["probability", "competing_probability"]].to_numpy().T
+        fine_gray = frozen.model.regression_.probability(
+            frozen.model.encode(old.features()).clinical, np.r_[time]
+        ).value
         observed = [1 - float(curve.at(time, part)) for part in ("survival", "high", "low")]
         competing = float(curve.competing_at(time))  # type: ignore[attr-defined]
-        rows.append((time, len(old), event.mean(), *observed, other.mean(), competing, (event + other).max()))
+        rows.append((time, len(old), event.mean(), *observed, fine_gray.mean(), other.mean(), competing))
     columns = ["Years", "Patients", "Mean predicted", "Aalen-Johansen", "Low", "High"]
-    return pd.DataFrame(rows, columns=[*columns, "Death first, predicted", "Death first, observed", "Largest sum"])
+    return pd.DataFrame(rows, columns=[*columns, "Fine-Gray", "Death first, predicted", "Death first, observed"])
 
 
 if __name__ == "__main__":

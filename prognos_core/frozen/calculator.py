@@ -10,12 +10,12 @@ from jinja2 import StrictUndefined, Template
 
 from prognos_core.frozen.card import DISCLAIMER
 from prognos_core.frozen.checks.reference import WILD_Z
-from prognos_core.frozen.equation import GENE, equation, link, named_codes
+from prognos_core.frozen.equation import GENE, equation, hazards, link, named_codes
 from prognos_core.frozen.model import FrozenRisk
-from prognos_core.frozen.nomogram import round_values
 from prognos_core.frozen.suitability import least_coverage, possible_range
 from prognos_core.methods.encoding import Variable
 from prognos_core.stats.intervals import Z95
+from prognos_core.stats.round_values import round_values
 
 CALCULATOR_FILE = "calculator.html"
 _USUAL_Z = 4
@@ -52,11 +52,11 @@ def _outcomes(frozen: FrozenRisk) -> list[dict[str, Any]]:
         lever = np.column_stack([np.eye(size), -baseline.slope[step] / (hazard or 1)])
         variance = lever.T @ fit.covariance @ lever
         variance[-1, -1] += baseline.variance[step] / (hazard or 1) ** 2
+        numbers = {"offset": float(np.log(hazard or 1e-300)), "variance": variance.tolist()}
+        if both := frozen.model.hazards:
+            numbers = {"passed": both.passed(np.array([time]))[:, 0].tolist()}
         if hazard or time == card.horizon:
-            offset = float(np.log(hazard or 1e-300))
-            outcomes.append(
-                {"words": card.predicted(time), "time": time, "offset": offset, "variance": variance.tolist()}
-            )
+            outcomes.append({"words": card.predicted(time), "time": time} | numbers)
     return sorted(outcomes, key=lambda each: each["time"])
 
 
@@ -75,6 +75,9 @@ def calculator_html(frozen: FrozenRisk) -> bytes:
         "centre": fit.centre.tolist(),
         "slopes": fit.coefficients.tolist(),
         "outcomes": _outcomes(frozen),
+        "hazards": [
+            {name: np.asarray(v).tolist() for name, v in vars(each).items()} for each in hazards(frozen).values()
+        ],
         "horizon": card.horizon,
         "z": float(Z95),
         "scores": frozen.scores,

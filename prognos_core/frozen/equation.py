@@ -12,11 +12,14 @@ from prognos_core.frozen.model import FrozenRisk
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.catalogue import LINEAR
 from prognos_core.methods.encoding import Design
+from prognos_core.stats.regression.cause_specific import CauseSpecific, Hazard
 from prognos_core.stats.regression.solver import Regression
 
 GENE, CLINICAL, CONSTANT = "gene", "clinical", "constant"
 MOST_SHORT = 60
 _GENES_AT_ONCE = 200
+# Beside a competing event, the names of the two hazards, which begin those of their columns.
+EVENT, COMPETING = "event", "competing"
 
 
 def is_linear(frozen: FrozenRisk) -> bool:
@@ -64,7 +67,38 @@ def equation(frozen: FrozenRisk) -> pd.DataFrame:
     table["coefficient"] = np.where(np.isinf(scale), 0, slopes)
     if abs(constant) > 1e-12:
         table.loc[len(table)] = ["(constant, of value 1)", CONSTANT, "", "", 0.0, 1.0, constant]
-    return table[["term", "centre", "scale", "coefficient", "kind", "variable", "coding"]]
+    table = table[["term", "centre", "scale", "coefficient", "kind", "variable", "coding"]]
+    for name, hazard in hazards(frozen).items():
+        own = np.pad(hazard.slopes[1:], (0, len(table) - len(encoder.terms)))
+        table[f"{name}_coefficient"] = hazard.slopes[0] * table["coefficient"] + own
+    return table
+
+
+def hazards(frozen: FrozenRisk) -> dict[str, Hazard]:
+    """Empty where nothing competes."""
+    return {EVENT: both.event, COMPETING: both.competing} if (both := frozen.model.hazards) else {}
+
+
+def hazard_steps(frozen: FrozenRisk) -> pd.DataFrame:
+    """Each hazard from one time to the next, for a patient whose score for it is 0."""
+    both = frozen.model.hazards
+    assert both is not None
+    table = pd.DataFrame({"time": both.grid})
+    for name, hazard in hazards(frozen).items():
+        table[f"{name}_hazard"] = hazard.steps * hazard.ratio(np.zeros((1, len(hazard.centre))))[0]
+    return table[: both.grid.searchsorted(frozen.last_time) + 1]
+
+
+def incidence(frozen: FrozenRisk, event: np.ndarray, competing: float) -> np.ndarray:
+    """The probability at the horizon of patients with these two scores."""
+    both = frozen.model.hazards
+    assert both is not None
+    on_scores = (
+        replace(hazard, centre=np.full(2, hazard.centre @ hazard.slopes), slopes=slopes)
+        for hazard, slopes in zip(hazards(frozen).values(), np.eye(2), strict=True)
+    )
+    scores, horizon = np.column_stack([event, np.full(len(event), competing)]), np.array([frozen.card.horizon])
+    return CauseSpecific(both.grid, *on_scores).probability(scores, horizon, interval=False).value[:, 0]
 
 
 def link(frozen: FrozenRisk) -> Regression:
@@ -85,6 +119,8 @@ def baseline(frozen: FrozenRisk) -> pd.DataFrame:
 
     For a class, it is 1 / (1 + exp(-intercept - slope x risk)).
     """
+    if frozen.competing:
+        return hazard_steps(frozen)
     fit = _score_link(frozen)
     slope, at_zero = fit.coefficients[0], fit.score(np.zeros((1, 1)))[0]
     if fit.baseline is None:

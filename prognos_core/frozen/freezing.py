@@ -13,7 +13,6 @@ from prognos_core.data.outcome import Survival
 from prognos_core.data.signature import Signature
 from prognos_core.frozen.card import NEAR_CHANCE, REVERSED, Card, with_event_name
 from prognos_core.frozen.checks.reference import Reference
-from prognos_core.frozen.competing import competing_hazard
 from prognos_core.frozen.file import CODEC
 from prognos_core.frozen.model import (
     DRAWS,
@@ -117,8 +116,8 @@ def retains(cohort: Cohort, model: RiskModel | None = None, derived: bool = Fals
 
 
 def _own_held_out(model: RiskModel, validated: np.ndarray) -> np.ndarray:
-    """Held-out probabilities on this model's own calibration, if it has one; otherwise those of the validation."""
-    if model.calibration_ is None or "held_out" not in model.trace_:
+    """Held-out probabilities on this model's own calibration, if its score alone gives them; else the validation's."""
+    if model.calibration_ is None or model.hazards or "held_out" not in model.trace_:
         return validated
     return model.calibration_.probability(model.trace_["held_out"][:, None], np.array([model.horizon_ or 0.0])).value
 
@@ -188,7 +187,6 @@ def freeze_risk(
         (float(risk.min()), float(risk.max())),
         _frozen_cut(plan.cut, model),
         fingerprints_of(cohort),
-        competing=competing_hazard(fitted["clinical"], features, target),
         borrowed_prints=(*lent, *chose),
     )
     return with_identity(frozen)

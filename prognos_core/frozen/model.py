@@ -13,10 +13,8 @@ from prognos_core.data.cohort import gene_table
 from prognos_core.data.errors import PrognosError
 from prognos_core.frozen.card import Card
 from prognos_core.frozen.checks.reference import Reference
-from prognos_core.frozen.competing import competing_risk
 from prognos_core.methods.encoding import Variable
 from prognos_core.methods.templates.nearest import Templates
-from prognos_core.stats.regression.solver import Regression
 from prognos_core.stats.samples.fingerprints import Fingerprints
 from prognos_core.stats.survival.curves import greenwood_band
 from prognos_core.validation.cuts import CLASS_CUT, TIE, above, cut_percent
@@ -80,7 +78,6 @@ class FrozenRisk:
         quantiles: Of the training patients' held-out probabilities, evenly spaced from the least to the greatest.
         scores: The least and the greatest score of a training patient.
         cut: The predicted risk above which a patient is high risk, or one of the named cuts.
-        competing: The hazard of the competing event, if the risks allow for one.
         sound_until: Later times are refused. Finite only for trees that version 0.1.0 saved with a fault.
         earlier_prints: After a recalibration, the fingerprints of the model that it began from, and of any before.
         borrowed_prints: Those of each cohort that it borrowed from, or that its signature was derived from.
@@ -98,7 +95,11 @@ class FrozenRisk:
     sound_until: float = math.inf
     earlier_prints: tuple[Fingerprints | None, ...] = ()
     borrowed_prints: tuple[Fingerprints, ...] = ()
-    competing: Regression | None = None
+
+    @property
+    def competing(self) -> bool:
+        """Whether the risks allow for a competing event."""
+        return self.model.hazards is not None
 
     @property
     def genes(self) -> pd.Index:
@@ -209,10 +210,9 @@ class FrozenRisk:
             table["class"] = np.select([high < self.class_cut, low > self.class_cut], self.card.classes, NO_CALL)
         else:
             table["time"] = time
-            if self.competing:
-                table["competing_probability"] = competing_risk(
-                    self.competing, self.clinical, self.model, features, time
-                )
+            if hazards := self.model.hazards:
+                columns = self.model.hazard_columns(self.model.encode(features))
+                table["competing_probability"] = hazards.competing_probability(columns, np.array([time]))[:, 0]
         table["group"] = np.array(RISK_GROUPS)[self._high_risk(risk, probability, at).astype(int)]
         table["cut"] = np.nan if self.cut == OWN_CALL else self.threshold(at)
         table["percentile"] = self.percentile(features)

@@ -12,7 +12,6 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.frozen.card import NOT_YET_VALIDATED
 from prognos_core.frozen.checks.reference import Reference
-from prognos_core.frozen.competing import competing_hazard
 from prognos_core.frozen.freezing import QUANTILES, course_of, doubts, fingerprints_of, new_card, retains, with_identity
 from prognos_core.frozen.model import EVENT_RATE, FrozenRisk
 from prognos_core.frozen.suitability import Aligned, align
@@ -115,7 +114,6 @@ def recalibrate(
             model=model,
             clinical=clinical,
             course=course,
-            competing=competing_hazard(clinical, features, target),
             quantiles=np.quantile(model.predict_event(features, interval=False).value, QUANTILES),
             scores=(float(risk.min()), float(risk.max())),
             cut=frozen.cut if not isinstance(frozen.cut, str) else EVENT_RATE if course else CLASS_CUT,

@@ -18,11 +18,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.methods.allowance import score_variance, widened
+from prognos_core.methods.competing import SCORE_PENALTY, hazards_of_score
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.runtime.workers import one_thread
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.metrics import c_index
+from prognos_core.stats.regression.cause_specific import CauseSpecific
 from prognos_core.stats.regression.solver import Regression, regress
 from prognos_core.validation.patients import with_patients
 from prognos_core.validation.sparing import intervals_wanted
@@ -76,7 +78,7 @@ def _parameter_type(model: type, name: str) -> TypeAdapter[Any]:
 
 def calibrated(scores: np.ndarray, target: Outcome) -> Regression:
     """Regression of the outcome on held-out scores. It never turns their order around."""
-    fit = regress(scores[:, None], target, penalty=0.25)
+    fit = regress(scores[:, None], target, penalty=SCORE_PENALTY)
     return fit if fit.coefficients[0] >= 0 else regress(np.zeros((len(scores), 1)), target)
 
 
@@ -224,22 +226,37 @@ class RiskModel(BaseEstimator):
         """Learn the calibration and the cut-off from the training patients' scores."""
         self.calibration_: Regression | None = None
         if self.calibrate and not self.self_calibrated:
-            fit = calibrated(scores, target)
-            self.calibration_, links = fit, fit.score(scores[:, None]) + fit.intercept
-            if intervals_wanted():
-                design = encoded()
-                self.calibration_ = widened(fit, score_variance(links, target, design.genes, design.clinical.shape[1]))
+            self._calibrate(scores, cache(encoded), target, float(intervals_wanted()))
         self.cutoff_ = float(np.median(scores))
         return self
+
+    def _calibrate(self, scores: np.ndarray, encoded: Callable[[], Design], target: Outcome, widening: float) -> None:
+        """`widening` multiplies the intervals' allowance for the error of the score."""
+        fit, variance = calibrated(scores, target), 0.0
+        if widening:
+            links, design = fit.score(scores[:, None]) + fit.intercept, encoded()
+            variance = widening * score_variance(links, target, design.genes, design.clinical.shape[1])
+        self.calibration_ = widened(fit, variance)
+        if "causes" in target.demands:
+            self.hazards_ = hazards_of_score(scores, encoded().clinical, target, fit.coefficients[0] > 0).widened(
+                variance
+            )
+
+    @property
+    def hazards(self) -> CauseSpecific | None:
+        """Beside a competing event, the probabilities come from these. Their columns are `hazard_columns`."""
+        return vars(self).get("hazards_")
+
+    def hazard_columns(self, design: Design) -> np.ndarray:
+        return np.column_stack([self.score_design(design), design.clinical])
 
     def recalibrated(self, X: pd.DataFrame, target: Outcome, events: int) -> Self:
         """A copy with the same score, which was learned from so many events, and these patients' probabilities."""
         model, design = copy.copy(self), self.encode(X)
-        fit = calibrated(scores := self.score_design(design), target)
-        links = fit.score(scores[:, None]) + fit.intercept
-        variance = score_variance(links, target, design.genes, design.clinical.shape[1])
+        model.__dict__.pop("hazards_", None)
         # A larger cohort sharpens the level and the slope, but not the score.
-        model.calibration_ = widened(fit, variance * max(np.sqrt(target.event.sum() / events), 1))
+        widening = max(np.sqrt(target.event.sum() / events), 1)
+        model._calibrate(scores := self.score_design(design), lambda: design, target, widening)
         model.horizon_, model.cutoff_ = target.horizon, float(np.median(scores))
         return model
 
@@ -264,6 +281,7 @@ class RiskModel(BaseEstimator):
         if not target.rarer[0]:
             raise PrognosError("The training patients all have the same outcome, and one class teaches nothing.")
         self.horizon_ = target.horizon
+        self.__dict__.pop("hazards_", None)
         self.classes_ = np.array([False, True]) if isinstance(target, Survival) or y is target else np.unique(y)
         self.notes_: tuple[str, ...] = ()
         self.trace_: dict[str, Any] = {}
@@ -297,6 +315,8 @@ class RiskModel(BaseEstimator):
 
     def _estimate(self, design: Design, times: np.ndarray, interval: bool) -> Estimate:
         """A recalibration takes the place of a model's own distribution."""
+        if self.hazards:
+            return self.hazards.probability(self.hazard_columns(design), times, interval)
         kind = RiskModel if self.calibration_ is not None else type(self)
         return kind.estimate_design(self, design, times, interval)
 

@@ -1,8 +1,9 @@
 """Regression models: clinical only, which every other model has to beat; ridge; and the weighting of scores."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.borrowing import SLOPE_SD, USUAL_SLOPE, Loan, allowing_unrelated
+from prognos_core.methods.competing import hazards_of_terms
 from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.stats.components import leading_components
 from prognos_core.stats.intervals import Estimate
@@ -45,6 +47,11 @@ class ClinicalModel(RiskModel):
 
     def fit_design(self, design: Design, target: Outcome) -> None:
         self.regression_ = regress(design.clinical, target, self.penalty)
+
+    def end_fit(self, scores: np.ndarray, encoded: Callable[[], Design], target: Outcome) -> Self:
+        if "causes" in target.demands:
+            self.hazards_ = hazards_of_terms(encoded().clinical, target, self.penalty)
+        return super().end_fit(scores, encoded, target)
 
     def score_design(self, design: Design) -> np.ndarray:
         return self.regression_.score(design.clinical)

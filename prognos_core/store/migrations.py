@@ -45,7 +45,6 @@ _ADDED_IN_2: dict[str, Fields] = {
     "Cohort": {"whole": None, "doubts": {}, "labels": {}},
     "Course": {"band": None, "at_risk": np.empty(0)},
     "FrozenRisk": {
-        "competing": None,
         "cut": "median",
         "fingerprints": None,
         "earlier_prints": (),

@@ -3,14 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import prognos_core as prognos
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
 from prognos_core.figures.patient import icon_array_figure
+from prognos_core.methods.linear import ClinicalModel, RidgeModel
 from prognos_core.stats.survival.curves import event_curve, kaplan_meier
 from tests.cohorts import make_cohort, with_competing
+from tests.frozen.test_equation import by_hand
 
 TRAINING, NEW = (with_competing(make_cohort(400, 30, seed=seed), seed + 5) for seed in (0, 1))
 NEW = replace(NEW, expression=NEW.expression.rename("N{}".format), clinical=NEW.clinical.rename("N{}".format))
@@ -53,9 +56,17 @@ def test_both_predicted_risks_follow_aalen_johansen(model):
 @pytest.mark.slow
 def test_the_equation_gives_the_incidence_and_the_sheet_all_three_outcomes(fitted, model):
     sheet = prognos.predict(NEW.take(np.array([3])), model=model)
-    row = sheet.tables["predictions"].iloc[0]
-    survival, slope = fitted.tables["baseline"].set_index("time").loc[row["time"]]
-    assert 1 - survival ** np.exp(slope * row["risk"]) == pytest.approx(row["probability"])
+    row, equation = sheet.tables["predictions"].iloc[0], fitted.tables["equation"].replace({"coding": {"": None}})
+    event, other = (
+        np.exp(by_hand(equation.assign(coefficient=equation[f"{name}_coefficient"]), NEW.features().iloc[3]))
+        for name in ("event", "competing")
+    )
+    neither, risks = 1.0, np.zeros(2)
+    for step in fitted.tables["baseline"].query(f"time <= {row['time']}").itertuples():
+        if (hazards := np.array([event * step.event_hazard, other * step.competing_hazard])).any():
+            risks += neither * (1 - np.exp(-hazards.sum())) * hazards / hazards.sum()
+            neither = 1 - risks.sum()
+    assert risks == pytest.approx([row["probability"], row["competing_probability"]])
     counts = [len(trace.x) for trace in sheet.figures["icons"].data]
     assert counts[:2] == [round(100 * row["probability"]), round(100 * row["competing_probability"])]
     assert f"{counts[1]} of the 100 are expected to die first" in sheet.verdict.answer
@@ -79,14 +90,51 @@ def test_external_validation_observes_the_incidence_and_says_when_it_cannot(mode
     assert not result.recalibrated.card.competing
 
 
-@pytest.mark.slow
-def test_a_sheet_says_when_the_two_risks_leave_nobody():
+def test_the_nomogram_read_with_a_ruler_gives_the_incidence():
+    result = prognos.fit(replace(TRAINING, covariates=("age", "site")), model="clinical", folds=2, repeats=1, jobs=1)
+    own, other = (
+        {trace.name: pd.Series(trace.customdata, trace.text) for trace in result.figures[name].data}
+        for name in ("nomogram", "competing_points")
+    )
+    rulers = {float(name.split()[-2]): ticks for name, ticks in own.items() if name.startswith("Risk")}
+    patients = NEW.take(np.arange(6))
+    for (_, patient), expected in zip(
+        patients.clinical.iterrows(), result.model.predict(patients)["probability"], strict=True
+    ):
+        points, competing = (
+            np.interp(patient["age"], axes["age"].index.astype(float), axes["age"]) + axes["site"][patient["site"]]
+            for axes in (own, other)
+        )
+        risks = [np.interp(points, ticks, ticks.index.str[:-1].astype(float) / 100) for ticks in rulers.values()]
+        assert np.interp(competing, list(rulers), risks) == pytest.approx(expected, abs=0.02)
+
+
+def test_the_late_risks_of_the_oldest_patients_are_not_overstated():
     cohort = prognos.load_cohort(example="clinical_rotterdam")
-    model = prognos.fit(cohort, model="clinical", folds=2, repeats=1, jobs=1).model
-    old = cohort.take(np.flatnonzero(cohort.clinical.eval("age >= 80 and node == 1"))[:1])
-    early, late = (" ".join(prognos.predict(old, model=model, at=time).notes) for time in (4, 15))
-    assert "leave nobody" in late
-    assert "leave nobody" not in early
+    old = cohort.take((cohort.clinical["age"] >= 72).to_numpy())
+    model = ClinicalModel(clinical=cohort.covariates, penalty=0).fit(cohort.features(), cohort.outcome)
+    risks = model.predict_event(old.features(), [5, 10, 14]).value.mean(axis=0)
+    # From riskRegression's CSC. Its Fine-Gray model gives 0.390, 0.529 and 0.586, against 0.506 seen at the last.
+    assert risks == pytest.approx([0.390, 0.492, 0.521], abs=0.002)
+
+
+def test_a_learned_score_follows_the_incidence_at_every_age():
+    cohort = with_competing(make_cohort(3000, 12, clinical_effect=0.2))
+    model = RidgeModel(clinical=cohort.covariates).fit(cohort.features(), cohort.outcome)
+    for rows in cohort.clinical["age"] > 66, cohort.clinical["age"] < 54:
+        part, times = cohort.take(rows.to_numpy()), np.array([5.0, 60])
+        risks = model.predict_event(part.features(), times).value.mean(axis=0)
+        assert risks == pytest.approx(1 - event_curve(part.outcome).at(times), abs=0.025)
+
+
+def test_without_a_competing_event_among_its_patients_a_model_predicts_none():
+    cohort = TRAINING.take(~TRAINING.outcome.competed)
+    model = ClinicalModel(clinical=cohort.covariates)
+    risks = model.fit(cohort.features(), cohort.outcome).predict_event(NEW.features(), 24).value
+    assert risks == pytest.approx(
+        model.fit(cohort.features(), cohort.outcome.y).predict_event(NEW.features(), 24).value
+    )
+    assert model.hazards is None
 
 
 @pytest.mark.slow

@@ -46,5 +46,12 @@ reference <- function(d, horizon = 24) {
        screen = unname(c(coef(screen)[2], sqrt(vcov(screen)[2, 2]))))
 }
 
-store(list(untied = reference(made_up(90, 1, 1 / 4096)), tied = reference(made_up(120, 2, 4))),
+# Enough patients that no step of a hazard is large, since riskRegression takes a step's chance to be its hazard.
+absolute <- function(d, times = c(8, 24, 50)) {
+  both <- predict(CSC(Hist(time, cause) ~ x + age, d), d[1:8, ], times = times, cause = 1, se = TRUE, confint = FALSE)
+  list(data = d[c("x", "age", "time", "cause")], times = times, risk = both$absRisk, error = both$absRisk.se)
+}
+
+store(list(absolute = absolute(made_up(600, 3, 1 / 256)),
+           untied = reference(made_up(90, 1, 1 / 4096)), tied = reference(made_up(120, 2, 4))),
       "competing_risks.json", c("survival", "cmprsk", "riskRegression"))

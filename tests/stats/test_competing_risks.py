@@ -10,7 +10,9 @@ import pytest
 
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Survival
+from prognos_core.methods.competing import hazards_of_terms
 from prognos_core.stats import metrics
+from prognos_core.stats.intervals import Z95
 from prognos_core.stats.survival import curves
 from prognos_core.stats.survival.cox_screen import cox_screen
 from prognos_core.stats.survival.cut_points import candidate_cuts, search_cuts
@@ -128,3 +130,15 @@ def test_size_and_power(test, late, competing):
 def test_no_cut_is_searched_for_with_both():
     with pytest.raises(PrognosError, match="Split at the median"):
         by_best_cut(*simulated(np.random.default_rng(0), 0, True, True))
+
+
+def test_absolute_risks_and_their_errors_are_those_of_risk_regression():
+    r = STORED["absolute"]
+    data = pd.DataFrame(r["data"])
+    x, causes = data[["x", "age"]].to_numpy(), data["cause"].to_numpy()
+    hazards = hazards_of_terms(x, Survival(data["time"].to_numpy(), causes == 1, causes=causes), penalty=0)
+    risk, _, high = hazards.probability(np.column_stack([np.zeros(8), x[:8]]), np.array(r["times"]))
+    assert risk == pytest.approx(np.array(r["risk"]), abs=0.002)
+    # R takes its errors from each patient's influence, and these are the model's own.
+    error = np.log(np.log1p(-high) / np.log1p(-risk)) / Z95 * -np.log1p(-risk) * (1 - risk)
+    assert error == pytest.approx(np.array(r["error"]), rel=0.04)

@@ -11,11 +11,11 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import DAYS_IN, Outcome, Survival
 from prognos_core.frozen.model import FrozenRisk
-from prognos_core.frozen.nomogram import round_values
 from prognos_core.methods.linear import ClinicalModel
 from prognos_core.readers.clinical.follow_up import is_follow_up, is_outcome
 from prognos_core.stats.metrics import Truth
 from prognos_core.stats.regression.ratios import RatioModel, interaction_test
+from prognos_core.stats.round_values import round_values
 from prognos_core.validation import loop
 from prognos_core.validation.cuts import cut_outputs
 from prognos_core.validation.held_out import HeldOut, Part

@@ -18,8 +18,9 @@ def _add_competing(result: Result, outcome: Survival) -> None:
     )
     if "metrics" in result.tables:
         result.methods += (
-            " Observed risks were Aalen-Johansen estimates. Patients with the competing event counted as free of the "
-            "event in C (Wolbers's form), the AUC, the Brier score and net benefit."
+            " Predicted risks came from cause-specific Cox models of both events, and observed risks were "
+            "Aalen-Johansen estimates. Patients with the competing event counted as free of the event in C (Wolbers's "
+            "form), the AUC, the Brier score and net benefit."
         )
 
 

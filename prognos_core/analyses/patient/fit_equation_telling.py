@@ -9,12 +9,17 @@ from prognos_core.figures.theme import BLUE, GREY
 from prognos_core.frozen.calculator import CALCULATOR_FILE, calculator_html
 from prognos_core.frozen.equation import baseline, equation, is_linear, is_short, named_codes
 from prognos_core.frozen.model import FrozenRisk
-from prognos_core.frozen.nomogram import nomogram
+from prognos_core.frozen.nomogram import competing_points, nomogram
 from prognos_core.methods.lasso import LassoModel
 from prognos_core.validation.scoring import METRIC_TITLES
 
 EQUATION, GENES = "Equation", "Choice of genes"
 _MOST_BARS = 30
+_FROM_HAZARDS = (
+    "Sum event_coefficient and competing_coefficient as for the risk. In each row, a = event_hazard x exp(the first "
+    "sum) and b = competing_hazard x exp(the second). Of those who have had neither event, the share "
+    "1 - exp(-a - b) then has one, and a / (a + b) of these have the event. Add those up to the time."
+)
 
 
 def lasso_methods(model: LassoModel, listed: bool) -> str:
@@ -49,22 +54,26 @@ def add_equation(result: Result, frozen: FrozenRisk) -> None:
     result.add_table("equation", table, EQUATION, text, EQUATION, shown)
     if card.horizon is None:
         title, text = "From score to probability", "probability = 1 / (1 + exp(-intercept - slope x risk))."
+    elif card.competing:
+        title, text = "Baseline hazards", f"{_FROM_HAZARDS} The horizon is {card.at(card.horizon)}. {card.allows_for()}"
     else:
         title = "Baseline survival"
         text = (
             "probability = 1 - survival ^ exp(slope x risk), from the last row at or before the time. "
             f"The horizon is {card.at(card.horizon)}."
         )
-    if card.competing:
-        title = "Baseline of the cumulative incidence"
-        text += f" Here survival is one less the incidence. {card.allows_for()}"
     result.add_table("baseline", baseline(frozen), title, text, EQUATION)
     if is_short(frozen):
         reading = (
             "Read each value's points on the top ruler, and add them up. Below the total is the risk of "
             f"{card.predicted()}. The calculator also gives its interval."
         )
+        if card.competing:
+            reading += " Use the ruler of the patient's competing points, from the next figure, or read between two."
         result.add_figure("nomogram", lambda: nomogram_figure(nomogram(frozen)), "Nomogram", reading)
+        if card.competing:
+            title, reading = f"Competing points: {card.competing}", "Their sum says which ruler of risk to read."
+            result.add_figure("competing_points", lambda: nomogram_figure(competing_points(frozen)), title, reading)
         result.files[CALCULATOR_FILE] = partial(calculator_html, frozen)
 
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.patient.model_telling import shown_predictions
@@ -15,15 +14,11 @@ from prognos_core.frozen.model import NO_CALL, Frozen, FrozenRisk, FrozenSignatu
 from prognos_core.frozen.suitability import CAUTION, COVERAGE
 from prognos_core.readers.clinical.levels import as_text
 from prognos_core.stats.intervals import p_text, wilson
-from prognos_core.validation.cuts import TIE, cut_percent
+from prognos_core.validation.cuts import cut_percent
 
 # Tables of item and value: the figures at the head of the page, and the small print at its foot.
 HEADLINE, FACTS = "headline", "sheet"
 _MOST_DRIVERS = 10
-_NOBODY_LEFT = (
-    "The two risks leave nobody free of both events, so at least one is wrong for such a patient at this time. "
-    "Choose an earlier time."
-)
 
 
 def _of_100(probability: float) -> str:
@@ -183,8 +178,6 @@ def patient_sheet(frozen: Frozen, numbers: Numbers) -> Result:
         result, group = _class_sheet(frozen, row), ""
     result.title = f"Patient {row['sample']}"
     doubts = [f"{note} Do not rely on this result." for note in frozen.card.notes if note in (NEAR_CHANCE, REVERSED)]
-    if row["probability"] + row.get("competing_probability", np.nan) > 1 - TIE:
-        doubts.append(_NOBODY_LEFT)
     result.notes = [*doubts, *frozen.card.warnings(), *checks.loc[checks["status"] == CAUTION, "finding"]]
     result.add_table(FACTS, _facts(frozen, numbers, group), "About this result")
     predictions = numbers["predictions"]

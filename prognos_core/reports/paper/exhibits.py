@@ -36,7 +36,7 @@ _LEADS = {
     "panel": _HELD_OUT,
     "validate": _HELD_OUT,
     "trees": _HELD_OUT,
-    "fit": f"table/{SUMMARY} figure/calibration figure/nomogram",
+    "fit": f"table/{SUMMARY} figure/calibration figure/nomogram figure/competing_points",
     "added-value": f"table/{SUMMARY} figure/gain table/test figure/roc",
     "compare": f"table/{SUMMARY} figure/leaderboard figure/gain",
     "scores": "table/performance figure/performance table/adjusted",
