@@ -1,4 +1,4 @@
-"""Each gene's mean and spread, without a copy of the matrix."""
+"""Each gene's mean, spread and quantiles."""
 
 import numpy as np
 
@@ -23,3 +23,11 @@ def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
         sd[columns] = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(count[columns] - 1, 1))
     sd[sd <= 1e-12 * np.abs(mean)] = 0
     return mean, sd, count
+
+
+def quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
+    """(shares, columns), of the values present. NumPy's and pandas' loop over the columns when there are gaps."""
+    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]), axis=0)
+    places = np.outer(shares, np.maximum(np.count_nonzero(~np.isnan(values), axis=0) - 1, 0))
+    below, above = (np.take_along_axis(ordered, to(places).astype(int), 0) for to in (np.floor, np.ceil))
+    return below + (above - below) * (places % 1)

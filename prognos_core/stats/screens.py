@@ -44,33 +44,38 @@ def correlation(x: np.ndarray, values: np.ndarray) -> np.ndarray:
 def row_ranks(x: np.ndarray) -> np.ndarray:
     """As SciPy's `rankdata` along rows, but several times faster, since mean ranks need no stable sort."""
     order = np.argsort(x, axis=1)
+    ordered, tied = np.sort(x, axis=1), np.zeros(x.shape, bool)
+    np.equal(ordered[:, :-1], ordered[:, 1:], out=tied[:, :-1])
+    places, at = np.tile(np.arange(1.0, x.shape[1] + 1), len(x)), np.flatnonzero(tied)
+    first, last = at[np.diff(at, prepend=-2) > 1], at[np.diff(at, append=x.size + 1) > 1] + 1
+    places[at] = places[at + 1] = np.repeat((places[first] + places[last]) / 2, last - first)
     order += x.shape[1] * np.arange(len(x))[:, None]
-    ordered = x.take(order)
-    starts = np.flatnonzero(np.diff(ordered, axis=1, prepend=np.nan) != 0)
-    sizes, ranks = np.diff(starts, append=x.size), np.empty(x.size)
-    ranks[order.ravel()] = np.repeat(starts % x.shape[1] + (sizes + 1) / 2, sizes)
-    return ranks.reshape(x.shape)
+    ranks = np.empty(x.shape)
+    ranks.put(order, places)
+    return ranks
 
 
-def _cox_scorer(outcome: Survival, folds: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+def _cox_scorer(outcome: Survival, folds: np.ndarray, precision: type) -> Callable[[np.ndarray], np.ndarray]:
     members = [np.flatnonzero(fold) for fold in folds]
     sets = [RiskSets(outcome[rows]) for rows in members]
     shares = [1 / each.at_risk(np.ones(len(rows))) for each, rows in zip(sets, members, strict=True)]
     expected = np.zeros(folds.shape)
     expected[folds] = np.concatenate([each.accumulated(share) for each, share in zip(sets, shares, strict=True)])
-    residuals = folds * outcome.event - expected
+    residuals, expected = np.array([folds * outcome.event - expected, expected], precision)
+    squares = [(share**2).astype(precision) for share in shares]
 
     def summing(rows: np.ndarray, each: RiskSets) -> Callable[[np.ndarray], np.ndarray]:
         if len(outcome) > _FEW_PATIENTS:
             return lambda x: each.at_risk(x if len(rows) == len(x) else x[rows])
-        return each.at_risk(np.eye(len(outcome))[rows]).copy().dot
+        return each.at_risk(np.eye(len(outcome))[rows]).astype(precision, order="C").dot
 
     sums = [summing(rows, each) for rows, each in zip(members, sets, strict=True)]
 
     def score(x: np.ndarray) -> np.ndarray:
+        x = x.astype(precision, order="K" if len(outcome) <= _FEW_PATIENTS else "C", copy=False)
         information = expected @ x**2
-        for into, at_risk, share in zip(information, sums, shares, strict=True):
-            into -= share**2 @ np.square(at_risk(x))
+        for into, at_risk, square in zip(information, sums, squares, strict=True):
+            into -= square @ np.square(at_risk(x))
         return _ratio(residuals @ x, np.sqrt(np.maximum(information, 0)))
 
     return score
@@ -80,14 +85,17 @@ def _t_scorer(label: np.ndarray, folds: np.ndarray) -> Callable[[np.ndarray], np
     return lambda x: np.array([t_statistic(x[fold], label[fold]) for fold in folds])
 
 
-def associations(x: np.ndarray, target: Outcome, folds: np.ndarray) -> np.ndarray:
-    """(folds, genes): `association` among the patients that each row of the mask `folds` marks."""
-    score = _cox_scorer(target, folds) if isinstance(target, Survival) else _t_scorer(target.event, folds)
+def associations(x: np.ndarray, target: Outcome, folds: np.ndarray, precision: type = float) -> np.ndarray:
+    """(folds, genes): `association` among the patients that each row of the mask `folds` marks.
+
+    A `precision` of float32 halves the time of the Cox score, and leaves five digits of it for centred genes.
+    """
+    score = _cox_scorer(target, folds, precision) if isinstance(target, Survival) else _t_scorer(target.event, folds)
     scores = np.empty((len(folds), x.shape[1]))
     # Blocks that stay in the cache. Twice an odd width keeps the rows of a running sum from evicting each other.
     width = 2 * (max(80_000 // len(x), 24) | 1)
     for start in range(0, x.shape[1], width):
-        scores[:, start : start + width] = score(np.ascontiguousarray(x[:, start : start + width]))
+        scores[:, start : start + width] = score(x[:, start : start + width])
     return scores
 
 

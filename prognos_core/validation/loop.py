@@ -26,6 +26,7 @@ from prognos_core.validation.splits import Plan, Split, id_order
 Inspect = Callable[[Any, pd.DataFrame], Any]
 
 HEAVY_CELLS = 10_000_000
+_QUICK_SHARE = 0.125
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,11 @@ def _run_split(features: pd.DataFrame, study: _Study, task: tuple[list[str], Spl
         return [_fit_and_predict(study, name, train, study.target[rows], test) for name in names]
 
 
+def _quick_then_slow(names: list[str], seconds: Mapping[str, float]) -> list[list[str]]:
+    quick = [name for name in names if seconds[name] <= max(seconds.values()) * _QUICK_SHARE]
+    return [group for group in (quick, [name for name in names if name not in quick]) if group]
+
+
 def validate(
     models: Mapping[str, Any],
     features: pd.DataFrame,
@@ -89,8 +95,8 @@ def validate(
 ) -> HeldOut:
     """Fit a clone of every model on the training side of every split, and predict the other side.
 
-    A split that fails is listed in the result. `on_model` gets the results so far after each model.
-    `seconds` per fit of each model make the progress even where the models differ in cost.
+    A split that fails is listed in the result. `seconds` per fit of each model make the progress even where the
+    models differ in cost. With those, `on_model` gets the quick models' results while the others run.
     """
     order = id_order(features.index)
     clinical = {name for model in models.values() for name in model.clinical if name in features}
@@ -118,7 +124,7 @@ def validate(
         return HeldOut(names, samples, truth, parts, details, failures, worded)
 
     # Models that share a task share their common steps, but then none finishes before the others.
-    groups = [[name] for name in models] if on_model else [list(models)]
+    groups = _quick_then_slow(list(models), seconds) if on_model and seconds else [list(models)]
     tasks = [(names, split) for names in groups for split in splits]
     sizes = [1 + int(100 * sum(seconds[name] for name in names)) for names, _ in tasks] if seconds else None
     results = run_tasks(_run_split, (features, study), tasks, stage, features.size > HEAVY_CELLS, sizes)

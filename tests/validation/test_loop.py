@@ -124,11 +124,12 @@ def test_the_permutation_test(effect, significant):
     assert null.query("statistic == 'c_index'")["value"].mean() == pytest.approx(0.5, abs=0.04)
 
 
-def test_each_model_is_offered_as_it_finishes():
+def test_quick_models_are_offered_while_the_others_run():
     seen = []
     with watching(Watcher()) as watcher:
-        run(on_model=lambda so_far: seen.append((so_far.models, watcher.done, watcher.total)))
-    assert seen == [(["clinical"], 10, 20), (["clinical", "ridge"], 20, 20)]
+        seconds = {"clinical": 0.01, "ridge": 0.09}
+        run(seconds=seconds, on_model=lambda so_far: seen.append((so_far.models, watcher.done / watcher.total)))
+    assert seen == [(["clinical"], 2 / 12), (["clinical", "ridge"], 1)]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from scipy import stats
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Survival
 from prognos_core.methods.trees.model import TreeModel
-from prognos_core.stats.networks.enrichment import over_representation
+from prognos_core.stats.networks.enrichment import over_representations
 from prognos_core.stats.screens import association, correlation, false_discovery_rate
 from prognos_core.validation.splits import id_order
 
@@ -43,13 +43,9 @@ def _with_variable(scores: pd.DataFrame, values: pd.Series) -> pd.DataFrame | No
 
 
 def _gene_sets(genes: pd.DataFrame, gene_sets: Mapping[str, tuple[str, ...]]) -> pd.DataFrame:
-    universe = set(genes["gene"])
-    within = {name: tuple(universe.intersection(members)) for name, members in gene_sets.items()}
-    tables = {
-        name: over_representation(members, universe, within).query("overlap > 1").head(_SETS_PER_METAGENE)
-        for name, members in genes.groupby("metagene", sort=False)["gene"]
-    }
-    return pd.concat(tables, names=["metagene"]).reset_index("metagene")
+    lists = genes.groupby("metagene", sort=False)["gene"].agg(list).to_dict()
+    table = over_representations(lists, genes["gene"], gene_sets).query("overlap > 1").reset_index(names="metagene")
+    return table.groupby("metagene").head(_SETS_PER_METAGENE)
 
 
 def metagene_tables(

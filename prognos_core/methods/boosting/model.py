@@ -27,7 +27,7 @@ def _boost_folds(
     """Each fold's path from the linear predictor `start`, with the positions of its columns among the genes."""
     allowed = np.full((train.shape[1], x.shape[1]), n_genes >= x.shape[1])
     if not allowed.all():
-        for choice, strength in zip(allowed, _associations(x, outcome, train.T), strict=True):
+        for choice, strength in zip(allowed, _associations(x, outcome, train.T, np.float32), strict=True):
             choice[top(np.abs(strength), n_genes)] = True
     genes, loss = np.flatnonzero(allowed.any(axis=0)), loss_for(outcome)
     offset = None if start is None else start / loss.to_link

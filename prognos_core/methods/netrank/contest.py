@@ -13,6 +13,7 @@ from prognos_core.data.network import Network
 from prognos_core.methods.base import labelled
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.methods.netrank.model import DAMPINGS, NetRank
+from prognos_core.methods.netrank.rankers import CHOOSING_TOLERANCE
 from prognos_core.methods.svm import TopGenesSVM, Trial, trial_margins
 from prognos_core.stats.networks.propagation import rewired
 from prognos_core.stats.screens import top
@@ -74,7 +75,7 @@ class Contest:
             best = top(each, max(SIGNATURE_SIZES))
             chosen |= {Entry(ranker, "genes", size): best[:size] for size in SIGNATURE_SIZES if size <= len(best)}
             if ranker in ("netrank", "rewired"):
-                spread = zip(DAMPINGS, evidence.spread(ranker, DAMPINGS, 1e-5), strict=True)
+                spread = zip(DAMPINGS, evidence.spread(ranker, DAMPINGS, CHOOSING_TOLERANCE), strict=True)
                 chosen |= {Entry(ranker, "damping", damping): top(row, model.n_genes) for damping, row in spread}
         (known, label), tested = labelled(evidence.design, evidence.target), model.encode(test).genes
         sets = {entry: tuple(sorted(genes.tolist())) for entry, genes in chosen.items()}

@@ -13,6 +13,7 @@ from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import labelled
 from prognos_core.methods.encoding import Design, GeneScaler
 from prognos_core.methods.netrank.rankers import (
+    CHOOSING_TOLERANCE,
     DAMPED,
     NETWORKED,
     Evidence,
@@ -22,7 +23,7 @@ from prognos_core.methods.netrank.rankers import (
     start_statistic,
 )
 from prognos_core.methods.svm import Criterion, TopGenesSVM, inner_margins, margin_quality
-from prognos_core.stats.networks.propagation import coexpression, rewired
+from prognos_core.stats.networks.propagation import EXACT, coexpression, rewired
 from prognos_core.stats.screens import top
 
 USUAL_DAMPING = 0.3
@@ -104,16 +105,16 @@ class NetRank(TopGenesSVM):
                 evidence.shuffled = rewired(evidence.network, self.random_state)
         return evidence
 
-    def gene_scores(self, design: Design, target: Outcome) -> np.ndarray:
+    def gene_scores(self, design: Design, target: Outcome, tolerance: float = CHOOSING_TOLERANCE) -> np.ndarray:
         evidence = self.trace_["evidence"] = self.evidence(design, target)
         self.damping_, self.trace_["inner_margins"] = self.choose_damping(evidence, self.ranker)
-        return evidence.scores(self.ranker, self.damping_)
+        return evidence.scores(self.ranker, self.damping_, tolerance)
 
     def rank(self, X: pd.DataFrame, y: Outcome) -> np.ndarray:
         """The genes' scores as `fit` finds them, without its SVM, whose time grows with the square of the patients."""
         design, target = self.learn_design(X, y)
         labelled(design, target)  # refuses too few of one outcome
-        return self.gene_scores(design, target)
+        return self.gene_scores(design, target, EXACT)
 
     def choose_damping(self, evidence: Evidence, ranker: str) -> tuple[float, np.ndarray | None]:
         """The damping and, if it was tuned, the inner folds' margins: (dampings, patients)."""

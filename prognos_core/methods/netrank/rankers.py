@@ -34,6 +34,8 @@ Start = Literal["auto", "pearson", "cox"]
 
 DAMPED = ("netrank", "network_only", "rewired")
 NETWORKED = (*DAMPED, "neighbours")
+# The relative error in scores that only serve to choose the top genes.
+CHOOSING_TOLERANCE = 1e-5
 
 _placement = reusable(Placement)
 
@@ -83,11 +85,11 @@ class Evidence:
         assert network is not None
         return _placement(network, self.design.encoder.genes.names)
 
-    def spread(self, ranker: str, dampings: Sequence[float], tolerance: float = 1e-13) -> np.ndarray:
+    def spread(self, ranker: str, dampings: Sequence[float], tolerance: float) -> np.ndarray:
         """NetRank's scores on the real or the rewired network: (dampings, genes)."""
         return self.placement(ranker).netrank(np.abs(self.correlation)[:, None], dampings, tolerance)[..., 0]
 
-    def scores(self, ranker: str, damping: float) -> np.ndarray:
+    def scores(self, ranker: str, damping: float, tolerance: float = CHOOSING_TOLERANCE) -> np.ndarray:
         x = self.design.genes
         match ranker:
             case "fold_change":
@@ -110,4 +112,4 @@ class Evidence:
             case "network_only":
                 # At d = 0 the constant start would rank by name; just above it, the network decides.
                 return self.placement().centrality(max(damping, 0.01))
-        return self.spread(ranker, [damping])[0]
+        return self.spread(ranker, [damping], tolerance)[0]

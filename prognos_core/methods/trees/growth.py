@@ -15,6 +15,8 @@ SUBSAMPLE_SHARE = 0.632
 _CELLS_AT_ONCE = 100_000
 _MEMBERSHIPS_AT_ONCE = 1_000_000
 _ENOUGH_NODES = 128
+# Up to here, single precision has a Bayes factor to within 1%, which is plenty for drawing splits by it.
+_MOST_IN_SINGLE = 10_000
 
 
 def subsamples(event: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -54,7 +56,7 @@ class Grower:
 
     def _grow(self, inside: np.ndarray, branches: int, rng: np.random.Generator | None) -> Forest:
         sums = np.array([np.ones(len(self.target)), self.target.event, self.leaves.exposure(self.target)])
-        answers = self.right.T.astype(np.float32), self.right.T.astype(float)
+        answers = self.right.T.astype(np.float32 if rng and len(self.target) <= _MOST_IN_SINGLE else float)
         roots, first = len(inside), 0
         totals = [sums @ inside.T]
         forks = [np.zeros((5, 0))]
@@ -67,7 +69,7 @@ class Grower:
             found = [np.zeros((5, 0))]
             for nodes in np.split(large, np.arange(step, len(large), step)) if len(large) else []:
                 checkpoint()
-                log_bf = self._log_bayes_factors(sums[:, None] * inside[nodes], answers)
+                log_bf = self._log_bayes_factors(sums.astype(answers.dtype)[:, None] * inside[nodes], answers)
                 found.append(self._choose(nodes, inside, log_bf, max(branches >> level, min(branches, 2)), rng))
             forks.append(np.hstack(found))
             parent, split = forks[-1][:2].astype(int)
@@ -83,18 +85,15 @@ class Grower:
         ends = np.cumsum([len(level[0]) for level in forks])
         return Forest(roots, ends, parent, split, log_bf, log_weight, stop, *np.hstack(totals))
 
-    def _log_bayes_factors(self, sums: np.ndarray, answers: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    def _log_bayes_factors(self, sums: np.ndarray, answers: np.ndarray) -> np.ndarray:
         """Nodes by questions, from (count, event, exposure) by nodes by patients. -inf where a side is too small."""
-        whole, nodes = sums.sum(axis=2, keepdims=True), sums.shape[1]
-        # Counts are exact in single precision, in which the product takes half the time.
-        count, events = np.split(sums[:2].astype(np.float32).reshape(2 * nodes, -1) @ answers[0], 2)
-        events, exposure = events.astype(np.intp), sums[2] @ answers[1]
-        marginal, all_events = self.leaves.log_marginal, whole[1].astype(np.intp)
+        all_count, all_events, all_exposure = sums.sum(axis=2, keepdims=True)
+        count, events, exposure = np.split(np.vstack(sums) @ answers, 3)
+        marginal = self.leaves.log_marginal
         log_bf = marginal(events, exposure)
-        log_bf += marginal(all_events - events, whole[2] - exposure)
-        log_bf -= marginal(all_events, whole[2])
-        largest = (whole[0] - self.min_leaf).astype(np.float32)
-        np.putmask(log_bf, (count < self.min_leaf) | (count > largest), -np.inf)
+        log_bf += marginal(all_events - events, np.maximum(all_exposure - exposure, 0))
+        log_bf -= marginal(all_events, all_exposure)
+        np.putmask(log_bf, (count < self.min_leaf) | (count > all_count - self.min_leaf), -np.inf)
         return log_bf
 
     def _choose(
@@ -102,6 +101,7 @@ class Grower:
     ) -> np.ndarray:
         """A column per chosen split: its node, question, ln BF and log weight, and the log weight of stopping."""
         prior = np.ones(len(self.splits)) if self.split_prior is None else self.splits.prior
+        prior = prior.astype(log_bf.dtype)
         possible = np.isfinite(log_bf) @ prior
         if self.min_bayes_factor:
             log_bf = np.where(log_bf > np.log(self.min_bayes_factor), log_bf, -np.inf)

@@ -30,10 +30,10 @@ def weibull_shape(time: np.ndarray, event: np.ndarray) -> float:
     return float(optimize.brentq(slope, *_SHAPES))
 
 
-def _log_gamma_table(offset: float, counts: np.ndarray) -> np.ndarray:
-    """lnGamma(offset + counts) for whole counts, which a table gives several times faster."""
-    whole = np.asarray(counts).astype(np.intp, copy=False)
-    return special.gammaln(offset + np.arange(whole.max(initial=0) + 1)).take(whole)
+def _log_gamma_table(offset: float, counts: np.ndarray, constant: float = 0.0) -> np.ndarray:
+    """lnGamma(offset + counts) + constant for whole counts, which a table gives several times faster."""
+    table = special.gammaln(offset + np.arange(int(np.max(counts, initial=0)) + 1)) + constant
+    return table.astype(np.result_type(counts, 1.0)).take(np.asarray(counts).astype(np.intp), mode="clip")
 
 
 @dataclass(frozen=True)
@@ -59,8 +59,7 @@ class WeibullLeaves:
         """Without the factor of the event times, which all trees share."""
         marginal = np.log(self.b + exposure)
         marginal *= -self.a - events
-        marginal += _log_gamma_table(self.a, events)
-        marginal += self.a * np.log(self.b) - special.gammaln(self.a)
+        marginal += _log_gamma_table(self.a, events, self.a * np.log(self.b) - special.gammaln(self.a))
         return marginal
 
     def link(self, free: np.ndarray) -> np.ndarray:
@@ -112,7 +111,7 @@ class BernoulliLeaves:
 
     def log_marginal(self, events: np.ndarray, exposure: np.ndarray) -> np.ndarray:
         sides = _log_gamma_table(self.a, events) + _log_gamma_table(self.b, exposure - events)
-        return sides - _log_gamma_table(self.a + self.b, exposure) - special.betaln(self.a, self.b)
+        return sides - _log_gamma_table(self.a + self.b, exposure, special.betaln(self.a, self.b))
 
     def link(self, free: np.ndarray) -> np.ndarray:
         """The logit of the class."""
@@ -154,13 +153,15 @@ def _log_rate_limits(
 ) -> np.ndarray:
     """Each patient's lower and upper quantile. The rate fixes the whole curve, so one search serves all times."""
 
-    def excess(log_rate: np.ndarray, patient: np.ndarray, tail: np.ndarray) -> np.ndarray:
+    def excess(squeezed: np.ndarray, patient: np.ndarray, tail: np.ndarray) -> np.ndarray:
         rows = patient.astype(int)
-        below = leaves.cdf(events[rows], exposure[rows], log_rate[..., None])
-        return (weights[rows] * below).sum(axis=-1) - tail
+        below = leaves.cdf(events[rows], exposure[rows], np.sinh(squeezed)[..., None])
+        return special.logit((weights[rows] * below).sum(axis=-1).clip(1e-12, 1 - 1e-12)) - special.logit(tail)
 
     tails = np.array([[outside], [1 - outside]])
-    return find_root(excess, _LOG_RATES, args=(np.arange(len(weights)), tails), tolerances={"xatol": 1e-9}).x
+    # On these two scales the function is nearly straight, which halves the steps.
+    found = find_root(excess, np.arcsinh(_LOG_RATES), args=(np.arange(len(weights)), tails), tolerances={"fatol": 1e-9})
+    return np.sinh(found.x)
 
 
 def event_probability(

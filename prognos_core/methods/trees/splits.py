@@ -75,7 +75,9 @@ class Splits:
         right = asked > self.threshold[:, None]
         sets = self.levels > 0
         right[sets] = (self.levels[sets, None] >> np.nan_to_num(asked[sets]).astype(np.int64)) & 1
-        return np.where(np.isnan(asked), self.gaps_right[:, None], right)
+        gapped = np.isnan(values).any(axis=0)[self.column]
+        right[gapped] = np.where(np.isnan(asked[gapped]), self.gaps_right[gapped, None], right[gapped])
+        return right
 
     def rule(self, index: int, right: bool, variable: Variable, digits: int = 8) -> str:
         """One answer in words, without the variable's name."""

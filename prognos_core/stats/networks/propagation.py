@@ -9,6 +9,7 @@ from scipy import sparse
 
 from prognos_core.data.network import Network
 
+EXACT = 1e-13
 # The series needs about 20 / sqrt(1 - d) terms, so nearer to 1 a direct solve is quicker.
 _HIGHEST_BY_SERIES = 0.99999
 _TERMS_AT_ONCE = 64
@@ -50,7 +51,7 @@ def _series(network: Network, start: np.ndarray, dampings: np.ndarray, tolerance
     return total.reshape(len(dampings), *start.shape)
 
 
-def netrank(network: Network, start: np.ndarray, dampings: Sequence[float], tolerance: float = 1e-13) -> np.ndarray:
+def netrank(network: Network, start: np.ndarray, dampings: Sequence[float], tolerance: float = EXACT) -> np.ndarray:
     """Solve (I - d W D^-1) r = (1 - d) c. `start` is (network genes, k); the result (dampings, network genes, k)."""
     d = np.asarray(dampings, float)
     by_series = d <= _HIGHEST_BY_SERIES
@@ -85,7 +86,7 @@ class Placement:
         placed[self._nodes] = values[self.inside]
         return placed
 
-    def netrank(self, start: np.ndarray, dampings: Sequence[float], tolerance: float = 1e-13) -> np.ndarray:
+    def netrank(self, start: np.ndarray, dampings: Sequence[float], tolerance: float = EXACT) -> np.ndarray:
         """From (genes, k) to (dampings, genes, k). The network's other genes start at 0."""
         scores = (1 - np.asarray(dampings, float))[:, None, None] * start
         spread = netrank(self.network, self._on_nodes(start), dampings, tolerance)

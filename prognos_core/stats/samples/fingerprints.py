@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prognos_core.data.moments import gene_moments
+from prognos_core.data.moments import gene_moments, quantiles
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances, row_blocks
 from prognos_core.stats.screens import top
@@ -81,7 +81,9 @@ class Fingerprints:
         if len(values) < ENOUGH_PATIENTS:
             return rows
         # Scaling the samples on themselves removes another normalisation or platform.
-        rescaled = _recognised((values - values.median()) / values.std().replace(0, np.nan), signs)
+        rescaled = _recognised(
+            (values - quantiles(values.to_numpy(), [0.5])[0]) / values.std().replace(0, np.nan), signs
+        )
         return np.where(rows >= 0, rows, rescaled)
 
 
@@ -93,7 +95,7 @@ def _in_order(expression: pd.DataFrame) -> Fingerprints:
     values = expression.iloc[:, chosen]
     genes = tuple(values.columns.astype(str))
     # Not the median itself, which is one patient's value. Among a few patients any centre gives values away.
-    cuts = values.quantile([0.4, 0.6]).to_numpy(float).mean(axis=0).round(4)
+    cuts = quantiles(values.to_numpy(float), [0.4, 0.6]).mean(axis=0).round(4)
     if len(values) < ENOUGH_PATIENTS:
         cuts = np.full(len(genes), np.nan)
     return Fingerprints(genes, cuts, np.packbits(values.to_numpy(float) > cuts, axis=1), _digests(expression, genes))
@@ -149,7 +151,8 @@ def same_samples(first: pd.DataFrame, second: pd.DataFrame) -> set[tuple[int, in
     """The positions in two matrices of samples from one patient."""
     if len(first) < len(second):
         return {(row, other) for other, row in same_samples(second, first)}
-    prints = _in_order(first.loc[:, first.columns.isin(second.columns)])
+    shared = first.columns.isin(second.columns)
+    prints = _in_order(first if shared.all() else first.loc[:, shared])
     rows = prints._by_digest(second)
     rows = np.where(rows >= 0, rows, prints._by_sides(second))
     return {(row, other) for other, row in enumerate(rows.tolist()) if row >= 0}

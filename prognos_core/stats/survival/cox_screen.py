@@ -11,8 +11,8 @@ from prognos_core.stats.regression.likelihood import WIDEST_SCORES
 from prognos_core.stats.regression.risk_sets import RiskSets
 from prognos_core.stats.regression.solver import RUNAWAY, regress
 
-# Small enough for a block's arrays to stay in the processor's cache.
-_CELLS_AT_ONCE = 50_000
+# Fewer cost more in calls, and more in trips to memory.
+_CELLS_AT_ONCE = 150_000
 _FEWEST_GENES_AT_ONCE = 128
 # The squared step, in standard errors, at which a fit has converged.
 _TOLERANCE = 1e-12
