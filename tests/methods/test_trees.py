@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, special, stats
 
 from benchmarks.trees_simulation import recovered, trial
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes, Survival
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.encoding import Variable
@@ -230,4 +231,11 @@ def test_only_like_trees_share_their_forests():
     with reusing():
         first = groves()
         assert groves() is first
-        assert all(groves(**other) is not first for other in ({"min_leaf": 6}, {"random_state": 5}, {"clinical": ()}))
+        assert all(groves(**other) is not first for other in ({"min_leaf": 6}, {"random_state": 5}))
+        assert groves(clinical=cohort.covariates[::-1]) is not first
+
+
+def test_a_column_of_text_that_is_not_named_clinical_is_refused():
+    cohort = make_cohort()
+    with pytest.raises(PrognosError, match="grade"):
+        build_model("trees").fit(cohort.features(), cohort.target())

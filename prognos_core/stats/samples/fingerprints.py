@@ -8,6 +8,7 @@ import pandas as pd
 
 from prognos_core.data.moments import gene_moments, quantiles
 from prognos_core.runtime.progress import checkpoint
+from prognos_core.stats.regression.variables import as_numbers
 from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances, row_blocks
 from prognos_core.stats.screens import top
 
@@ -167,7 +168,7 @@ def unit_rows(rows: np.ndarray) -> np.ndarray:
 
 def replicates(expression: pd.DataFrame) -> list[tuple[str, str]]:
     """Pairs of one matrix's samples that are nearly the same, or far closer to each other than to the rest."""
-    values = expression.to_numpy(float)
+    values = as_numbers(expression)
     mean, sd, _ = gene_moments(values)
     genes = top(sd, min(_REPLICATE_GENES, int(np.count_nonzero(sd)))) if sd.any() else np.zeros(0, int)
     if len(values) < ENOUGH_PATIENTS or len(genes) < ENOUGH_GENES:
