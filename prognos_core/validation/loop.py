@@ -65,14 +65,15 @@ def _fit_and_predict(study: _Study, name: str, train: pd.DataFrame, known: Outco
         return _Fit(np.full((len(OUTPUTS), len(test)), np.nan), failure=str(error))
 
 
+def _training(study: _Study, split: Split) -> np.ndarray:
+    """Each model would leave out the repeat samples itself, and they could then share no step."""
+    return split.train[~study.target[split.train].repeated]
+
+
 def _run_split(features: pd.DataFrame, study: _Study, task: tuple[list[str], Split]) -> list[_Fit]:
     names, split = task
-    # Each model would leave out the repeat samples itself, and they could then share no step.
-    rows = split.train[~study.target[split.train].repeated]
-    if features.size > HEAVY_CELLS:
-        features = narrowed(features, study.order[rows], [study.models[name] for name in names])
+    rows = _training(study, split)
     train, test = (features.take(study.order[each]) for each in (rows, split.test))
-    del features
     with reusing():
         return [_fit_and_predict(study, name, train, study.target[rows], test) for name in names]
 
@@ -127,7 +128,9 @@ def validate(
     groups = _quick_then_slow(list(models), seconds) if on_model and seconds else [list(models)]
     tasks = [(names, split) for names in groups for split in splits]
     sizes = [1 + int(100 * sum(seconds[name] for name in names)) for names, _ in tasks] if seconds else None
-    results = run_tasks(_run_split, (features, study), tasks, stage, features.size > HEAVY_CELLS, sizes)
+    if heavy := features.size > HEAVY_CELLS:
+        features = narrowed(features, [order[_training(study, split)] for split in splits], list(models.values()))
+    results = run_tasks(_run_split, (features, study), tasks, stage, heavy, sizes)
     for fits, (names, split) in zip(results, tasks, strict=True):
         for name, fit in zip(names, fits, strict=True):
             outputs[name].append(fit.outputs)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import batched
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import pandas as pd
 
 from prognos_core.data.cohort import gene_table
 from prognos_core.data.moments import gene_moments
+from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.regression.variables import as_numbers
 
 _intervals: ContextVar[bool] = ContextVar("intervals", default=True)
-_GENES_AT_ONCE = 1000
+_GENES_AT_ONCE, _SPLITS_AT_ONCE = 500, 50
 _SEEING_ALL_GENES = {"fit", "learn_design", "learn_genes"}
 
 
@@ -42,8 +44,17 @@ def genes_read(model: Any) -> int | None:
     return None
 
 
-def narrowed(features: pd.DataFrame, rows: np.ndarray, models: Sequence[Any]) -> pd.DataFrame:
-    """The columns that models trained on these rows can use. Copying the others would be most of a worker's memory."""
+def _variances(values: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """For each 0/1 row of `members`, each gene's variance among them, and whether it has no gap there."""
+    gaps = np.isnan(values)
+    centred = np.where(gaps, 0, values - gene_moments(values)[0])
+    count = members @ ~gaps
+    squares = members @ centred**2 - (members @ centred) ** 2 / np.maximum(count, 1)
+    return np.array([squares.clip(0) / np.maximum(count - 1, 1), count == members.sum(axis=1, keepdims=True)])
+
+
+def narrowed(features: pd.DataFrame, trainings: Sequence[np.ndarray], models: Sequence[Any]) -> pd.DataFrame:
+    """The columns that models trained on any of these sets of rows can use. The others would be most of the memory."""
     counts = [genes_read(model) for model in models]
     if None in counts:
         return features
@@ -51,10 +62,15 @@ def narrowed(features: pd.DataFrame, rows: np.ndarray, models: Sequence[Any]) ->
     values = as_numbers(gene_table(features, list(clinical)))
     if 1.5 * (most := max([1, *filter(None, counts)])) > values.shape[1]:
         return features
-    starts = range(0, values.shape[1], _GENES_AT_ONCE)
-    _, sd, count = np.hstack([gene_moments(values[rows, start : start + _GENES_AT_ONCE]) for start in starts])
-    # A gene with gaps may be dropped for those, so it takes no place from another.
-    least = np.partition(np.where(count == len(rows), sd, 0), -most)[-most]
+    blocks = np.split(values, range(_GENES_AT_ONCE, values.shape[1], _GENES_AT_ONCE), axis=1)
+    wanted = np.zeros(values.shape[1], bool)
+    for batch in batched(trainings, _SPLITS_AT_ONCE, strict=False):
+        checkpoint()
+        members = np.array([np.bincount(rows, minlength=len(values)) for rows in batch], float)
+        variance, whole = np.concatenate([_variances(block, members) for block in blocks], axis=2)
+        # A gene with gaps may be dropped for those, so it takes no place from another.
+        least = np.partition(variance * whole, -most)[:, [-most]]
+        wanted |= (variance >= least * (1 - 1e-5)).any(axis=0)
     kept = features.columns.isin(clinical)
-    kept[~kept] = sd >= least * (1 - 1e-5)
+    kept[~kept] = wanted
     return features.loc[:, kept]

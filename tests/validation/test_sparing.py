@@ -31,7 +31,7 @@ def test_leaving_out_genes_that_no_filter_keeps_changes_no_prediction(name, coho
     models = {name: build_model(name, clinical=cohort.covariates, most_variable=30)}
     arguments = models, cohort.features(), cohort.target(), Plan(folds=2, repeats=1)
     expected = loop.validate(*arguments).predictions()
-    assert narrowed(arguments[1], np.arange(60), [models[name]]).shape[1] < 60
+    assert narrowed(arguments[1], [np.arange(60)], [models[name]]).shape[1] < 60
     monkeypatch.setattr(loop, "HEAVY_CELLS", 0)
     pd.testing.assert_frame_equal(loop.validate(*arguments).predictions(), expected, rtol=1e-9)
 
@@ -39,7 +39,7 @@ def test_leaving_out_genes_that_no_filter_keeps_changes_no_prediction(name, coho
 def test_a_model_that_may_read_any_gene_gets_them_all(cohort):
     ridge, features = build_model("ridge", clinical=cohort.covariates, most_variable=30), cohort.features()
     for model in (WithScores(ridge, {}), build_model("lasso", most_variable=30), build_model("netrank")):
-        assert narrowed(features, np.arange(60), [ridge, model]) is features
+        assert narrowed(features, [np.arange(60)], [ridge, model]) is features
 
 
 def test_a_subclass_that_chooses_its_own_genes_validates_alike_on_a_large_cohort(cohort, monkeypatch):
