@@ -71,5 +71,5 @@ def identifiers(cohort: Cohort | Cohorts) -> Identifiers:
     for name in columns:
         ids.update(str(value).removesuffix(".0") for value in cohort.clinical[name].dropna())
     levels = (cohort.clinical[name].cat.categories for name in plain if cohort.clinical[name].dtype == "category")
-    words = ids & set(cohort.genes[cohort.genes.isin(ids)]).union(cohort.clinical, *levels)
+    words = ids & set(cohort.genes.tolist()).union(cohort.clinical, *levels)
     return Identifiers(len(cohort), tuple(sorted(ids - {""})), tuple(sorted(words)), tuple(columns), tuple(plain))

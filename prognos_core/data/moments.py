@@ -27,7 +27,12 @@ def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 def quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:
     """(shares, columns), of the values present. NumPy's and pandas' loop over the columns when there are gaps."""
-    ordered = np.sort(np.vstack([values, np.full(values.shape[1], np.nan)]), axis=0)
+    ordered = np.sort(values, axis=0) if len(values) else np.full((1, values.shape[1]), np.nan)
     places = np.outer(shares, np.maximum(np.count_nonzero(~np.isnan(values), axis=0) - 1, 0))
     below, above = (np.take_along_axis(ordered, to(places).astype(int), 0) for to in (np.floor, np.ceil))
-    return below + (above - below) * (places % 1)
+    with np.errstate(invalid="ignore"):
+        return np.where(above == below, below, below + (above - below) * (places % 1))
+
+
+def row_medians(values: np.ndarray) -> np.ndarray:
+    return quantiles(values.T, [0.5])[0]

@@ -190,10 +190,9 @@ class FrozenRisk:
             return self.model.call_design(risk, probability)
         return above(risk, self.model.cutoff_) if self.cut == MEDIAN else above(probability, self.threshold(at))
 
-    def percentile(self, features: pd.DataFrame) -> np.ndarray:
+    def percentile(self, probability: np.ndarray) -> np.ndarray:
         """The share of training patients with a lower predicted risk at the horizon, in percent; ties count half."""
-        own = self.model.predict_event(features, interval=False).value
-        gaps = self.typical_risks() - own
+        gaps = self.typical_risks() - probability[:, None]
         return 100 * ((gaps < -TIE).mean(axis=1) + (np.abs(gaps) <= TIE).mean(axis=1) / 2)
 
     def typical_risks(self) -> np.ndarray:
@@ -203,7 +202,7 @@ class FrozenRisk:
     def predict(self, features: pd.DataFrame, at: float | None = None) -> pd.DataFrame:
         """Risk, probability, low, high and more, by sample. Nothing is checked here."""
         time = self.time(at)
-        risk = self.model.predict_risk(features)
+        risk, at_horizon, _ = self.model.predict_all(features)
         probability, low, high = (values[:, 0] for values in self.model.predict_event(features, time))
         table = pd.DataFrame({"risk": risk, "probability": probability, "low": low, "high": high}, features.index)
         if time is None:
@@ -215,7 +214,7 @@ class FrozenRisk:
                 table["competing_probability"] = hazards.competing_probability(columns, np.array([time]))[:, 0]
         table["group"] = np.array(RISK_GROUPS)[self._high_risk(risk, probability, at).astype(int)]
         table["cut"] = np.nan if self.cut == OWN_CALL else self.threshold(at)
-        table["percentile"] = self.percentile(features)
+        table["percentile"] = self.percentile(at_horizon)
         clinical = self.clinical.predict_event(features, time)
         for name, values in zip(("probability", "low", "high"), clinical, strict=True):
             table[f"clinical_{name}"] = values[:, 0]

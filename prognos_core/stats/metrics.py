@@ -132,13 +132,14 @@ def net_benefit(probability: np.ndarray, truth: Truth, thresholds: np.ndarray) -
 
 
 def roc_curve(risk: np.ndarray, truth: Truth) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """False and true positive rates of 'risk >= threshold', and the thresholds, for one score."""
-    thresholds, position = np.unique(-risk, return_inverse=True)
+    """False and true positive rates of 'risk >= threshold', with a row for each of any draws, and the thresholds."""
+    order = np.argsort(-risk, kind="stable")
+    thresholds, counts = np.unique(-risk, return_counts=True)
+    times = 1.0 if truth.counts is None else truth.counts[order].T
+    weights = np.array([truth.controls[order] * times, truth.cases[order] * times])
+    sums = np.cumulative_sum(weights, axis=-1, include_initial=True)
     with np.errstate(invalid="ignore"):
-        false, true = (
-            np.r_[0, np.cumsum(np.bincount(position, weight))] / weight.sum()
-            for weight in (truth.controls, truth.cases)
-        )
+        false, true = sums.take(np.r_[0, np.cumsum(counts)], -1) / sums[..., -1:]
     return false, true, np.r_[np.inf, -thresholds]
 
 

@@ -12,6 +12,8 @@ from prognos_core.stats.regression.spans import running_sums
 # Up to this many pairs, one table of them all is quicker than sorting.
 _FEW_PAIRS = 60_000
 _AT_ONCE = 12_000
+# With this many patients on each side of the pairs, a bootstrap draw's share is all but linear in the counts.
+_LINEAR_FROM = 500
 
 
 def _run_edges(changes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,6 +96,10 @@ class Pairs:
                 signs = np.sign(scores.take(self._rows, axis=1)[:, :, None] - scores[:, None])
                 lead[start : start + at_once] = signs.reshape(len(scores), -1) @ table.ravel()
             return (0.5 + lead / (2 * total if total > 0 else np.nan)).reshape(risk.shape[:-1])
+        if counts is not None and min(len(self._rows), np.count_nonzero(self._rankings[0].second)) >= _LINEAR_FROM:
+            shares = self.by_patient(flat)
+            drawn = shares @ counts - shares.sum(axis=1, keepdims=True) / 2
+            return (drawn[1:] / drawn[0]).reshape(*risk.shape[:-1], -1)
         times = np.ones((flat.shape[1], 1)) if counts is None else counts
         pairs, right = np.zeros(times.shape[1]), np.zeros((len(flat), times.shape[1]))
         for level, own, other, _ in (next(ranking.sides()) for ranking in self._rankings):

@@ -18,7 +18,7 @@ from prognos_core.validation.splits import id_order
 # What `cuts.cut_outputs` gives, in order.
 OUTPUTS = ("risk", "probability", "call", "high_risk", "cut")
 _BOOTSTRAPS = 400
-_DRAWS_AT_ONCE = 50
+_DRAWS_AT_ONCE = 100
 
 
 @dataclass(frozen=True, eq=False)

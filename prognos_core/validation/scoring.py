@@ -68,6 +68,14 @@ def _long(models: list[str], column: str, keys: object, estimate: Estimate) -> p
     return pd.DataFrame(np.reshape(estimate, (3, -1)).T, index, ["estimate", "low", "high"]).reset_index()
 
 
+@partial(np.vectorize, signature="(g),(n),(n)->(g)")
+def _on_grid(grid: np.ndarray, false: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """NaN without cases or without controls. Where the curve rises at a point of the grid, its top counts."""
+    if np.isnan(false[-1] + true[-1]):
+        return np.full(len(grid), np.nan)
+    return np.interp(grid.round(12), false.round(12), true)
+
+
 class Metrics(ABC):
     @abstractmethod
     def metric(self, metric: str | None = None) -> pd.DataFrame:
@@ -166,12 +174,11 @@ class Scores(Metrics):
         grid = np.linspace(0, 1, 101)
 
         def curves(part: Part, truth: Truth) -> np.ndarray:
-            if not (truth.cases.any() and truth.controls.any()):
-                return np.full((len(self.models), len(grid)), np.nan)
-            rates = np.array([np.interp(grid, *metrics.roc_curve(risk, truth)[:2]) for risk in part.risk])
-            return np.where(np.isnan(part.risk[:, :1]), np.nan, rates)
+            rates = np.array([_on_grid(grid, *metrics.roc_curve(risk, truth)[:2]).T for risk in part.risk])
+            rates[np.isnan(part.risk[:, 0])] = np.nan
+            return rates
 
-        estimate = Estimate(*np.clip(self.held_out.estimate(curves), 0, 1))
+        estimate = Estimate(*np.clip(self.held_out.estimate(curves, takes_counts=True), 0, 1))
         return _long(self.models, "false_positive_rate", grid, estimate)
 
     def operating_points(self) -> pd.DataFrame:

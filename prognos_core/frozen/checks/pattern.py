@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import linalg
 from scipy.special import ndtri, stdtrit
 
-from prognos_core.data.moments import gene_moments
+from prognos_core.data.moments import gene_moments, row_medians
 from prognos_core.methods.encoding import GeneScaler
 
 _MOST_GENES, _FEWEST_GENES = 1000, 30
@@ -68,7 +68,7 @@ def _regress(values: np.ndarray, mean: np.ndarray, sd: np.ndarray, factors: np.n
     # The factors are random effects; the slope and the level are free.
     inverse = np.linalg.inv(normal + np.diag(np.r_[1e-6, 1e-6, np.ones(len(factors))]))
     weights = np.einsum("sij,sj->si", inverse, np.nan_to_num(z) @ terms.T)
-    noise = pd.DataFrame(z - weights @ terms).abs().median(axis=1)
+    noise = row_medians(np.abs(z - weights @ terms))
     stray = np.sqrt(np.abs(z - weights[:, :2] @ terms[:2]) * unit)
     columns = {
         "slope": 1 + weights[:, 0],

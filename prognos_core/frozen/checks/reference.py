@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.cohort import Preparation
+from prognos_core.data.moments import row_medians
 from prognos_core.frozen.checks.pattern import Pattern, row_correlation
 from prognos_core.methods.encoding import GeneScaler
 
@@ -41,8 +42,8 @@ def _compare(values: np.ndarray, genes: GeneScaler, average: np.ndarray) -> pd.D
     values = np.clip(values, genes.mean - WILD_Z * genes.sd, genes.mean + WILD_Z * genes.sd)
     columns = {
         "genes": z.count(axis=1),
-        "shift": z.median(axis=1),
-        "distance": z.abs().median(axis=1),
+        "shift": row_medians(z.to_numpy()),
+        "distance": row_medians(z.abs().to_numpy()),
         "wild": (z.abs() > WILD_Z).sum(axis=1),
         "spread": pd.DataFrame(values).std(axis=1, ddof=0),
         "likeness": row_correlation(values, average),

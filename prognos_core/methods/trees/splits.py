@@ -7,6 +7,7 @@ import numpy as np
 
 from prognos_core.methods.encoding import Design, Variable
 from prognos_core.methods.trees.metagenes import Metagenes
+from prognos_core.stats.samples.neighbours import row_blocks
 
 THRESHOLDS = 9
 _MOST_LEVELS_GROUPED = 5
@@ -71,12 +72,12 @@ class Splits:
 
     def right(self, values: np.ndarray) -> np.ndarray:
         """Questions by patients: True for those who go right."""
-        asked = values.T[self.column]
-        right = asked > self.threshold[:, None]
-        sets = self.levels > 0
-        right[sets] = (self.levels[sets, None] >> np.nan_to_num(asked[sets]).astype(np.int64)) & 1
-        gapped = np.isnan(values).any(axis=0)[self.column]
-        right[gapped] = np.where(np.isnan(asked[gapped]), self.gaps_right[gapped, None], right[gapped])
+        right, columns = np.empty((len(self), len(values)), bool), np.ascontiguousarray(values.T)
+        for rows in row_blocks(len(self), 8 * len(values)):
+            np.greater(columns[self.column[rows]], self.threshold[rows, None], out=right[rows])
+        sets, gapped = self.levels > 0, np.isnan(columns).any(axis=1)[self.column]
+        right[sets] = (self.levels[sets, None] >> np.nan_to_num(columns[self.column[sets]]).astype(np.int64)) & 1
+        right[gapped] = np.where(np.isnan(columns[self.column[gapped]]), self.gaps_right[gapped, None], right[gapped])
         return right
 
     def rule(self, index: int, right: bool, variable: Variable, digits: int = 8) -> str:
