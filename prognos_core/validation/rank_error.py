@@ -17,20 +17,50 @@ _FEWEST_RETESTS = 10
 _MOST_NOISE = 2.0
 
 
+class _Comparisons:
+    """The pairs within each of some sets of patients, with a column for each patient of each set."""
+
+    def __init__(self, sets: list[tuple[Pairs, np.ndarray]], patient: np.ndarray, emphasis: np.ndarray) -> None:
+        shares = np.hstack([pairs.by_patient(risk) for pairs, risk in sets]) * emphasis
+        self.products = np.array([pairs.products(risk) for pairs, risk in sets])
+        self.patient, self.weight, self.right = patient, shares[0], shares[1:]
+
+    def variances(self, models: list[int], signs: np.ndarray) -> tuple[float, float]:
+        """What the luck of single pairs adds to the variance of a contrast of models, and what the patients add."""
+        right = signs @ self.right[models]
+        seen = ~np.isnan(right)
+        if not seen.any():
+            return np.nan, np.nan
+        # Each pair has two patients, so the weights add up to twice the number of sets.
+        right, weight = right[seen], self.weight[seen]
+        mean, sets = right.sum() / weight.sum(), weight.sum() / 2
+        influence = np.bincount(self.patient[seen], right - weight * mean) / sets
+        # A pair's own luck is in the influence of both its patients, and must count once. Between models that nearly
+        # agree, it is most of the variance.
+        at, contrast = np.r_[0, np.add(models, 1)], np.r_[-mean, signs]
+        of_pairs = np.nansum(self.products[:, at[:, None], at] @ contrast @ contrast) / sets**2
+        return max(of_pairs, 0), max(influence @ influence - 2 * of_pairs, 0)
+
+
+def _standardised(risk: np.ndarray) -> np.ndarray:
+    masked = np.ma.masked_invalid(risk)
+    return (masked.anom(axis=1) / masked.std(axis=1, keepdims=True)).filled(0)
+
+
 class RankError:
     """Its arrays have a column for each time that a sample was tested."""
 
     def __init__(self, held_out: HeldOut, pairs: Callable[[Truth], Pairs]) -> None:
-        parts, target = held_out.judged, held_out.truth.target
-        self.rows = np.concatenate([part.rows for part in parts])
-        self.patient, self.test_share = target.patient[self.rows], held_out.test_share
-        self.freedom = max(target[np.unique(target.first_rows[self.patient])].rarer[0] - 1, 1)
-        each = [(pairs(held_out.truth[part.rows]), part.risk) for part in parts]
-        shares = np.hstack([tested.by_patient(risk) for tested, risk in each])
-        self.products = np.array([tested.products(risk) for tested, risk in each])
-        self.weight, self.right = shares[0], shares[1:]
-        risk = np.ma.masked_invalid(np.hstack([part.risk for part in parts]))
-        self.scores = (risk.anom(axis=1) / risk.std(axis=1, keepdims=True)).filled(0)
+        parts, truth = held_out.judged, held_out.truth
+        self.rows, self.test_share = np.concatenate([part.rows for part in parts]), held_out.test_share
+        patient = truth.target.patient[self.rows]
+        self.freedom = max(truth.target[np.unique(truth.target.first_rows[patient])].rarer[0] - 1, 1)
+        self.scores = _standardised(np.hstack([part.risk for part in parts]))
+        self.within = _Comparisons([(pairs(truth[part.rows]), part.risk) for part in parts], patient, np.ones(1))
+        tested, sample, tests = np.unique(self.rows, return_inverse=True, return_counts=True)
+        scores = np.hstack([np.where(np.isnan(part.risk), np.nan, _standardised(part.risk)) for part in parts])
+        means = np.array([np.bincount(sample, each) / tests for each in scores])
+        self.across = _Comparisons([(pairs(truth[tested]), means)], truth.target.patient[tested], tests / tests.mean())
 
     def limits(self, values: np.ndarray, level: float, reference: int | None = None) -> np.ndarray:
         """(2, models): the interval around each model's value, or around its difference from the reference."""
@@ -43,22 +73,16 @@ class RankError:
 
     def _variance(self, model: int, reference: int | None) -> float:
         models, signs = ([model], np.ones(1)) if reference is None else ([model, reference], np.array([1.0, -1]))
-        right = signs @ self.right[models]
-        seen = ~np.isnan(right)
-        if not seen.any():
+        of_pairs, of_patients = self.within.variances(models, signs)
+        if np.isnan(of_pairs):
             return np.nan
-        # Each pair has two patients, so the weights add up to twice the number of splits.
-        right, weight = right[seen], self.weight[seen]
-        mean, splits = right.sum() / weight.sum(), weight.sum() / 2
-        influence = np.bincount(self.patient[seen], right - weight * mean) / splits
-        # A pair's own luck is in the influence of both its patients, and must count once. Between models that nearly
-        # agree, it is most of the variance.
-        at, contrast = np.r_[0, np.add(models, 1)], np.r_[-mean, signs]
-        of_pairs = np.nansum(self.products[:, at[:, None], at] @ contrast @ contrast) / splits**2
-        of_patients = max(influence @ influence - 2 * of_pairs, 0)
+        # A test set shows a patient against few others, so their influence moves with the seed. Against everyone it is
+        # steady, but too large for scores with many ties, which different fits break.
+        of_patients = np.fmin(of_patients, self.across.variances(models, signs)[1])
+        seen = ~np.isnan(signs @ self.within.right[models])
         # The share is least where luck has passed for signal. By simulation, its root makes up for that.
         learned = np.sqrt(self._learned_noise((signs @ self.scores[models])[seen], self.rows[seen]))
-        return max(of_pairs, 0) + of_patients * (1 + learned)
+        return of_pairs + of_patients * (1 + learned)
 
     def _learned_noise(self, scores: np.ndarray, rows: np.ndarray) -> float:
         """The share of the scores' variance that is owed to the training patients' luck.
