@@ -19,7 +19,7 @@ from prognos_core.validation.loop import validate
 from prognos_core.validation.scoring import Scores
 from prognos_core.validation.splits import Plan
 
-# No design was chosen by its results on these.
+# No design of the consensus was chosen by its results on these.
 SEVEN = {
     "breast_tcga": ("age", "er", "node", "t_stage"),
     "ovarian_emtab386": ("age", "stage"),

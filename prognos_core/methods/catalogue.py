@@ -81,9 +81,7 @@ MODELS: dict[str, Method] = {
     "ridge": Method("Ridge on clinical and all genes", "linear:RidgeModel", 0.08),
     "modules": Method("Clinical plus gene modules", "modules:ModuleModel", 0.06),
     "lasso": Method("Clinical and a few genes", "lasso:LassoModel", 0.3),
-    "consensus": Method(
-        "Blend of regressions and trees", "consensus:ConsensusModel", 0.5, published={"as_published": True}
-    ),
+    "consensus": Method("Blend of several models", "consensus:ConsensusModel", 0.3, published={"as_published": True}),
     "random": Method("Random genes", "linear:RandomGenesModel", 0.03),
     "cart": Method("Classification tree", "comparators:CartModel", 0.03, HOSHIDA),
     "voting": Method("Weighted voting", "comparators:VotingModel", 0.03, HOSHIDA),

@@ -24,6 +24,9 @@ from prognos_core.validation.sparing import genes_read, without_intervals
 _ON_LINK_SCALE = ("clinical", "ridge", "modules", "boost", "sum", "prevalidated", "trees")
 # Without genes, the clinical model leaves this much weight to members that can do without them.
 _TRUST_WITHOUT_GENES = 1 / 6
+# That some gene goes with the outcome, before the patients are seen. Useless genes cost little, since each member
+# shrinks them too.
+_PRIOR_ODDS = 3
 BORROWER = "ridge with loan"
 _GENES_TESTED = 3000
 
@@ -44,7 +47,7 @@ class ConsensusModel(BorrowingModel):
         as_published: The members follow their papers.
     """
 
-    members: tuple[str, ...] = ("ridge", "modules", "sum", "trees")
+    members: tuple[str, ...] = ("ridge", "modules", "sum")
     spread: PositiveFloat = 0.25
     network: Network | None = field(default=None, metadata={"stored": False})
     most_variable: PositiveInt | Literal["auto"] | None = "auto"  # type: ignore[assignment]
@@ -100,7 +103,9 @@ class ConsensusModel(BorrowingModel):
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable
         genes = GeneScaler.learn(genes_of(X, tuple(self.clinical)), count)
         design = replace(self.encoder_, genes=genes).transform(X, self.clinical)
-        return float(expit(log_odds_of_an_effect(design, target))) if len(genes.names) else _TRUST_WITHOUT_GENES
+        if not len(genes.names):
+            return _TRUST_WITHOUT_GENES
+        return float(expit(np.log(_PRIOR_ODDS) + log_odds_of_an_effect(design, target)))
 
     def _member(self, name: str) -> RiskModel:
         if name == "consensus":

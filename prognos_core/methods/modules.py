@@ -40,7 +40,7 @@ def single_effects(columns: np.ndarray, clinical: np.ndarray, target: Outcome) -
 def log_odds_of_an_effect(design: Design, target: Outcome) -> float:
     """That some gene or module goes with the outcome: on its own or beside the clinic, whichever is clearer.
 
-    The odds start even, and a gene is as likely as a module. Evidence on its own counts because a small cohort can
+    From even odds. A gene is as likely as a module. Evidence on its own counts because a small cohort can
     seldom show that a prognostic module is more than an echo of the clinic, though it often is.
     """
     kinds = design.genes, _modules(design.genes)[1]

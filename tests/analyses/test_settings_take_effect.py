@@ -66,7 +66,8 @@ def test_a_second_value_does_not_replace_the_first(tmp_path, capsys):
 
 
 def test_the_consensus_hands_its_settings_to_its_members():
-    model = build_model("consensus", True, most_variable=20).fit(COHORT.expression, COHORT.outcome.y)
+    model = build_model("consensus", True, most_variable=20, members=("ridge", "sum", "trees"))
+    model.fit(COHORT.expression, COHORT.outcome.y)
     assert {len(member.encoder_.genes.names) for member in model.members_.values()} == {20}
     assert (model.members_["trees"].subsamples, model.members_["sum"].stopping) == (0, "trace")
 

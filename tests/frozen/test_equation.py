@@ -22,7 +22,7 @@ CASES = [
     ("lasso", False, {}),
     ("clinical", False, {}),
     ("sum", True, {"as_published": True, "set": ["sum.n_steps=30"]}),
-    ("consensus", True, {"set": ["consensus.members=('ridge','sum')"]}),
+    ("consensus", True, {}),
 ]
 
 

@@ -134,5 +134,5 @@ def test_typed_parameters_are_checked():
 def test_consensus_starts_from_equal_weights():
     cohort = make_cohort()
     model = build_model("consensus", clinical=cohort.covariates, spread=1e-4).fit(cohort.features(), cohort.outcome.y)
-    assert list(model.members_) == ["ridge", "modules", "sum", "trees", "clinical"]
-    assert model.shares_[:4] / (1 - model.shares_[4]) == pytest.approx([0.25] * 4, abs=1e-3)
+    assert list(model.members_) == ["ridge", "modules", "sum", "clinical"]
+    assert model.shares_[:3] / (1 - model.shares_[3]) == pytest.approx([1 / 3] * 3, abs=1e-3)

@@ -22,10 +22,10 @@ def width(table):
     return (table["high"] - table["low"]).iloc[0]
 
 
-def fixed_scores(cohort, risks):
+def fixed_scores(cohort, risks, seed=0):
     """Scores that no split changes."""
     values, target = np.array([risks] * len(OUTPUTS)), cohort.target()
-    parts = [Part(split.name, split.test, values[..., split.test]) for split in Plan().draw(target)]
+    parts = [Part(split.name, split.test, values[..., split.test]) for split in Plan(seed=seed).draw(target)]
     return Scores(HeldOut(["first", "second"][: len(risks)], cohort.samples, Truth.of(target), parts))
 
 
@@ -77,6 +77,13 @@ def test_a_high_c_has_more_room_below_than_above():
 def test_widths_hold_still_between_seeds():
     cohort = make_cohort(200, 10, gene_effect=0)
     widths = [width(clinical_scores(cohort, seed=seed).metric()) for seed in range(6)]
+    assert max(widths) < 1.15 * min(widths)
+
+
+def test_the_width_of_a_difference_holds_still_between_seeds():
+    cohort = make_cohort(200, 10, gene_effect=0)
+    age, gene = cohort.clinical["age"].to_numpy() / 10, cohort.expression.iloc[:, 0].to_numpy()
+    widths = [width(fixed_scores(cohort, [age, age + 0.3 * gene], seed).difference("first")) for seed in range(10)]
     assert max(widths) < 1.15 * min(widths)
 
 
