@@ -115,12 +115,12 @@ def rewired(network: Network, seed: int) -> Network:
         return np.minimum(pairs[:, 0], pairs[:, 1]) * size + np.maximum(pairs[:, 0], pairs[:, 1])
 
     for _ in range(_REWIRING_ROUNDS):
-        edges = rng.permuted(edges[rng.permutation(len(edges))], axis=1)
+        edges = rng.permuted(edges.take(rng.permutation(len(edges)), 0), axis=1)
         swapped = np.column_stack([edges[: 2 * half, 0], np.roll(edges[: 2 * half, 1], half)])
-        repeated = pd.Index(np.concatenate([keys(swapped), keys(edges)])).duplicated(keep=False)[: 2 * half]
+        ordered = np.sort(np.concatenate([proposed := keys(swapped), keys(edges)]))
+        repeated = pd.Index(proposed).isin(ordered[1:][np.diff(ordered) == 0])
         refused = (repeated | (swapped[:, 0] == swapped[:, 1])).reshape(2, half).any(axis=0)
-        accepted = np.flatnonzero(np.tile(~refused, 2))
-        edges[accepted] = swapped[accepted]
+        np.copyto(edges[: 2 * half, 1], swapped[:, 1], where=np.tile(~refused, 2))
     return Network(f"{network.name}, rewired", network.genes, edges)
 
 
