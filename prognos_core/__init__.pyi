@@ -37,8 +37,8 @@ def compare(
     folds: int = 5, repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2,
     train_size: int | None = None, balanced: bool = False, leave_one_out: bool = False, permutations: int = 0,
     cut: float | None = None, signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (),
-    own_scores: Any = (), scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (),
-    borrow: Any = (),
+    own_scores: Any = (), average_absent: bool = False, scores: str | Sequence[str] = (),
+    covariate_scores: str | Sequence[str] = (), borrow: Any = (),
     models: Any = ('clinical', 'random', 'ridge', 'ntp', 'netrank', 'prevalidated', 'trees', 'consensus'),
     jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
@@ -46,18 +46,20 @@ def compare(
 
 def cox(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (),
-    signature: Any = None, metagenes: int = 200, by: str | None = None, adjust: str | Sequence[str] | None = None,
-    subgroups: str | Sequence[str] = (), reference: str | Sequence[str] = (), merge: str | Sequence[str] = (),
-    per: str | Sequence[str] = (), strata: str | Sequence[str] = (), varying: str | Sequence[str] = (),
-    change_at: float | None = None, spline: str | Sequence[str] = (), knots: int = 4, imputations: int = 0,
-    jobs: int | None = None, scheduler: str | None = None,
+    average_absent: bool = False, signature: Any = None, metagenes: int = 200, by: str | None = None,
+    adjust: str | Sequence[str] | None = None, subgroups: str | Sequence[str] = (),
+    reference: str | Sequence[str] = (), merge: str | Sequence[str] = (), per: str | Sequence[str] = (),
+    strata: str | Sequence[str] = (), varying: str | Sequence[str] = (), change_at: float | None = None,
+    spline: str | Sequence[str] = (), knots: int = 4, imputations: int = 0, jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Crude and adjusted hazard ratios of a factor: do they hold over time, and in every subgroup?"""
 
 def cross_cohort(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, signature: Any = None,
-    network: Any = 'string', set: str | Sequence[str] = (), own_scores: Any = (), map: str | Sequence[str] = (),
-    only: str | Sequence[str] = (), unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
+    network: Any = 'string', set: str | Sequence[str] = (), own_scores: Any = (), average_absent: bool = False,
+    map: str | Sequence[str] = (), only: str | Sequence[str] = (),
+    unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
     models: Any = ('random', 'ridge', 'lasso', 'ntp', 'prevalidated', 'trees', 'consensus'),
     scores: str | Sequence[str] = (), genes_only: bool = False,
     interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp', jobs: int | None = None,
@@ -74,20 +76,21 @@ def derive_signature(
 
 def external(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, model: Any = None,
-    cut: float | None = None, own_scores: Any = (), harmonise: Literal['none', 'standardise'] = 'none',
-    training: Any = None, least_coverage: float = 0.5, average_absent: bool = False, adjust: str | Sequence[str] = (),
-    subgroups: str | Sequence[str] = (), scores: str | Sequence[str] = (), truth: str | None = None,
-    match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
+    cut: float | None = None, own_scores: Any = (), average_absent: bool = False,
+    harmonise: Literal['none', 'standardise'] = 'none', training: Any = None, least_coverage: float = 0.5,
+    adjust: str | Sequence[str] = (), subgroups: str | Sequence[str] = (), scores: str | Sequence[str] = (),
+    truth: str | None = None, match: str | Sequence[str] = (), jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Test a frozen model, unchanged, on another cohort. Its training patients are found and left out."""
 
 def external_across(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, model: Any = None,
-    cut: float | None = None, own_scores: Any = (), harmonise: Literal['none', 'standardise'] = 'none',
-    training: Any = None, least_coverage: float = 0.5, average_absent: bool = False, adjust: str | Sequence[str] = (),
-    subgroups: str | Sequence[str] = (), scores: str | Sequence[str] = (), map: str | Sequence[str] = (),
-    only: str | Sequence[str] = (), unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
-    at: float | None = None, interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp', jobs: int | None = None,
+    cut: float | None = None, own_scores: Any = (), average_absent: bool = False,
+    harmonise: Literal['none', 'standardise'] = 'none', training: Any = None, least_coverage: float = 0.5,
+    adjust: str | Sequence[str] = (), subgroups: str | Sequence[str] = (), scores: str | Sequence[str] = (),
+    map: str | Sequence[str] = (), only: str | Sequence[str] = (),
+    unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto', at: float | None = None,
+    interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp', jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Result:
     """Test a frozen model, unchanged, in each of several cohorts, and pool the results. `external` does this too."""
@@ -178,10 +181,11 @@ def panel(
 
 def pool(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (),
-    signature: Any = None, metagenes: int = 200, map: str | Sequence[str] = (), only: str | Sequence[str] = (),
-    unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto', by: str | None = None,
-    adjust: str | Sequence[str] | None = None, interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp',
-    jobs: int | None = None, scheduler: str | None = None,
+    average_absent: bool = False, signature: Any = None, metagenes: int = 200, map: str | Sequence[str] = (),
+    only: str | Sequence[str] = (), unit: Literal['auto', 'days', 'weeks', 'months', 'years'] = 'auto',
+    by: str | None = None, adjust: str | Sequence[str] | None = None,
+    interval: Literal['hartung-knapp', 'normal'] = 'hartung-knapp', jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Result:
     """Does a gene, a score or a clinical factor go with survival in every cohort? Pools their hazard ratios."""
 
@@ -217,8 +221,8 @@ def rank(
 
 def scores(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (),
-    scores: str | Sequence[str] = (), mine: Any = None, folds: int = 5, repeats: int = 2, jobs: int | None = None,
-    scheduler: str | None = None,
+    average_absent: bool = False, scores: str | Sequence[str] = (), mine: Any = None, folds: int = 5,
+    repeats: int = 2, jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Compute published scores and your own, judge each alone and with the clinic, and adjust `mine` for the others."""
 
@@ -230,7 +234,7 @@ def screen(
 
 def survival(
     cohort: Cohort | Several, settings: Settings | None = None, *, seed: int = 0, own_scores: Any = (),
-    signature: Any = None, metagenes: int = 200, by: str | None = None,
+    average_absent: bool = False, signature: Any = None, metagenes: int = 200, by: str | None = None,
     split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto', groups: int = 3,
     cut: float | None = None, then_by: str | None = None, within: str | None = None,
     then_split: Literal['auto', 'median', 'quantiles', 'cut', 'best', 'levels'] = 'auto', then_groups: int = 3,
@@ -253,7 +257,8 @@ def validate(
     folds: int = 5, repeats: int = 2, splits: int | None = None, test_fraction: float = 0.2,
     train_size: int | None = None, balanced: bool = False, leave_one_out: bool = False, permutations: int = 0,
     cut: float | None = None, signature: Any = None, network: Any = 'string', set: str | Sequence[str] = (),
-    own_scores: Any = (), scores: str | Sequence[str] = (), covariate_scores: str | Sequence[str] = (),
-    borrow: Any = (), models: Any = ('clinical', 'consensus'), jobs: int | None = None, scheduler: str | None = None,
+    own_scores: Any = (), average_absent: bool = False, scores: str | Sequence[str] = (),
+    covariate_scores: str | Sequence[str] = (), borrow: Any = (), models: Any = ('clinical', 'consensus'),
+    jobs: int | None = None, scheduler: str | None = None,
 ) -> Result:
     """Estimate how well models predict patients they have not seen, on splits that all of them share."""

@@ -12,7 +12,7 @@ from pages.state.session import LONGEST_LIST, current_tab, remembered
 from pages.views.text import md
 from prognos_core.analyses.honouring import refusal
 from prognos_core.analyses.parts.modelling import MODEL_LABELS, model_names
-from prognos_core.analyses.rivals.own_scores import default_class
+from prognos_core.analyses.rivals.own_scores import default_class, is_model
 from prognos_core.analyses.survival.division import natural_split
 from prognos_core.analyses.survival.factors import Factor, clinical_factors, default_factor, find_gene, first_gene
 from prognos_core.analyses.survival.naming import KINDS, Factors, FactorSettings
@@ -71,7 +71,10 @@ class FactorForm:
     def common(self) -> dict[str, Any]:
         """The settings that scores depend on, as they stand."""
         options = FactorSettings.options()
-        return {name: self.values.get(name, options[name].default) for name in ("metagenes", "seed", "own_scores")}
+        return {
+            name: self.values.get(name, options[name].default)
+            for name in ("metagenes", "seed", "own_scores", "average_absent")
+        }
 
     def score_names(self) -> dict[str, str]:
         """The user's own scores, then the published ones, with their titles."""
@@ -82,6 +85,9 @@ class FactorForm:
         if not self._offered_own:
             option, self._offered_own = FactorSettings.options()["own_scores"], True
             self.values[option.name] = own_scores_input(option, self.values, self.cohort, self._scope)
+            if any(map(is_model, self.values[option.name])):
+                option = FactorSettings.options()["average_absent"]
+                self.ask(st.checkbox, option.title, option.name, False, help=md(option.help))
 
     def number(self, name: str, **arguments: Any) -> Any:
         """A number as its setting declares it."""

@@ -162,6 +162,12 @@ class CohortAnalysis[S: AnalysisSettings](Analysis[S, Cohort]):
     def _given(self, cohort: Cohort | Several) -> Cohort:
         if not isinstance(cohort, Cohort):
             raise PrognosError(f"This takes one cohort, from load_cohort, and was given a {type(cohort).__name__}.")
+        for table in cohort.expression, cohort.clinical:
+            if table.shape[1] and table.columns.inferred_type != "string":
+                others = some(name for name in table.columns if not isinstance(name, str))
+                raise PrognosError(
+                    f"A column's name must be text, unlike {others}. Rename it, as with rename(columns=str)."
+                )
         return cohort
 
     def _numbers(self, cohort: Cohort, settings: S) -> Numbers:

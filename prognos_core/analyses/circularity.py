@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from prognos_core.analyses.overlap import Overlap
 from prognos_core.analyses.result import Numbers
-from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohort import Cohort, remembered
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.signature import FINGERPRINTS, Signature
 from prognos_core.readers.clinical.follow_up import is_follow_up
@@ -99,11 +98,7 @@ def without_own_patients(cohort: Cohort, signatures: Iterable[Signature]) -> tup
 
 
 # Every drawing of a page asks, and every result twice.
-_LATE = WeakKeyDictionary[Cohort, list[str]]()
-
-
+@remembered
 def late_covariates(cohort: Cohort) -> list[str]:
     """The covariates that were probably not known when follow-up began."""
-    if cohort not in _LATE:
-        _LATE[cohort] = [name for name in cohort.covariates if is_follow_up(cohort, cohort.clinical[name])]
-    return list(_LATE[cohort])
+    return [name for name in cohort.covariates if is_follow_up(cohort, cohort.clinical[name])]

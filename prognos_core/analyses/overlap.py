@@ -1,12 +1,11 @@
 """Patients who appear in two cohorts, under the same id or another."""
 
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
-from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohort import Cohort, remembered
 from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Survival
 from prognos_core.methods.encoding import GeneScaler
@@ -21,9 +20,6 @@ from prognos_core.stats.samples.fingerprints import (
 
 Pairs = set[tuple[int, int]]
 _COLUMNS = ["first", "second", "evidence", "correlation"]
-
-_ranked: WeakKeyDictionary[Cohort, pd.Index] = WeakKeyDictionary()
-_pairs: WeakKeyDictionary[Cohort, dict[str, pd.DataFrame]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +86,11 @@ def shared_patients(a: Cohort, b: Cohort) -> pd.DataFrame:
     return pd.DataFrame(table, columns=_COLUMNS)
 
 
+@remembered
 def _most_variable_first(cohort: Cohort) -> pd.Index:
-    if cohort not in _ranked:
-        _, sd, count = gene_moments(cohort.expression.to_numpy())
-        spread = pd.Series((sd * count).round(6), cohort.genes).sort_index()
-        _ranked[cohort] = spread.sort_values(ascending=False, kind="stable").index
-    return _ranked[cohort]
+    _, sd, count = gene_moments(cohort.expression.to_numpy())
+    spread = pd.Series((sd * count).round(6), cohort.genes).sort_index()
+    return spread.sort_values(ascending=False, kind="stable").index
 
 
 def _without_namesakes(pairs: pd.DataFrame, a: Cohort, b: Cohort) -> pd.DataFrame:
@@ -110,7 +105,7 @@ def _without_namesakes(pairs: pd.DataFrame, a: Cohort, b: Cohort) -> pd.DataFram
 
 def pairs_of(a: Cohort, b: Cohort) -> pd.DataFrame:
     """As `shared_patients`, which is shown only the genes that it would choose: whole matrices are slow to copy."""
-    known = _pairs.setdefault(a, {})
+    known = a.memo.setdefault(pairs_of, {})
     if b.digest not in known:
         larger, smaller = (a, b) if len(a) >= len(b) else (b, a)
         ranked = _most_variable_first(larger)

@@ -1,22 +1,18 @@
 """Several samples of one patient, found once for a cohort."""
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohort import Cohort, remembered
 from prognos_core.data.errors import counted
 from prognos_core.validation.patients import patient_numbers, repeat_rows
 from prognos_core.validation.splits import id_order
 
-_found: WeakKeyDictionary[Cohort, np.ndarray] = WeakKeyDictionary()
 
-
+@remembered
 def repeats_of(cohort: Cohort) -> np.ndarray:
-    if cohort not in _found:
-        _found[cohort] = repeat_rows(cohort.expression)
-    return _found[cohort]
+    return repeat_rows(cohort.expression)
 
 
 def patients_of(cohort: Cohort) -> np.ndarray:
@@ -27,7 +23,7 @@ def with_patients_known(cohort: Cohort) -> Cohort:
     if cohort.outcome is None:
         return cohort
     known = replace(cohort, outcome=replace(cohort.outcome, patients=patients_of(cohort)))
-    _found[known] = repeats_of(cohort)
+    known.memo[repeats_of] = repeats_of(cohort)
     return known
 
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import wraps
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -69,6 +70,44 @@ class Origin:
         return self.arguments[self.arguments.index(flag) + 1] if flag in self.arguments else ""
 
 
+def _levels(clinical: pd.DataFrame) -> list[tuple[list[str], bool]]:
+    return [(list(kind.categories), kind.ordered) for kind in clinical.dtypes if isinstance(kind, pd.CategoricalDtype)]
+
+
+def _same_matrix(a: pd.DataFrame, b: pd.DataFrame) -> bool:
+    if not (a.index.equals(b.index) and a.columns.equals(b.columns)):
+        return False
+    first, second = a.to_numpy(), b.to_numpy()
+    return first.__array_interface__ == second.__array_interface__ or a.equals(b)
+
+
+class _Memo:
+    """Its shallow copy of the matrix costs no memory, and pandas leaves it as it was when the cohort's is edited."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self._expression, self._clinical = cohort.expression.copy(deep=False), cohort.clinical.copy()
+        self.found: dict[Any, Any] = {}
+
+    def holds_for(self, cohort: Cohort) -> bool:
+        same = self._clinical.equals(cohort.clinical) and _levels(self._clinical) == _levels(cohort.clinical)
+        return same and _same_matrix(self._expression, cohort.expression)
+
+
+_memos: WeakKeyDictionary[Cohort, _Memo] = WeakKeyDictionary()
+
+
+def remembered[T](find: Callable[[Cohort], T]) -> Callable[[Cohort], T]:
+    """Keeps a function's answer in the cohort's `memo`, under the function."""
+
+    @wraps(find)
+    def answer(cohort: Cohort) -> T:
+        if answer not in (memo := cohort.memo):
+            memo[answer] = find(cohort)
+        return memo[answer]
+
+    return answer
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Cohort(Labelled):
     """Patients in rows, in both tables and the outcome.
@@ -119,19 +158,26 @@ class Cohort(Labelled):
     def genes(self) -> pd.Index:
         return self.expression.columns
 
-    @cached_property
+    @property
+    def memo(self) -> dict[Any, Any]:
+        """For what is slow to find out about these patients. It is emptied when a table has been edited in place."""
+        if self not in _memos or not _memos[self].holds_for(self):
+            _memos[self] = _Memo(self)
+        return _memos[self].found
+
+    @property
+    @remembered
     def digest(self) -> str:
         """A hash of what can change a number. The names of the cohort, its event and its variables cannot."""
         digest = hashlib.sha256()
         values = self.expression.to_numpy().T
         for first in range(0, len(values), 100):
             digest.update(values[first : first + 100].tobytes())
-        levels = [(list(v.cat.categories), v.cat.ordered) for _, v in self.clinical.select_dtypes("category").items()]
         parts = [
             list(self.samples),
             self.genes.tolist(),
             self.clinical.to_csv(lineterminator="\n"),
-            levels,
+            _levels(self.clinical),
             self.covariates,
         ]
         names = _IN_DIGEST[self.outcome.kind] if self.outcome is not None else ()

@@ -57,6 +57,10 @@ class Aligned:
     unseen: dict[str, pd.Series]
     harmonised: bool = False
 
+    def with_empty_as_absent(self, frozen: Frozen) -> Aligned:
+        """A column that is empty, or holds only levels that training did not have, is as good as absent."""
+        return replace(self, absent=tuple(v.name for v in frozen.variables if self.features[v.name].isna().all()))
+
     def lacks(self, frozen: Frozen) -> list[str]:
         """The absent variables that the model itself needs."""
         return [variable.name for variable in frozen.needed if variable.name in self.absent]

@@ -275,6 +275,8 @@ class RiskModel(BaseEstimator):
             raise PrognosError(f"X has several columns named {some(X.columns[X.columns.duplicated()].unique())}.")
         if absent := [name for name in self.clinical if name not in X.columns]:
             raise PrognosError(f"X lacks the clinical columns {some(absent)}.")
+        if (genes := genes_of(X, tuple(self.clinical))).columns.inferred_type.startswith("mixed"):
+            raise PrognosError("The genes' names mix text and numbers. Make them all text: X.rename(columns=str).")
         if lacking := target.demands - self.supports:
             parts = some(_PARTS.get(part, part) for part in sorted(lacking))
             raise PrognosError(f"This model does not support {parts}. Choose another, or change the outcome.")
@@ -285,7 +287,7 @@ class RiskModel(BaseEstimator):
         self.classes_ = np.array([False, True]) if isinstance(target, Survival) or y is target else np.unique(y)
         self.notes_: tuple[str, ...] = ()
         self.trace_: dict[str, Any] = {}
-        target, order = with_patients(target, genes_of(X, tuple(self.clinical))), id_order(X.index)
+        target, order = with_patients(target, genes), id_order(X.index)
         rows = order[~target[order].repeated]
         return (X, target) if np.array_equal(rows, np.arange(len(X))) else (X.take(rows), target[rows])
 

@@ -10,6 +10,7 @@ from scipy.stats import spearmanr, ttest_ind
 from statsmodels.duration.hazard_regression import PHReg
 
 from prognos_core import PrognosError, cox, fit, load_cohort, scores, validate
+from prognos_core.analyses.parts.training_patients import find_overlap
 from prognos_core.analyses.rivals.adjusted import adjusted_ratios
 from prognos_core.analyses.rivals.score import published_score
 from prognos_core.analyses.survival.naming import Factors, FactorSettings
@@ -71,7 +72,7 @@ def test_a_subgroup_changes_no_score():
         part = subgroup(whole, ["er=1"])
         for name in PUBLISHED:
             np.testing.assert_allclose(published(name, part), published(name, whole)[part.samples], atol=1e-9)
-    settings = FactorSettings(signature="sotiriou_grade", own_scores=["example"])
+    settings = FactorSettings(signature="sotiriou_grade", own_scores=["example"], average_absent=True)
     for name in ("signature:", "score:example"):
         np.testing.assert_allclose(*(Factors(each, settings).get(name).values[part.samples] for each in (part, whole)))
 
@@ -111,6 +112,35 @@ def test_a_model_without_genes_is_not_judged_on_its_own_patients_either():
     result = cox(other, by="score:model", own_scores=model, adjust=())
     assert "could not be checked" in result.summary
     assert "0 of 0" not in result.summary
+    part = own.take((own.clinical["site"] != "left").to_numpy())
+    with pytest.raises(PrognosError, match="derived from these very patients"):
+        cox(part, by="score:model", own_scores=model, adjust=())
+    with pytest.raises(PrognosError, match="includes the 37 patients that the model learned from"):
+        cox(own, by="score:model", own_scores=fit(own.take(np.arange(37)), model="clinical", **QUICK).model, adjust=())
+
+
+@pytest.mark.parametrize("step", [1 / 30, 1, 12])
+def test_other_patients_whose_times_are_as_round_are_not_taken_for_the_training_patients(step):
+    def rounded(patients, seed):
+        cohort = make_cohort(patients, 0, seed=seed)
+        return replace(cohort, outcome=replace(cohort.outcome, time=np.ceil(cohort.outcome.time / step) * step))
+
+    frozen = fit(rounded(1000, 0), model="clinical", **QUICK).model.parts
+    assert not any(find_overlap(frozen, rounded(size, size), None).found.any() for size in range(10, 200, 10))
+
+
+def test_a_model_is_no_score_without_its_variables_unless_that_is_asked_for():
+    own, other = (make_cohort(60, 0, seed=seed) for seed in (1, 2))
+    model = fit(own, model="clinical", **QUICK).model
+    settings = {"by": "score:model", "own_scores": model, "adjust": ()}
+    for clinical in other.clinical.drop(columns="age"), other.clinical.assign(age=np.nan):
+        lacking = replace(other, clinical=clinical, covariates=())
+        with pytest.raises(PrognosError, match=r"'model' needs age, which this cohort lacks.*`average_absent`"):
+            cox(lacking, **settings)
+        assert "also uses age" in " ".join(cox(lacking, average_absent=True, **settings).notes)
+    score = FactorSettings(own_scores=model, average_absent=True).ready(["model"], lacking)[0].of(lacking)
+    average = other.features().assign(age=own.clinical["age"].mean())
+    assert score.to_numpy() == pytest.approx(model.parts.model.predict_risk(average))
 
 
 def test_no_held_out_patient_informs_a_fit():

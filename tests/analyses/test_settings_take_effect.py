@@ -34,6 +34,8 @@ QUICK = {"folds": 2, "repeats": 1, "jobs": 1}
         ("survival", {"by": "age", "groups": 4}, "groups"),
         ("survival", {"by": "age", "split": "median", "cut": 50}, "cut"),
         ("survival", {"by": "age", "within": "high"}, "within"),
+        ("cox", {"by": "score:ggi", "average_absent": True}, "average_absent"),
+        ("compare", {"average_absent": True}, "average_absent"),
         ("cox", {"signature": "vantveer_er"}, "signature"),
     ],
 )

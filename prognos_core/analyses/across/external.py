@@ -17,7 +17,8 @@ from prognos_core.analyses.parts.training_patients import find_overlap
 from prognos_core.analyses.patient.fit import in_id_order
 from prognos_core.analyses.patient.predict import ModelFileSettings
 from prognos_core.analyses.result import Numbers
-from prognos_core.analyses.rivals.choosing import ScoreSettings, scores_setting
+from prognos_core.analyses.rivals.choosing import ScoreSettings, average_absent_setting, scores_setting
+from prognos_core.analyses.rivals.own_scores import absent_refusal
 from prognos_core.analyses.rivals.score import ColumnScore
 from prognos_core.analyses.subtypes.ntp import FEWEST_TO_SCALE
 from prognos_core.analyses.survival.factors import clinical_factors
@@ -81,13 +82,7 @@ class TrialSettings(ScoreSettings, ModelFileSettings):
         low=suitability.FLOOR_COVERAGE,
         high=1,
     )
-    average_absent: bool = setting(
-        False,
-        "Take absent variables as average",
-        "Where a cohort lacks one of the model's variables, give all its patients the training average. The result "
-        "is then of the model without that variable.",
-        main=True,
-    )
+    average_absent: bool = average_absent_setting(main=True)
     adjust: tuple[str, ...] = setting(
         (),
         "Adjust for",
@@ -102,6 +97,9 @@ class TrialSettings(ScoreSettings, ModelFileSettings):
         options=subgroup_columns,
     )
     scores: tuple[str, ...] = scores_setting("Rivals", "Scores to compare the model with, and to adjust it for.")
+
+    def applies_model(self) -> bool:
+        return True
 
 
 class ExternalSettings(TrialSettings):
@@ -227,13 +225,11 @@ class Applied:
 
 
 def _aligned(frozen: Frozen, cohort: Cohort, harmonise: str) -> Aligned:
-    """A column that is empty, or holds only levels that training did not have, is as good as absent."""
     aligned = (
         _standardised(frozen, cohort)
         if harmonise != "none" and len(frozen.genes)
         else suitability.align(frozen, cohort)
-    )
-    aligned = replace(aligned, absent=tuple(v.name for v in frozen.variables if aligned.features[v.name].isna().all()))
+    ).with_empty_as_absent(frozen)
     if (absent := aligned.lacks(frozen)) and len(absent) == len(frozen.needed) and not len(frozen.genes):
         raise PrognosError(f"The cohort has none of the model's variables ({some(absent, 20)}). Name its columns so.")
     return aligned
@@ -289,11 +285,7 @@ def compute(whole: Cohort, settings: ExternalSettings) -> Numbers:
         raise PrognosError(f"`{given[0]}` is for a model that gives a risk, and this one gives a class.")
     applied = apply_model(frozen, whole, settings)
     if (absent := applied.aligned.lacks(frozen)) and not settings.average_absent:
-        raise PrognosError(
-            f"The model needs {some(absent, 20)}, which this cohort lacks or codes in other levels. Give its columns "
-            "and levels the model's names, freeze a model without those covariates, or have them count as the "
-            "training average (`average_absent`)."
-        )
+        raise absent_refusal("The model", absent)
     cohort, predictions = applied.cohort, applied.predictions
     if isinstance(frozen, FrozenRisk):
         numbers = judge_risks(frozen, cohort, applied.aligned.features, predictions) | measure(

@@ -8,18 +8,22 @@ import pandas as pd
 from prognos_core.analyses.cohort.description import population
 from prognos_core.analyses.overlap import Overlap, shared_patients
 from prognos_core.data.cohort import Cohort
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.moments import gene_moments
 from prognos_core.data.outcome import Survival
 from prognos_core.data.sources.source import Source
 from prognos_core.frozen.applying import in_model_unit
 from prognos_core.frozen.card import Card, with_event_name
-from prognos_core.frozen.model import Frozen, all_prints
+from prognos_core.frozen.model import Frozen, FrozenRisk, all_prints
 from prognos_core.readers.cohort import load_cohort, load_expression
 from prognos_core.readers.examples import EXAMPLES
 from prognos_core.stats.samples.fingerprints import ENOUGH_GENES
 
 # In standard errors. The typical gap between the means of two cohorts of different patients is about 1.
 _SAME_MEANS = 0.4
+_BY_CHANCE = 1e-6
+# Few events can be free of ties even in whole months.
+_LEAST_CHANCE = 0.3
 
 
 def _mean_gaps(frozen: Frozen, cohort: Cohort) -> np.ndarray:
@@ -50,6 +54,35 @@ def is_training_cohort(frozen: Frozen, cohort: Cohort) -> bool:
     return not len(frozen.reference.genes.names) and _fits_card(frozen.card, cohort)
 
 
+def _repeat_chance(distinct: int, events: int) -> float:
+    """At most how often a further event would fall on a time already seen, by Good and Turing's estimate."""
+    return min(2 * (1 - distinct / events), 1)
+
+
+def _is_part_of_training(frozen: Frozen, cohort: Cohort) -> bool:
+    """By the event times that the file keeps. Coarse ones, such as whole months, say nothing.
+
+    Raises:
+        PrognosError: If it holds the whole training cohort and more.
+    """
+    card, outcome = frozen.card, cohort.outcome
+    if not (isinstance(frozen, FrozenRisk) and isinstance(outcome, Survival) and outcome.event.any() and card.events):
+        return False
+    if (baseline := (frozen.clinical.calibration_ or frozen.clinical.regression_).baseline) is None:
+        return False
+    times = (in_model_unit(outcome, card) if outcome.unit else outcome).time[outcome.event]
+    theirs, own = set(baseline.time[1:].round(6)), set(times.round(6))
+    chance = max(_repeat_chance(len(theirs), card.events), _repeat_chance(len(own), len(times)), _LEAST_CHANCE)
+    if chance ** len(own & theirs) > _BY_CHANCE:
+        return False
+    if theirs < own:
+        raise PrognosError(
+            f"Going by the times of its events, this cohort includes the {card.patients:,} patients that the model "
+            "learned from. The model file cannot say who they are, so keep only the others (`where`)."
+        )
+    return own <= theirs
+
+
 def _training(frozen: Frozen, card: Card, source: Source | None) -> tuple[Cohort | None, bool]:
     """The card's cohort if it is at hand, and whether it is the right one. An example needs no one to name it."""
     if card.example in EXAMPLES and source in (None, card.example):
@@ -76,6 +109,8 @@ def find_overlap(frozen: Frozen, cohort: Cohort, source: Source | None) -> Overl
             found |= cohort.samples.isin(pairs[-1]["first"])
             genuine &= len(cohort.genes.intersection(training.genes)) >= ENOUGH_GENES
         checked &= recognised is not None or genuine
+    if not (checked or found.any()) and _is_part_of_training(frozen, cohort):
+        found[:] = True
     for borrowed in (prints.find(cohort.expression) for prints in frozen.borrowed_prints):
         checked &= borrowed is not None
         found |= False if borrowed is None else borrowed

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from prognos_core.analyses.base import AnalysisSettings
-from prognos_core.analyses.rivals.own_scores import own_score, score_name
+from prognos_core.analyses.rivals.own_scores import is_model, own_score, score_name
 from prognos_core.analyses.rivals.score import ColumnScore, Score, published_score
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
@@ -45,12 +45,29 @@ def published_setting(title: str, text: str) -> Any:
     return setting((), title, text, main=True, options=lambda _: list(PUBLISHED), labels=SCORE_TITLES)
 
 
+def average_absent_setting(**hints: Any) -> Any:
+    return setting(
+        False,
+        "Take absent variables as average",
+        "Where a cohort lacks one of a frozen model's variables, give all its patients the training average. The "
+        "result is then of the model without that variable.",
+        **hints,
+    )
+
+
 class ScoreSettings(AnalysisSettings):
     """For an analysis that takes fixed scores by name."""
 
     own_scores: tuple[Source, ...] = setting(
         (), "Your own scores", "Gene lists, tables of weights or frozen models. Each is called after its file."
     )
+    average_absent: bool = average_absent_setting()
+
+    def idle(self) -> dict[str, str]:
+        return super().idle() | ({} if self.applies_model() else {"average_absent": "no score is a frozen model"})
+
+    def applies_model(self) -> bool:
+        return any(map(is_model, self.own_scores))
 
     def own_names(self) -> dict[str, Source]:
         own: dict[str, Source] = {}
@@ -64,7 +81,7 @@ class ScoreSettings(AnalysisSettings):
         """Published, one of `own_scores`, or else a clinical column. It is not yet `on` a cohort."""
         name = name.removeprefix("score:")
         if name in (own := self.own_names()):
-            return own_score(own[name])
+            return own_score(own[name], self.average_absent)
         if name.lower() in PUBLISHED:
             return published_score(name.lower())
         return ColumnScore(name=(column := name.removeprefix("clinical:")), title=column)

@@ -72,21 +72,32 @@ class ListScore(GeneScore):
         return GeneScore.on(listed, cohort)
 
 
+def absent_refusal(model: str, absent: list[str]) -> PrognosError:
+    return PrognosError(
+        f"{model} needs {some(absent, 20)}, which this cohort lacks or codes in other levels. Give its columns and "
+        "levels the model's names, freeze a model without those covariates, or have them count as the training "
+        "average (`average_absent`)."
+    )
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ModelScore(Score):
     """A frozen model's risk score. Each gene is given its training mean and SD, so that any platform will do."""
 
     frozen: FrozenRisk
+    average_absent: bool
     clinical: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def on(self, cohort: Cohort) -> Self:
         frozen, names = self.frozen, [variable.name for variable in self.frozen.needed]
         genes = self.measured(cohort, suitability.FLOOR_COVERAGE).names if self.listed else self.genes
-        aligned = suitability.align(frozen, cohort)
+        aligned = suitability.align(frozen, cohort).with_empty_as_absent(frozen)
         if (absent := aligned.lacks(frozen)) == names and not self.listed:
             raise PrognosError(
                 f"The cohort has none of the variables of '{self.title}' ({some(names, 20)}). Name its columns so."
             )
+        if absent and not self.average_absent:
+            raise absent_refusal(f"The model '{self.title}'", absent)
         caution = f"'{self.title}' also uses {some(absent, 20)}, which this cohort lacks: all count as average."
         methods = f"“{self.title}” was the risk score of the frozen model {frozen.card.identity}"
         if self.listed:
@@ -128,19 +139,27 @@ def score_name(source: Source) -> str:
     return re.sub(r"[^\w.-]+", "_", file_stem(source).removesuffix(SUFFIX))[:60].strip("._-") or "own"
 
 
-def _model_score(source: Source, name: str) -> ModelScore:
+def _model_score(source: Source, name: str, average_absent: bool) -> ModelScore:
     frozen = load_model(source).parts
     if not isinstance(frozen, FrozenRisk):
         raise PrognosError(f"'{name}' is a frozen signature, which gives classes and no score. Give its gene list.")
     origin = ModelGenes(name, gene_list(frozen.genes), overlap=partial(find_overlap, frozen, source=None))
     table = pd.DataFrame(index=frozen.genes)
-    return ModelScore(name=name, title=name, table=table, listed=len(table.index), origin=origin, frozen=frozen)
+    return ModelScore(
+        name=name,
+        title=name,
+        table=table,
+        listed=len(table.index),
+        origin=origin,
+        frozen=frozen,
+        average_absent=average_absent,
+    )
 
 
-def own_score(source: Source) -> Score:
+def own_score(source: Source, average_absent: bool = False) -> Score:
     """From a file, or from a bundled signature or model by its name."""
     name = score_name(source)
     if is_model(source):
-        return _model_score(source, name)
+        return _model_score(source, name, average_absent)
     signature = read_signature(source)
     return ListScore(name=name, title=signature_title(name), origin=signature, notes=signature.notes)

@@ -13,7 +13,7 @@ from prognos_core.analyses.result import Numbers
 from prognos_core.analyses.rivals.adjusted import ALL, NOTHING, adjusted_ratios
 from prognos_core.analyses.rivals.as_models import columns_of, described, fixed_model
 from prognos_core.analyses.rivals.choosing import ScoreSettings, origins, scores_setting
-from prognos_core.analyses.rivals.own_scores import own_score
+from prognos_core.analyses.rivals.own_scores import is_model, own_score
 from prognos_core.analyses.rivals.score import ColumnScore, Score, published_score
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError
@@ -48,6 +48,9 @@ class ScoresSettings(ScoreSettings):
     folds: int = setting(5, "Folds", "Folds of cross-validation.", low=2, high=100)
     repeats: int = setting(2, "Repeats", "How often cross-validation is repeated.", low=1, high=1000)
 
+    def applies_model(self) -> bool:
+        return super().applies_model() or (self.mine is not None and is_model(self.mine))
+
     def plan(self) -> Plan:
         return Plan("k-fold", folds=self.folds, repeats=self.repeats, seed=self.seed)
 
@@ -58,7 +61,7 @@ class ScoresSettings(ScoreSettings):
             column = mine in cohort.clinical
             if column or names_column(mine) or not (mine in MODEL_FILES | SIGNATURES or Path(mine).exists()):
                 return self.ready([f"clinical:{mine}" if column else mine], cohort)[0]
-        return own_score(mine).on(cohort)
+        return own_score(mine, self.average_absent).on(cohort)
 
 
 def usable(name: str, cohort: Cohort) -> Score:

@@ -68,8 +68,8 @@ class FactorSettings(ScoreSettings):
         if not kinds & {"signature", "subtype"}:
             idle["signature"] = "no factor is named as signature:CLASS or subtype:nearest"
         if "score" not in kinds:
-            idle["own_scores"] = "no factor is named as score:NAME"
-        return idle
+            idle["own_scores"] = idle["average_absent"] = "no factor is named as score:NAME"
+        return ScoreSettings.idle(self) | idle
 
 
 class Factors:
@@ -117,7 +117,7 @@ class Factors:
             factor = self.keep(key, lambda: compute(self.cohort, source, name))
         elif kind == "score":
             files = tuple(map(source_digest, self.settings.own_scores))
-            key = kind, name, files, *self.settings.own_names()
+            key = kind, name, files, self.settings.average_absent, *self.settings.own_names()
             factor = self.keep(key, lambda: fixed_score(self.cohort, *self.settings.ready([name], self.cohort)))
         else:
             factor = {"gene": self._gene, "clinical": self._clinical, "metagene": self._metagene}[kind](name)
