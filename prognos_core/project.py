@@ -189,7 +189,7 @@ def opened(project: Project) -> Project:
             own = cohort if cohort.digest == saved.provenance.cohort_digest else None
             return values, replace(saved, identifiers=identifiers(cohort), cohort=own)
         retell = partial(analysis.told, saved.numbers, settings, saved.provenance)
-        return values, replace(saved, cohort=cohort, retell=retell)
+        return values, replace(saved, cohort=cohort, settings=settings, retell=retell)
 
     _check(project)
     project = _with_runs(portable(project), tellable)

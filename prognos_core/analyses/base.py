@@ -152,6 +152,7 @@ class Analysis[S: AnalysisSettings, C: Cohort | Cohorts = Any](ABC):
             provenance=replace(provenance, cohort=cohort.name),
             numbers=numbers,
             cohort=cohort,
+            settings=settings,
             retell=partial(self.told, numbers, settings, provenance),
         )
 

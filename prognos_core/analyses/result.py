@@ -22,6 +22,7 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.notebook import notebook_html
 from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import MODEL_FILE, RECALIBRATED_FILE, FrozenModel, load_model
+from prognos_core.runtime.settings import Settings
 
 # What an analysis computed, by name: tables, arrays, plain values, and the classes in `store.names`.
 Numbers = dict[str, Any]
@@ -149,7 +150,7 @@ class Result:
         files: Further downloads by file name.
         uploads: Small inputs that exist only in memory, such as a pasted signature, which the command needs.
         identifiers: What could name a patient, and so stays out of the HTML report.
-        numbers, cohort: What it was told from. A result that version 0.1.0 saved has no numbers.
+        numbers, cohort, settings: What it was told from. A result of version 0.1.0 has no numbers or settings.
         retell: Tells the same numbers of the same cohort under other names.
     """
 
@@ -169,6 +170,7 @@ class Result:
     identifiers: Identifiers = field(default_factory=Identifiers)
     numbers: Numbers | None = None
     cohort: Cohort | Cohorts | None = None
+    settings: Settings | None = field(default=None, metadata={"stored": False})
     retell: Any = field(default=None, metadata={"stored": False})
 
     def __post_init__(self) -> None:

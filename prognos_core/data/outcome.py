@@ -271,6 +271,11 @@ class Survival(Outcome):
         """A time in words; by default the horizon."""
         return f"{self.horizon if time is None else time:.4g} {self.unit or 'time units'}"
 
+    @property
+    def unit_note(self) -> str:
+        """For a table that has times."""
+        return self.unit and f"Times are in {self.unit}."
+
     def about(self, time: float) -> str:
         """A time that was measured and not chosen, such as a median."""
         return self.at(round_time(time))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from decimal import ROUND_DOWN, Context
 from typing import Any
 
-from prognos_core.data.errors import counted
+from prognos_core.data.errors import counted, some
 from prognos_core.data.event_names import UNNAMED_EVENT, event_noun, event_words
 from prognos_core.data.labels import Labelled, class_words, label_key
 from prognos_core.data.outcome import time_digits
@@ -163,6 +163,11 @@ class Card(Labelled):
         if self.events is None:
             return f"the classes of “{self.label(self.endpoint)}”"
         return self.event or f"{self.label(self.endpoint)} = {self.level(self.endpoint, self.classes[-1])}"
+
+    def averaged(self, gaps: dict[str, int]) -> list[str]:
+        """A sentence on these numbers of patients without a variable, if there are any."""
+        named = some((f"{self.label(name)} in {counted(count, 'patient')}" for name, count in gaps.items()), 20)
+        return [f"Unknown, and taken as the training average: {named}."] if gaps else []
 
     def allows_for(self) -> str:
         """A sentence, if there is a competing event."""

@@ -61,6 +61,11 @@ class Aligned:
         """A column that is empty, or holds only levels that training did not have, is as good as absent."""
         return replace(self, absent=tuple(v.name for v in frozen.variables if self.features[v.name].isna().all()))
 
+    def gaps(self, frozen: Frozen) -> dict[str, int]:
+        """How many patients lack each variable that the model needs and the cohort has."""
+        counts = self.features[[v.name for v in frozen.needed if v.name not in self.absent]].isna().sum()
+        return {str(name): int(count) for name, count in counts.items() if count}
+
     def lacks(self, frozen: Frozen) -> list[str]:
         """The absent variables that the model itself needs."""
         return [variable.name for variable in frozen.needed if variable.name in self.absent]

@@ -47,9 +47,7 @@ class Entry:
             raise PrognosError(f"A report is made of results, and was given a {type(result).__name__}.")
         if result.cohort is None:
             raise PrognosError("This result of Prognos 0.1.0 is of a cohort that has changed since. Run it again.")
-        if result.retell is None:
-            return cls(result.cohort, _recorded_settings(result), result)
-        return cls(result.cohort, next(each for each in result.retell.args if isinstance(each, Settings)), result)
+        return cls(result.cohort, result.settings or _recorded_settings(result), result)
 
 
 @dataclass(frozen=True, eq=False)

@@ -91,10 +91,13 @@ def _restamp(project: Fields) -> None:
 
 
 def _keep_averaging(project: Fields) -> None:
-    """Format 1's external validation took absent variables as average unasked. Such a run must still repeat."""
-    for (_, analysis), (settings, result) in project["runs"].items():
-        if analysis == "external" and "set to the training average" in result.summary:
-            settings["average_absent"] = True
+    """Format 1's external validation took absent variables as average unasked. Such a run must still repeat.
+
+    Only its verdict records that it did, in words that are as fixed as the release.
+    """
+    for slot, (settings, result) in project["runs"].items():
+        if slot[1] == "external" and "so these were set to the training average." in result.summary:
+            settings["average_absent"] = project["drafts"].get(slot, {})["average_absent"] = True
 
 
 def _from_1(name: str, fields: Fields) -> tuple[str, Fields]:

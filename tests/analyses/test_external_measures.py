@@ -175,10 +175,12 @@ def test_a_model_with_probabilities_of_its_own_is_recalibrated_too(name):
 
 def test_no_recalibrated_model_rests_on_averaged_variables(model):
     cohort = site("Bare", 7)
-    cohort = replace(cohort, clinical=cohort.clinical[["age"]], covariates=("age",))
+    ages = cohort.clinical[["age"]].iloc[70:].reindex(cohort.samples)
+    cohort = replace(cohort, clinical=ages, covariates=("age",))
     with pytest.raises(PrognosError, match=r"needs .*site, which this cohort lacks.*`average_absent`"):
         external(cohort, model=model)
     result = external(cohort, model=model, average_absent=True)
+    assert "Unknown, and taken as the training average: age in 70 patients." in result.verdict.cautions
     assert RECALIBRATED_FILE not in result.files
     assert "lacks some of the model's variables" in result.summary
 

@@ -7,6 +7,7 @@ from prognos_core import PrognosError, survival
 from prognos_core.analyses.circularity import late_covariates
 from prognos_core.analyses.repeats import repeats_of
 from prognos_core.methods.linear import RidgeModel
+from prognos_core.reports.html import result_html
 from tests.cohorts import make_cohort
 
 
@@ -37,6 +38,14 @@ def test_what_was_found_out_is_kept_only_until_an_edit():
     assert repeats_of(cohort) is repeats_of(cohort)
     cohort.clinical["age"] = np.where(cohort.outcome.event, cohort.outcome.time, 1.0)
     assert late_covariates(cohort) == ["age"]
+
+
+def test_no_report_describes_a_cohort_that_was_edited_after_its_result():
+    cohort = make_cohort(20, 12)
+    result = survival(cohort, by="grade")
+    change_a_value(cohort)
+    with pytest.raises(PrognosError, match="edited after this result"):
+        result_html(result)
 
 
 def test_names_that_are_not_all_text_get_a_clear_error():

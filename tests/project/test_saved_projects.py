@@ -94,9 +94,9 @@ def test_the_pages_show_its_results_and_call_none_stale(monkeypatch, request):
     assert len([box for box in app.checkbox if "/report/" in box.key]) == len(tab.runs)
 
 
-def rewritten(old, new):
-    """The example project with a text replaced, and still in format 1."""
-    members, version = archive.unpack(FIXTURES / f"example{SUFFIX}", FORMAT)
+def rewritten(old, new, name="example"):
+    """A project with a text replaced, and still in format 1."""
+    members, version = archive.unpack(FIXTURES / f"{name}{SUFFIX}", FORMAT)
     assert old in members[archive.CONTENT]
     members[archive.CONTENT] = members[archive.CONTENT].replace(old, new)
     manifest = {"format": FORMAT.name, "version": version, "sha256": archive.checksum(members)}
@@ -112,3 +112,14 @@ def test_a_property_that_plotly_does_not_know_costs_no_result():
 def test_an_unknown_setting_does_not_pass_for_a_default():
     with pytest.raises(PrognosError):
         load_project(rewritten(b'["seed",', b'["renamed_seed",'))
+
+
+def test_only_a_validation_that_took_absent_variables_as_average_goes_on_doing_so():
+    (slot,) = (slot for slot in saved("uploaded").runs if slot[1] == "external")
+    run = saved("uploaded").runs[slot]
+    assert not run.settings.average_absent
+    verdict = json.dumps(run.result.summary)[:-1].encode()
+    project = load_project(
+        rewritten(verdict, verdict + b" The cohort lacks age, so these were set to the training average.", "uploaded")
+    )
+    assert project.runs[slot][0]["average_absent"] is project.drafts[slot]["average_absent"] is True

@@ -254,6 +254,7 @@ def apply_model(frozen: Frozen, whole: Cohort, settings: TrialSettings) -> Appli
         "signature_origins": [vars(origin) for origin in origins],
         "harmonised": aligned.harmonised,
         "absent": aligned.lacks(frozen),
+        "gaps": aligned.gaps(frozen),
         "unsuitable": int(leaving.sum()),
         "population": _population(frozen, cohort, aligned),
         "coverage": _coverage(frozen, aligned),

@@ -159,7 +159,7 @@ def add_measures(result: Result, cohort: Cohort, numbers: Numbers) -> None:
         draw = partial(lines_figure, course.assign(model="AUC"), "time", time_title(target), "AUC", 0.5)
         reading = "Events by each time against patients still without one, with 95% intervals. Dotted is chance."
         result.add_figure("auc_over_time", lambda: draw().update_layout(showlegend=False), OVER_TIME, reading)
-        result.add_table("auc_over_time", course, OVER_TIME, f"Times are in {target.unit}." if target.unit else "")
+        result.add_table("auc_over_time", course, OVER_TIME, target.unit_note)
 
 
 def card_measures(rows: pd.DataFrame) -> dict[str, tuple[float, float, float]]:

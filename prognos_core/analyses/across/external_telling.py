@@ -62,6 +62,7 @@ def _steps(card: Card, numbers: Numbers, overlap: Overlap) -> list[str]:
         )
     if absent := [card.label(name) for name in numbers["absent"]]:
         steps.append(f"The cohort lacks {some(absent, 20)}, so every patient was given the training average.")
+    steps += card.averaged(numbers["gaps"])
     if numbers["unsuitable"]:
         steps.append(f"Samples left out because they did not suit the model: {numbers['unsuitable']:,}.")
     return [*steps, _shared(overlap)]

@@ -130,8 +130,8 @@ def add_group_survival(
     cautions = (*_unseen_start(curves, outcome), *_thin_start(curves))
     result.verdict.cautions += [caution for caution in cautions if caution not in result.verdict.cautions]
     shown, medians = survival.medians.assign(group=list(curves)), f"{title}: {median_title(outcome).lower()}"
-    unit = f" Times are in {outcome.unit}." if outcome.unit else ""
-    result.add_table(name, survival.medians, medians, f"An empty median was not reached.{unit}", "", shown)
+    text = f"An empty median was not reached. {outcome.unit_note}".strip()
+    result.add_table(name, survival.medians, medians, text, "", shown)
     if competing and "incidence" not in result.tables:
         text = f"With 95% intervals, at each event. The competing incidence is of {outcome.competing_noun}."
         shown = incidence_table(curves)

@@ -98,7 +98,11 @@ class ModelScore(Score):
             )
         if absent and not self.average_absent:
             raise absent_refusal(f"The model '{self.title}'", absent)
-        caution = f"'{self.title}' also uses {some(absent, 20)}, which this cohort lacks: all count as average."
+        cautions = [f"{self.title}: {text}" for text in frozen.card.averaged(aligned.gaps(frozen))]
+        if absent:
+            cautions.append(
+                f"'{self.title}' also uses {some(absent, 20)}, which this cohort lacks: all count as average."
+            )
         methods = f"“{self.title}” was the risk score of the frozen model {frozen.card.identity}"
         if self.listed:
             methods += f", with {len(genes):,} of its {self.listed:,} genes measured and standardised in this cohort"
@@ -115,9 +119,7 @@ class ModelScore(Score):
                 f"{len(failed):,} of {len(cohort):,} samples do not suit the model '{self.title}'. "
                 f"For one: {failed['finding'].iloc[0]}"
             )
-        return replace(
-            ready, clinical=ready.clinical.drop(index=failed["sample"]), cautions=(caution,) if absent else ()
-        )
+        return replace(ready, clinical=ready.clinical.drop(index=failed["sample"]), cautions=tuple(cautions))
 
     def _features(self, expression: pd.DataFrame, scaler: GeneScaler) -> pd.DataFrame:
         reference = self.frozen.reference.genes

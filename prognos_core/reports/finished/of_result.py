@@ -50,7 +50,7 @@ def _time_unit(result: Result, columns: set[Hashable]) -> str:
     """A frozen model may keep its own unit, so a result with a card says nothing."""
     outcome = result.cohort.outcome if isinstance(result.cohort, Cohort) and "card" not in result.tables else None
     timed = {"median", "events"} <= columns or {"time", "until"} & columns
-    return f"Times are in {outcome.unit}." if timed and isinstance(outcome, Survival) and outcome.unit else ""
+    return outcome.unit_note if timed and isinstance(outcome, Survival) else ""
 
 
 def _finished(result: Result, tables: Mapping[str, pd.DataFrame], name: str) -> Table | None:
@@ -74,7 +74,8 @@ def _finished(result: Result, tables: Mapping[str, pd.DataFrame], name: str) -> 
     if columns >= _RATIOS and (columns & {"hazard_ratio", "odds_ratio"} or name == "subdistribution_ratios"):
         by = ratios.ratios_by_subgroup if "interaction_p" in columns else ratios.ratios_by_variable
         return by(table, title, text)
-    return _plain(name, table, title, text if "Times are in" in text else f"{text} {_time_unit(result, columns)}")
+    unit = _time_unit(result, columns)
+    return _plain(name, table, title, text if unit in text else f"{text} {unit}")
 
 
 def finished_tables(result: Result, tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Table | None]]:

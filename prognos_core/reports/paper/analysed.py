@@ -8,15 +8,19 @@ from prognos_core.analyses.identifiers import identifiers
 from prognos_core.analyses.result import Result
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
+from prognos_core.data.errors import PrognosError
 from prognos_core.data.labels import rule_column
 
 
 def _members(given: Cohort | Cohorts, result: Result) -> Iterator[tuple[Cohort, bool, str]]:
     """Each cohort, whether its columns were mapped, and words for its subgroup if it is one."""
+    if result.numbers is not None and result.cohort and result.cohort.digest != result.provenance.cohort_digest:
+        raise PrognosError("The cohort was edited after this result, so a report would misdescribe it. Run it again.")
     if isinstance(given, Cohort):
         yield given, False, ""
         return
-    settings = next(each for each in result.retell.args if isinstance(each, AcrossSettings))
+    settings = result.settings
+    assert isinstance(settings, AcrossSettings)
     cohorts = lined_up(given, settings, (result.numbers or {})["lining"])
     # A filter that may pick out patients is not spelled out.
     plain = identifiers(cohorts).is_plain

@@ -91,7 +91,6 @@ def _measured(frozen: FrozenRisk, applied: Applied, given: Cohort, settings: Fro
     subgroups = tuple(name for name in settings.subgroups if name.casefold() in columns)
     numbers = measure(frozen, applied, given, settings.replace(subgroups=subgroups)) | applied.facts
     numbers["ungrouped"] = [name for name in settings.subgroups if name not in subgroups]
-    numbers["gaps"] = int(applied.aligned.features[[v.name for v in frozen.needed]].isna().any(axis=1).sum())
     if isinstance(target := cohort.target(), Survival):
         numbers["survival"] = GroupSurvival.of(target, pd.Categorical(applied.predictions["group"], RISK_GROUPS))
     return numbers

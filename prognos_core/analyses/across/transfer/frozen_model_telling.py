@@ -110,8 +110,7 @@ def _tell_cohort(verdict: Verdict, card: Card, cohort: Cohort, numbers: Numbers)
         cautions.append(f"Left out, since they did not suit the model: {counted(numbers['unsuitable'], 'sample')}.")
     if absent := some(map(card.label, numbers["absent"]), 20):
         cautions.append(f"All patients were given the training average of {absent}.")
-    elif numbers["gaps"]:
-        details.append(f"An unknown value counted as the training average in {counted(numbers['gaps'], 'patient')}.")
+    cautions += card.averaged(numbers["gaps"])
     if numbers["ungrouped"]:
         cautions.append(f"It has no column {some(numbers['ungrouped'])}, and is in none of those subgroups (`map`).")
     if "ratio" not in rows.index:
@@ -181,8 +180,7 @@ def _add_over_time(result: Result, judged: Judged, target: Outcome, hartung_knap
     draw = partial(lines_figure, lines, "time", time_title(target), "AUC", 0.5)
     reading = "Events by each time against patients still without one. Dotted is chance. The table has the intervals."
     result.add_figure("auc_over_time", draw, words.OVER_TIME, reading, FORESTS)
-    unit = f"Times are in {target.unit}." if target.unit else ""
-    result.add_table("auc_over_time", table.drop(columns="metric"), words.OVER_TIME, unit)
+    result.add_table("auc_over_time", table.drop(columns="metric"), words.OVER_TIME, target.unit_note)
 
 
 def _entries(card: Card, judged: Judged, table: pd.DataFrame, rules: tuple[str, ...]) -> list[Validation]:
