@@ -106,10 +106,6 @@ class Design:
         genes = self.genes.T.take(np.arange(len(self))[rows], 1).T if self.genes.flags.fnc else self.genes[rows]
         return Design(genes, self.clinical[rows], self.codes[rows], self.encoder)
 
-    def content(self) -> tuple[object, ...]:
-        """All that can change a fit, as a key that holds while the genes are kept."""
-        return id(self.genes), self.codes.tobytes(), repr(self.encoder.variables)
-
 
 @dataclass(frozen=True, eq=False)
 class Encoder:

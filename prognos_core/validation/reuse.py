@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from prognos_core.data.outcome import Outcome
+
 _results: ContextVar[dict[Hashable, Any] | None] = ContextVar("results", default=None)
 
 
@@ -22,9 +24,9 @@ def reusing() -> Iterator[None]:
         _results.reset(token)
 
 
-def _key(argument: Any) -> Hashable:
-    """Small things count by value, and what has a `content` by that; a matrix or a table only as that very object."""
-    if hasattr(type(argument), "content"):
+def _key(argument: object) -> Hashable:
+    """Small things count by value; a matrix or a table only as that very object."""
+    if isinstance(argument, Outcome):
         return argument.content()
     if isinstance(argument, np.ndarray) and (argument.ndim == 1 or argument.dtype == bool):
         return argument.shape, argument.dtype, argument.tobytes()

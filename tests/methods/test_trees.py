@@ -18,7 +18,6 @@ from prognos_core.methods.trees.leaves import BernoulliLeaves, WeibullLeaves, ev
 from prognos_core.methods.trees.splits import Splits
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.survival.curves import kaplan_meier
-from prognos_core.validation.reuse import reusing
 from tests.cohorts import make_cohort
 
 TIME, EVENT = np.arange(1.0, 9), np.array([1, 1, 1, 0, 1, 0, 0, 0], bool)
@@ -219,20 +218,6 @@ def test_on_noise_the_curves_level_off_with_kaplan_meier():
 @pytest.mark.slow
 def test_intervals_cover_the_truth():
     assert np.mean([trial(truth, 150, 0)["coverage"] for truth in ("one step", "interaction", "linear")]) >= 0.9
-
-
-def test_only_like_trees_share_their_forests():
-    cohort = make_cohort()
-    X, y = cohort.features(), cohort.target()
-
-    def groves(**parameters):
-        return build_model("trees", **{"clinical": cohort.covariates, "subsamples": 6, **parameters}).fit(X, y).groves_
-
-    with reusing():
-        first = groves()
-        assert groves() is first
-        assert all(groves(**other) is not first for other in ({"min_leaf": 6}, {"random_state": 5}))
-        assert groves(clinical=cohort.covariates[::-1]) is not first
 
 
 def test_a_column_of_text_that_is_not_named_clinical_is_refused():

@@ -21,7 +21,6 @@ from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.added_value import added_value_p
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.samples.neighbours import row_blocks
-from prognos_core.validation.reuse import reusable
 from prognos_core.validation.sparing import intervals_wanted
 
 TREES_KEPT = 300
@@ -88,10 +87,6 @@ class TreeModel(RiskModel):
     def genes_at_most(self) -> int | None:
         return self.most_variable
 
-    def content(self) -> tuple[object, ...]:
-        """All that can change a fit, as a key."""
-        return type(self), repr(self.get_params())
-
     def fit_design(self, design: Design, target: Outcome) -> None:
         self.variables_ = () if self.predictors == "genomic" else design.encoder.variables
         if not design.genes.shape[1] and not self.variables_ and self.predictors != "clinical":
@@ -110,9 +105,7 @@ class TreeModel(RiskModel):
             weights[list(tree.leaves)] += weight
         self.groves_: tuple[Grove, ...] = (Grove(questions, forest, weights),)
 
-    @reusable
-    def _groves(self, design: Design, target: Outcome) -> tuple[tuple[Grove, ...], list[np.ndarray], np.ndarray]:
-        """With each grove's answers, and the patients drawn for each forest."""
+    def _grow_on_subsamples(self, design: Design, target: Outcome) -> None:
         rng = np.random.default_rng(self.random_state)
         drawn = subsamples(target.event[target.first_rows], self.subsamples, rng)[:, target.patient]
         clusterings = min(self.clusterings, self.subsamples) if design.genes.shape[1] > self.n_metagenes else 1
@@ -123,11 +116,7 @@ class TreeModel(RiskModel):
             forest = grower.drawn(seen, rng)
             groves.append(Grove(questions, forest, forest.leaf_weights() * len(seen) / len(drawn)))
             answers.append(grower.right)
-        return tuple(groves), answers, drawn
-
-    def _grow_on_subsamples(self, design: Design, target: Outcome) -> None:
-        groves, answers, drawn = self._groves(design, target)
-        self.groves_ = groves
+        self.groves_ = tuple(groves)
         firsts = np.cumsum([0, *(grove.forest.roots for grove in groves)])
         forest_of = np.hstack([first + grove.forest.root_of() for first, grove in zip(firsts, groves, strict=False)])
         unseen = np.ascontiguousarray(~drawn.T)
