@@ -13,7 +13,9 @@ from prognos_core.stats.regression.elastic_net import outcome_loss
 from prognos_core.stats.regression.solver import Regression
 
 # Set by simulation, as the narrowest intervals that hold the true risk of 90% of patients for every kind of signal.
-_UNLEARNED, _INEXPRESSIBLE, _OF_LEARNED, _OF_MISSED_GENE = 1.35, 0.14, 0.13, 0.5
+_OF_LEARNED, _OF_MISSED_GENE = 0.13, 0.5
+# What is unlearned falls with the events, and what is inexpressible stays. A blend of kinds of signal expresses more.
+_OF_ONE_MODEL, _OF_A_BLEND = (1.35, 0.14), (1.55, 0.05)
 
 
 def _missed_gene(genes: np.ndarray, residuals: np.ndarray) -> float:
@@ -25,14 +27,15 @@ def _missed_gene(genes: np.ndarray, residuals: np.ndarray) -> float:
     return float(square * expit(square / 2 - np.log(genes.shape[1]) - 1))
 
 
-def score_variance(links: np.ndarray, target: Outcome, genes: np.ndarray, terms: int) -> float:
+def score_variance(links: np.ndarray, target: Outcome, genes: np.ndarray, terms: int, blend: bool) -> float:
     """From the training patients' calibrated held-out scores, their genes, and the number of clinical terms.
 
     With few features, the error is no more than that of their coefficients.
     """
     information = target.event.sum() * (1 if isinstance(target, Survival) else 1 - target.event.mean())
     missed = _missed_gene(genes, outcome_loss(target)(links).residuals) / information
-    variance = _UNLEARNED / np.sqrt(information) + _INEXPRESSIBLE + _OF_LEARNED * links.var() + _OF_MISSED_GENE * missed
+    unlearned, inexpressible = _OF_A_BLEND if blend else _OF_ONE_MODEL
+    variance = unlearned / np.sqrt(information) + inexpressible + _OF_LEARNED * links.var() + _OF_MISSED_GENE * missed
     return float(min(variance, (genes.shape[1] + terms) / information))
 
 

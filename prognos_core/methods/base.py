@@ -174,6 +174,10 @@ class RiskModel(BaseEstimator):
         """True for the class, or an event by the horizon."""
         return np.where(np.isnan(probability), risk > self.cutoff_, probability >= 0.5)
 
+    def blends_signals(self) -> bool:
+        """Whether the fitted score holds many weak genes, modules and single genes alike, and so misses less."""
+        return False
+
     def has_own_call(self) -> bool:
         """Whether it is a classifier, whose paper calls patients by a rule of its own."""
         return type(self).call_design is not RiskModel.call_design
@@ -235,7 +239,9 @@ class RiskModel(BaseEstimator):
         fit, variance = calibrated(scores, target), 0.0
         if widening:
             links, design = fit.score(scores[:, None]) + fit.intercept, encoded()
-            variance = widening * score_variance(links, target, design.genes, design.clinical.shape[1])
+            variance = widening * score_variance(
+                links, target, design.genes, design.clinical.shape[1], self.blends_signals()
+            )
         self.calibration_ = widened(fit, variance)
         if "causes" in target.demands:
             self.hazards_ = hazards_of_score(scores, encoded().clinical, target, fit.coefficients[0] > 0).widened(

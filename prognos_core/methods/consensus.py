@@ -20,6 +20,7 @@ from prognos_core.runtime.workers import one_thread
 from prognos_core.validation.reuse import reusing
 from prognos_core.validation.sparing import genes_read, without_intervals
 
+_USUAL_MEMBERS = ("ridge", "modules", "sum")
 # These score in log hazard or log odds already. Any other member is put on that scale by its calibration.
 _ON_LINK_SCALE = ("clinical", "ridge", "modules", "boost", "sum", "prevalidated", "trees")
 # Without genes, the clinical model leaves this much weight to members that can do without them.
@@ -47,7 +48,7 @@ class ConsensusModel(BorrowingModel):
         as_published: The members follow their papers.
     """
 
-    members: tuple[str, ...] = ("ridge", "modules", "sum")
+    members: tuple[str, ...] = _USUAL_MEMBERS
     spread: PositiveFloat = 0.25
     network: Network | None = field(default=None, metadata={"stored": False})
     most_variable: PositiveInt | Literal["auto"] | None = "auto"  # type: ignore[assignment]
@@ -56,6 +57,9 @@ class ConsensusModel(BorrowingModel):
     @property
     def can_borrow(self) -> bool:
         return "ridge" in self.members
+
+    def blends_signals(self) -> bool:
+        return self.members_.keys() >= set(_USUAL_MEMBERS)
 
     def idle_parameters(self) -> dict[str, str]:
         return {} if "netrank" in self.members else {"network": "netrank is not a member"}

@@ -84,7 +84,7 @@ def test_the_width_of_a_difference_holds_still_between_seeds():
     cohort = make_cohort(200, 10, gene_effect=0)
     age, gene = cohort.clinical["age"].to_numpy() / 10, cohort.expression.iloc[:, 0].to_numpy()
     widths = [width(fixed_scores(cohort, [age, age + 0.3 * gene], seed).difference("first")) for seed in range(10)]
-    assert max(widths) < 1.15 * min(widths)
+    assert max(widths) < 1.08 * min(widths)
 
 
 def test_a_difference_is_paired_by_patient():
