@@ -7,6 +7,7 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.outcome import Classes, Survival
+from prognos_core.data.sources.source import Upload
 from prognos_core.readers.genes.network import read_network
 
 
@@ -35,6 +36,18 @@ def make_cohort(patients=80, genes=120, survival=True, gene_effect=1.0, clinical
     else:
         outcome = Classes(np.where(1.5 * risk > rng.logistic(size=patients), "poor", "good"), "class", "poor")
     return Cohort("made up", pd.DataFrame(values + 8, samples, names), clinical, outcome, tuple(clinical))
+
+
+def small_network(cohort):
+    """The genes are STRING's largest hubs, whose thousands of neighbours take longer to draw than any analysis."""
+    genes = cohort.genes
+    links = (f"{gene}\t{genes[(at * 7 + 1) % len(genes)]}\n{gene}\t{genes[at // 6]}" for at, gene in enumerate(genes))
+    return Upload("n.tsv", "\n".join(links).encode())
+
+
+def named(cohort, ids):
+    index = pd.Index(ids, name="sample")
+    return replace(cohort, expression=cohort.expression.set_axis(index), clinical=cohort.clinical.set_axis(index))
 
 
 def twice(cohort):

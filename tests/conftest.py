@@ -47,6 +47,13 @@ def _examples_read_once():
         yield
 
 
+@pytest.fixture
+def few_bootstraps(monkeypatch):
+    """For a validation whose intervals the test does not read."""
+    monkeypatch.setattr("prognos_core.validation.held_out._BOOTSTRAPS", 10)
+    monkeypatch.setattr("prognos_core.validation.held_out._DRAWS_AT_ONCE", 10)
+
+
 def pytest_collection_modifyitems(items):
     """Whatever starts browsers or worker processes, or reads the public data sets, is slow without being marked so."""
     for item in items:

@@ -30,6 +30,7 @@ RUNNABLE = [
     "competing-risks",
     "across-cohorts",
 ]
+VALIDATES = re.compile(r"prognos (fit|compare|validate) (?!.*--(splits|folds)).*")
 
 
 def blocks(name):
@@ -43,7 +44,7 @@ def run_examples(name):
             exec(code, names)
         else:
             for line in code.replace("\\\n", " ").splitlines():
-                quick = ["--folds", "2", "--repeats", "1"] if line.startswith("prognos fit") else []
+                quick = ["--folds", "2", "--repeats", "1"] if VALIDATES.fullmatch(line) else []
                 words = shlex.split(line.replace("--model consensus", "--model ridge"))[1:]
                 assert main([*words, *quick, "--jobs", "1"]) == 0
     assert list(Path().glob("*/report.html"))

@@ -9,7 +9,8 @@ from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.readers.cohort import load_cohort
 from prognos_core.readers.genes.signature import read_signature
 
-QUICK = {"folds": 3, "repeats": 1, "jobs": 1}
+QUICK = {"folds": 2, "repeats": 1, "jobs": 1}
+FEW_STEPS = ["prevalidated.n_steps=30"]
 GRADE = {"signature": "sotiriou_grade"}
 
 
@@ -24,7 +25,7 @@ def example(name="breast_unc_gse1992", **settings):
 
 @cache
 def frozen():
-    return load_analysis("fit")(example("breast_norway_gse4335"), model="prevalidated", **QUICK).model
+    return load_analysis("fit")(example("breast_norway_gse4335"), model="prevalidated", set=FEW_STEPS, **QUICK).model
 
 
 RUNS = [
@@ -39,14 +40,14 @@ RUNS = [
     ("rank", {}),
     ("markers", {"fixed_genes": "sotiriou_grade", "curves": False, "rivals": ["cox", "fold_change"], **QUICK}),
     ("panel", {"candidates": ["AURKA"], "subgroups": "er", **QUICK}),
-    ("validate", {"models": ["clinical", "prevalidated"], **QUICK}),
+    ("validate", {"models": ["clinical", "prevalidated"], "set": FEW_STEPS, **QUICK}),
     ("trees", {"metagenes": 10, "subsamples": 10, **QUICK}),
-    ("added-value", QUICK),
-    ("compare", {"models": ["prevalidated"], **QUICK}),
+    ("added-value", {"steps": 30, **QUICK}),
+    ("compare", {"models": ["prevalidated"], "set": FEW_STEPS, **QUICK}),
     ("overfitting", {"model": "clinical", "permutations": 19, **QUICK}),
     ("scores", {"scores": ["grade"], "mine": "sotiriou_grade", **QUICK}),
     ("random-signatures", {"draws": 20, **GRADE}),
-    ("fit", {"model": "prevalidated", **QUICK}),
+    ("fit", {"model": "prevalidated", "set": FEW_STEPS, **QUICK}),
     ("external", {"model": frozen, "harmonise": "standardise", "average_absent": True}),
     ("predict", {"model": frozen}),
 ]

@@ -12,17 +12,14 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.data.outcome import Classes
 from prognos_core.data.sources.source import Upload
 from prognos_core.reports.folder import result_files
-from tests.cohorts import make_cohort
+from tests.cohorts import make_cohort, small_network
 
 BASE = make_cohort(40, 60)
 GENES = list(BASE.genes)
 SIGNATURE = Upload(
     "s.tsv", "\n".join(["gene\tclass", *(f"{g}\t{'ab'[i % 2]}" for i, g in enumerate(GENES[:8]))]).encode()
 )
-# The genes are STRING's largest hubs, whose thousands of neighbours would take longer than the analyses.
-NETWORK = Upload(
-    "n.tsv", "\n".join(f"{g}\t{GENES[(i * 7 + 1) % 60]}\n{g}\t{GENES[i // 6]}" for i, g in enumerate(GENES)).encode()
-)
+NETWORK = small_network(BASE)
 
 
 def with_outcome(**changes):
@@ -53,8 +50,8 @@ SETTINGS = {
     "cox": {"by": GENES[0]},
     "ntp": {"signature": SIGNATURE, "truth": "site"},
     "signature": {"by": "site", "fdr": 1.0},
-    "rank": {"network": NETWORK},
-    "markers": {"network": NETWORK, **FEW_SPLITS},
+    "rank": {"network": NETWORK, "n_genes": 3},
+    "markers": {"network": NETWORK, "n_genes": 3, **FEW_SPLITS},
     "panel": {"candidates": tuple(GENES[:3]), **FEW_SPLITS},
     "validate": {"models": ("clinical", "cart", "voting", "svm", "knn"), **FEW_SPLITS},
     "trees": {"subsamples": 10, **FEW_SPLITS},
@@ -137,6 +134,7 @@ FAILING = {
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("few_bootstraps")
 @pytest.mark.parametrize("command", ANALYSES)
 @pytest.mark.parametrize("kind", COHORTS)
 def test_each_case_has_its_expected_outcome(command, kind):

@@ -8,8 +8,7 @@ import pytest
 
 import prognos_core as prognos
 from pages.views.next_steps import steps_after
-from prognos_core.analyses.across.lined_up.analysis import AcrossAnalysis
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import ANALYSES
 from prognos_core.analyses.cohort.description import follow_up_table
 from prognos_core.analyses.honouring import HONOURS
 from prognos_core.analyses.parts.modelling import model_names
@@ -94,15 +93,14 @@ def test_an_inspected_folder_keeps_both(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("few_bootstraps")
 @pytest.mark.parametrize("name", [name for name in ANALYSES if name in HONOURS])
-def test_whatever_honours_them_runs_and_comes_back_from_a_project(name, monkeypatch):
-    if isinstance(load_analysis(name), AcrossAnalysis):
-        pytest.skip("takes several cohorts")
+def test_whatever_honours_them_runs_and_comes_back_from_a_project(name):
     cohort = with_competing(projects.COHORT)
-    monkeypatch.setattr(projects, "COHORT", with_entry(cohort) if "entry" in HONOURS[name] else cohort)
-    before = projects.tab_after(name)
+    cohort = with_entry(cohort) if "entry" in HONOURS[name] else cohort
+    before = projects.tab_after(name, cohort)
     (old,), (new,) = before.runs.values(), projects.reopened(before).runs.values()
-    assert new.result.cohort.digest == projects.COHORT.digest
+    assert new.result.cohort.digest == cohort.digest
     assert new.result.summary == old.result.summary
     assert all(figure.data for figure in new.result.figures.values())
 

@@ -6,7 +6,9 @@ import pytest
 from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.duration.survfunc import survdiff
 
+from prognos_core.analyses.across.external import apply_model
 from prognos_core.analyses.across.external_telling import external
+from prognos_core.analyses.parts.training_patients import find_overlap
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
 from prognos_core.data.errors import PrognosError
@@ -137,7 +139,9 @@ def test_what_the_cohort_lacks_is_in_the_verdict():
 def test_a_class_model_is_judged_on_its_own_class():
     cohort, path = other_cohort(survival=False), FIXTURES / "class_outcome.prognos"
     flipped = replace(cohort, outcome=replace(cohort.outcome, positive="good"))
-    assert external(flipped, model=path).summary == external(cohort, model=path).summary
+    summary = external(cohort, model=path).summary
+    assert external(flipped, model=path).summary == summary
+    assert "reversed" not in summary
     with pytest.raises(PrognosError, match="`label`"):
         external(other_cohort(), model=path)
     with pytest.raises(PrognosError, match="needs 4 patients"):
@@ -153,8 +157,9 @@ def test_a_frozen_signature_is_judged_on_known_classes():
 
 
 def risks(cohort, **settings):
-    result = external(cohort, model=RIDGE, harmonise="standardise", **settings)
-    return result.tables["predictions"].set_index("sample")[["risk", "probability", "group"]]
+    settings = external.settings(model=RIDGE, harmonise="standardise", **settings)
+    predictions = apply_model(load_model(RIDGE).parts, cohort, settings).predictions
+    return predictions[["risk", "probability", "group"]].set_axis(list(predictions.index))
 
 
 def loaded(cohort, unknown=0, **settings):
@@ -219,9 +224,10 @@ def test_without_fingerprints_only_the_right_training_cohort_is_a_check(wide):
     first, model, second = wide
     old = Upload("old.prognos", model_bytes(replace(load_model(model).parts, fingerprints=None)))
     stranger = matrix_upload(make_cohort(90, 200, seed=9))
-    for training, checked in ((None, False), (stranger, False), (matrix_upload(first), True)):
-        summary = external(second, model=old, training=training).summary
-        assert ("other patients" in summary) == checked == ("could not be checked" not in summary)
+    assert not any(find_overlap(load_model(old).parts, second, training).checked for training in (None, stranger))
+    summary = external(second, model=old, training=matrix_upload(first)).summary
+    assert "other patients" in summary
+    assert "could not be checked" not in summary
 
 
 def test_an_observed_rate_has_its_interval_its_patients_and_its_own_name():
@@ -243,7 +249,6 @@ def test_a_reversed_ranking_is_not_called_chance():
     summary = external(replace(cohort, outcome=swapped), model=path).summary
     assert "may be reversed" in summary
     assert "better than chance" not in summary
-    assert "reversed" not in external(cohort, model=path).summary
 
 
 def test_older_patients_are_kept_counted_and_also_shown_apart(wide):

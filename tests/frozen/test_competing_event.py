@@ -74,6 +74,7 @@ def test_the_equation_gives_the_incidence_and_the_sheet_all_three_outcomes(fitte
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("few_bootstraps")
 def test_external_validation_observes_the_incidence_and_says_when_it_cannot(model):
     result = prognos.external(NEW, model=model, jobs=1)
     measures = result.tables["measures"].set_index("metric")
@@ -138,6 +139,7 @@ def test_without_a_competing_event_among_its_patients_a_model_predicts_none():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("few_bootstraps")
 def test_a_cohort_is_not_judged_beyond_its_follow_up(model):
     def until(end):
         time, causes = np.minimum(NEW.outcome.time, end), NEW.outcome.causes * (NEW.outcome.time <= end)

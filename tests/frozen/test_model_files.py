@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -36,9 +37,14 @@ def members_of(content):
         return {name: zipped.read(name) for name in zipped.namelist()}
 
 
+@cache
+def rewritten_ridge():
+    return model_bytes(opened(RIDGE))
+
+
 def resealed(change):
     """The ridge file with its JSON changed, and a checksum that fits."""
-    members = members_of(model_bytes(opened(RIDGE)))
+    members = members_of(rewritten_ridge())
     del members[archive.MANIFEST]
     content = json.loads(members[archive.CONTENT])
     change(content[0]["FrozenRisk"], members)
@@ -174,10 +180,12 @@ EDITS = {
 }
 
 
-@pytest.mark.slow
+def test_resealing_alone_does_no_harm():
+    assert opened(resealed(lambda *_: None)).card.model == "ridge"
+
+
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edit_with_a_fitting_checksum_is_refused_too(edit):
-    assert opened(resealed(lambda *_: None)).card.model == "ridge"
     with pytest.raises(PrognosError, match="edited"):
         opened(resealed(EDITS[edit]))
 

@@ -14,13 +14,17 @@ from prognos_core.data.errors import PrognosError
 from prognos_core.methods.catalogue import MODELS, build_model
 from tests.cohorts import make_cohort
 
+# The checks are of the interface, and fit each model some hundred times.
+SMALL = {name: {"n_steps": 20} for name in ("boost", "sum", "prevalidated")} | {"trees": {"subsamples": 12}}
+
 
 # NetRank needs the names of genes, and `clinical` its named columns; the checks give arrays.
 @pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(MODELS.keys() - {"netrank", "clinical"}))
 def test_the_checks_of_scikit_learn(name, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check skips itself
-    model, exceptions = build_model(name), {}
+    model = build_model(name, **SMALL.get(name, {}))
+    exceptions = {"check_dtype_object": "It refuses a cell that is no number, in words of its own."}
     if not model.has_own_call():
         exceptions["check_classifiers_train"] = "The call is at a calibrated probability of 50%, not at a score of 0."
     if name == "voting":

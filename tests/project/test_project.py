@@ -10,15 +10,13 @@ import pytest
 from pages.state.projects import as_project
 from pages.state.tab import Tab
 from pages.state.workspace import Workspace
-from prognos_core.analyses.catalogue import ANALYSES, load_analysis
+from prognos_core.analyses.catalogue import load_analysis
 from prognos_core.analyses.result import Result
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Upload
 from prognos_core.frozen.file import load_model
 from prognos_core.project import CODEC, load_project, project_bytes
-from prognos_core.reports.folder import result_files
-from prognos_core.reports.tables import figure_table
-from tests.cohorts import make_cohort
+from tests.cohorts import make_cohort, small_network
 from tests.frozen.write_fixtures import FIXTURES, signature_of
 
 COHORT = make_cohort(60, 60, seed=2)
@@ -35,7 +33,8 @@ OWN = {
     "signature": {"by": "grade", "fdr": 1},
     "ntp": {"signature": signature_of(COHORT), "draws": 100},
     "trees": {"metagenes": 6, "subsamples": 10},
-    "markers": {"rivals": ("t",), "curves": False},
+    "rank": {"network": small_network(COHORT)},
+    "markers": {"network": small_network(COHORT), "rivals": ("t",), "curves": False},
     "added-value": {"genes": 10, "gene_counts": (10,), "steps": 20},
     "fit": {"model": "ridge", "candidates": ()},
     "overfitting": {"model": "clinical", "permutations": 19},
@@ -49,12 +48,12 @@ def quick_settings(analysis):
     return analysis.settings(**values | OWN.get(analysis.name, {}))
 
 
-def tab_after(name):
+def tab_after(name, cohort=COHORT):
     analysis, tab = load_analysis(name), Tab(Workspace())
     settings = quick_settings(analysis)
-    tab.add_cohort(COHORT)
-    tab.drafts[COHORT.name, name] = dict(settings)
-    tab.record((COHORT.name, name), settings, analysis(COHORT, settings, jobs=1))
+    tab.add_cohort(cohort)
+    tab.drafts[cohort.name, name] = dict(settings)
+    tab.record((cohort.name, name), settings, analysis(cohort, settings, jobs=1))
     return tab
 
 
@@ -71,25 +70,6 @@ def reopened(tab):
 @pytest.fixture(scope="module")
 def project():
     return as_project(tab_after("ntp"))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", ANALYSES)
-def test_every_analysis_comes_back_whole(name):
-    before = tab_after(name)
-    after = reopened(before)
-    (old,), (new,) = before.runs.values(), after.runs.values()
-    assert (new.settings, after.drafts, after.workspace.history) == (
-        old.settings,
-        before.drafts,
-        before.workspace.history,
-    )
-    assert dict(result_files(new.result, report=False)) == dict(result_files(old.result, report=False))
-    for key, table in old.result.tables.items():
-        pd.testing.assert_frame_equal(new.result.tables[key], table)
-    for key, figure in old.result.figures.items():
-        pd.testing.assert_frame_equal(figure_table(new.result.figures[key]), figure_table(figure))
-        assert new.result.figures[key].layout == figure.layout
 
 
 def test_cohorts_and_choices_come_back_and_caches_do_not():

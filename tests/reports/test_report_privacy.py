@@ -21,9 +21,9 @@ from prognos_core.reports.html import result_html
 from prognos_core.reports.study import Entry, Study
 from prognos_core.reports.study_files import study_html, study_word
 from prognos_core.reports.word import result_word
-from tests.cohorts import make_cohort
+from tests.cohorts import make_cohort, named
 from tests.frozen.write_fixtures import FIXTURES
-from tests.project.test_project import COHORT, quick_settings
+from tests.project.test_project import COHORT, quick_settings, reopened, tab_after
 from tests.project.test_saved_projects import saved
 from tests.reports.reading import word_xml
 
@@ -41,11 +41,6 @@ def figures(page):
         traces, end = json.JSONDecoder().raw_decode(page, start.end())
         found.append((traces, json.JSONDecoder().raw_decode(page, page.index("{", end))[0]))
     return found
-
-
-def named(cohort, ids):
-    index = pd.Index(ids, name="sample")
-    return replace(cohort, expression=cohort.expression.set_axis(index), clinical=cohort.clinical.set_axis(index))
 
 
 def entry(name, cohort):
@@ -73,16 +68,31 @@ def uploaded(ids, **settings):
     return load_cohort(**files, time="months", event="status", **settings)
 
 
-@pytest.mark.parametrize("name", ANALYSES)
-def test_no_analysis_names_a_sample_and_each_keeps_its_figures(name):
-    made = entry(name, named(COHORT, [f"Zq-{number:03d}&x" for number in range(len(COHORT))]))
-    before = dict(result_files(made.result, report=False))
-    for page in (result_html(made.result), study_html(Study("Study", [made]))):
+@pytest.fixture(scope="module", params=ANALYSES)
+def tab(request):
+    return tab_after(request.param, named(COHORT, [f"Zq-{number:03d}&x" for number in range(len(COHORT))]))
+
+
+def test_no_analysis_names_a_sample_and_each_keeps_its_figures(tab):
+    (run,) = tab.runs.values()
+    before = dict(result_files(run.result, report=False))
+    for page in (result_html(run.result), study_html(Study("Study", [Entry.of(run.result)]))):
         assert "Zq-" not in body(page)
         assert sorted(len(traces) for traces, _ in figures(page)) == sorted(
-            len(f.data) for f in made.result.figures.values()
+            len(f.data) for f in run.result.figures.values()
         )
-    assert dict(result_files(made.result, report=False)) == before
+    assert dict(result_files(run.result, report=False)) == before
+
+
+def test_a_project_keeps_the_names_and_all_else_of_every_analysis(tab):
+    after = reopened(tab)
+    (old,), (new,) = tab.runs.values(), after.runs.values()
+    assert (new.settings, after.drafts, after.workspace.history) == (old.settings, tab.drafts, tab.workspace.history)
+    assert dict(result_files(new.result, report=False)) == dict(result_files(old.result, report=False))
+    for key, table in old.result.tables.items():
+        pd.testing.assert_frame_equal(new.result.tables[key], table)
+    for key, figure in old.result.figures.items():
+        assert json.loads(new.result.figures[key].to_json()) == json.loads(figure.to_json())
 
 
 @pytest.mark.parametrize("name", ["inspect", "ntp", "trees", "survival"])
