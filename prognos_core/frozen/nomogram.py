@@ -72,7 +72,7 @@ def _risk_rulers(frozen: FrozenRisk, points: _Points) -> dict[str, np.ndarray]:
     if not frozen.competing:
         return {title: (risk_for(frozen, _PROBABILITIES) - points.constant) / points.unit}
     other, totals, rulers = _points(frozen, COMPETING), np.linspace(0, points.most, 2000), {}
-    for total in np.unique(np.r_[round_values(0, other.most, 7), np.ceil(other.most)]):
+    for total in np.unique(np.r_[round_values(0, other.most, 11), np.ceil(other.most)]):
         risks = incidence(frozen, points.constant + points.unit * totals, other.constant + other.unit * total)
         rulers[f"{title}: {total:g} competing"] = np.interp(_PROBABILITIES, risks, totals, np.nan, np.nan)
     return rulers
