@@ -11,7 +11,6 @@ import pandas as pd
 
 from prognos_core.data.cohort import Cohort, Origin
 from prognos_core.data.errors import PrognosError, counted, some
-from prognos_core.data.event_names import UNNAMED_EVENT
 from prognos_core.data.labels import Labelled
 from prognos_core.data.outcome import Survival
 
@@ -130,9 +129,8 @@ class Cohorts(Labelled):
 def endpoint(cohort: Cohort) -> str:
     if not isinstance(outcome := cohort.outcome, Survival):
         return cohort.predicted() if outcome else "no outcome"
-    if outcome.noun != UNNAMED_EVENT:
-        return outcome.noun
-    return "an unnamed event" if outcome.name.casefold() in ("event", "status") else outcome.name
+    column = "" if outcome.name.casefold() in ("event", "status") else f" (the column '{outcome.name}')"
+    return outcome.endpoint or f"an unnamed event{column}"
 
 
 def members_of(value: Cohort | Cohorts) -> tuple[Cohort, ...]:

@@ -9,6 +9,22 @@ UNNAMED_EVENT = "the event"
 _VERBS = {"death": "die", "relapse": "relapse", "recurrence": "have a recurrence", "progression": "progress"}
 _VERBS |= {"metastasis": "have a metastasis", "transplantation": "have a transplant"}
 _DEATH = re.compile(r"(dead|died|death|deceased|vital|os|overall.?survival)(.?(status|event))?")
+# Studies differ on which events end these, so the abbreviation is spelled out and no event is guessed.
+_ENDPOINTS = {
+    "dfs": "disease-free survival",
+    "rfs": "relapse-free survival",
+    "drfs": "distant relapse-free survival",
+    "mfs": "metastasis-free survival",
+    "dmfs": "distant metastasis-free survival",
+    "pfs": "progression-free survival",
+    "efs": "event-free survival",
+    "dss": "disease-specific survival",
+    "css": "cancer-specific survival",
+    "bcss": "breast cancer-specific survival",
+    "dfi": "disease-free interval",
+    "pfi": "progression-free interval",
+}
+_ABBREVIATED = re.compile(rf"(?:(?:e|event|status)[\W_])?({'|'.join(_ENDPOINTS)})(?:[\W_]?(?:event|status))?")
 
 
 def event_noun(column: str) -> str:
@@ -17,10 +33,23 @@ def event_noun(column: str) -> str:
     return name if name in get_args(EventName) else UNNAMED_EVENT
 
 
+def endpoint_words(column: str) -> str:
+    """What a column's name says of its events: 'death', 'disease-free survival', or nothing."""
+    if short := _ABBREVIATED.fullmatch(column.casefold()):
+        return _ENDPOINTS[short[1]]
+    return "" if (noun := event_noun(column)) == UNNAMED_EVENT else noun
+
+
 def event_words(column: str) -> str:
-    """The noun, and where it is not known, the column that records the event."""
+    """The noun, and where it is not known, the endpoint or else the column that records the event."""
     noun = event_noun(column)
-    return noun if noun != UNNAMED_EVENT or column.casefold() == "event" else f"{noun} (from the column '{column}')"
+    if noun != UNNAMED_EVENT or column.casefold() == "event":
+        return noun
+    return f"{noun} that ends {ends}" if (ends := endpoint_words(column)) else f"{noun} (from the column '{column}')"
+
+
+def with_endpoint(events: str, words: str) -> str:
+    return f"{events} ({words})" if words else events
 
 
 def event_verb(noun: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prognos_core.data.errors import PrognosError, counted, some
-from prognos_core.data.event_names import event_noun
+from prognos_core.data.event_names import endpoint_words, event_noun, with_endpoint
 
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
@@ -190,6 +190,12 @@ class Survival(Outcome):
         return self.called or event_noun(self.name)
 
     @property
+    def endpoint(self) -> str:
+        """For a reader, and so never a mere column's name. Empty if nothing is known."""
+        is_own = self.name not in (*self.columns, "event", "status")
+        return self.called or endpoint_words(self.name) or (self.name if is_own else "")
+
+    @property
     def competing_noun(self) -> str:
         return self.competing_name or "a competing event"
 
@@ -284,10 +290,9 @@ class Survival(Outcome):
         return f"{self.noun} within {self.at()}"
 
     def describe(self) -> str:
-        parts = [counted(int(self.event.sum()), "event") + ("" if self.name == "event" else f" ({self.name})")]
+        parts = [with_endpoint(counted(int(self.event.sum()), "event"), self.endpoint)]
         if self.causes is not None:
-            named = f" ({self.competing_name})" if self.competing_name else ""
-            parts.append(counted(int(self.competed.sum()), "competing event") + named)
+            parts.append(with_endpoint(counted(int(self.competed.sum()), "competing event"), self.competing_name))
         if self.entry is not None:
             parts.append(f"{int((self.entry > 0).sum()):,} entered late")
         return ", ".join(parts)

@@ -5,7 +5,7 @@ from decimal import ROUND_DOWN, Context
 from typing import Any
 
 from prognos_core.data.errors import counted, some
-from prognos_core.data.event_names import UNNAMED_EVENT, event_noun, event_words
+from prognos_core.data.event_names import UNNAMED_EVENT, endpoint_words, event_noun, event_words, with_endpoint
 from prognos_core.data.labels import Labelled, class_words, label_key
 from prognos_core.data.outcome import time_digits
 from prognos_core.readers.examples import EXAMPLE_LABELS, EXAMPLES
@@ -27,8 +27,9 @@ Population = tuple[tuple[str, str, str], ...]
 
 def with_event_name(population: Population, name: str) -> Population:
     """The count of events, followed by what they are."""
+    words = endpoint_words(name)
     return tuple(
-        (*row[:2], f"{row[2].split()[0]} ({name})") if row[:2] == ("Events", "") else row for row in population
+        (*row[:2], with_endpoint(row[2].split()[0], words)) if row[:2] == ("Events", "") else row for row in population
     )
 
 

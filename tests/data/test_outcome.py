@@ -35,3 +35,19 @@ def test_a_subset_keeps_every_part_and_a_model_refuses_what_it_cannot_honour():
     assert part.horizon == outcome.horizon
     with pytest.raises(PrognosError, match=r"does not support delayed entry.*, strata"):
         build_model("clinical").fit(pd.DataFrame(index=rows), outcome)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("dmfs_event", "1 event (distant metastasis-free survival)"),
+        ("e.rfs", "1 event (relapse-free survival)"),
+        ("OS_STATUS", "1 event (death)"),
+        ("ev_3", "1 event"),
+        ("graft loss", "1 event (graft loss)"),
+    ],
+)
+def test_a_reader_meets_an_events_name_but_never_its_columns(name, words):
+    columns = ("dmfs_event", "e.rfs", "OS_STATUS", "ev_3")
+    outcome = Survival(time=np.array([1.0, 2.0]), event=np.array([True, False]), name=name, columns=columns)
+    assert outcome.describe() == words

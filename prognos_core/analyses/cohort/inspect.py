@@ -65,7 +65,7 @@ def colouring(cohort: Cohort, name: str | None) -> pd.Series:
     if name is None:
         if isinstance(outcome, Survival):
             states = np.select([outcome.event, outcome.competed], ["event", "competing event"], "censored")
-            return pd.Series(states, cohort.samples, "category", outcome.name)
+            return pd.Series(states, cohort.samples, "category", outcome.endpoint or "outcome")
         if isinstance(outcome, Classes) and len(outcome.levels) <= _MOST_COLOURS:
             return cohort.seen(pd.Series(outcome.labels, cohort.samples, "category", outcome.name))
         return pd.Series("samples", cohort.samples, "category", "")
