@@ -21,6 +21,7 @@ from prognos_core.validation.scoring import METRIC_TITLES
 _MODEL_TITLES = RANKER_TITLES | SCORE_TITLES | {name: method.title for name, method in MODELS.items()}
 _MODEL_TITLES |= {"markers": "Markers only", "both": "Markers and clinical"}
 _STATISTICS = METRIC_TITLES | {"fdr": "FDR", "log_rank": "log-rank", "bonferroni": "Bonferroni p"}
+_QUANTILES = {"p5": "5th percentile", "q1": "lower quartile", "q3": "upper quartile", "p95": "95th percentile"}
 _FILTER_STEP = re.compile(r"^(Not in the subgroup )(([^<>=!]+).*)")
 _QUOTED = re.compile(r"(?<![\w=])'([^']+)'(?!\w)")
 # A heading with a digit is taken for a sample's id or a gene's, unless it begins as one of ours does.
@@ -82,7 +83,9 @@ def _heading(name: str) -> str:
     stem, _, end = name.rpartition("_")
     if name not in _STATISTICS and stem and end in ("low", "high"):
         return f"{_heading(stem)}, {end}"
-    return _STATISTICS.get(name) or (class_words(name) if _CODED_HEADING.fullmatch(name) else name)
+    return (
+        _STATISTICS.get(name) or _QUANTILES.get(name) or (class_words(name) if _CODED_HEADING.fullmatch(name) else name)
+    )
 
 
 _CELLS: dict[str, Callable[[str], str]] = {

@@ -23,11 +23,17 @@ from prognos_core.figures.power_graph.svg import power_svg
 from prognos_core.figures.theme import GREY, RED
 from prognos_core.methods.catalogue import RANKER_TITLES, WINTER
 from prognos_core.methods.netrank.rankers import DAMPED
+from prognos_core.readers.genes.network import NETWORKS
 from prognos_core.stats.networks.power_graph import PowerGraph
 
 POWER_GRAPH, SIGNATURE = "Power graph", "Signature"
 ROYER = "Royer L et al. (2008). Unraveling protein networks with power graph analysis. PLoS Comput Biol 4: e1000108."
 _STARTS = {"cox": "Cox score", "pearson": "Pearson correlation with the outcome"}
+
+
+def _network_title(numbers: Numbers) -> str:
+    name = numbers["network"]["name"]
+    return f"“{NETWORKS.get(name, name)}”"
 
 
 def gene_split(cohort: Cohort, gene: str) -> go.Figure | None:
@@ -51,7 +57,7 @@ def _methods(numbers: Numbers) -> str:
     tuned = ", chosen from 0, 0.1 ... 1 by inner 5-fold validation" if numbers["tuned"] else ""
     start = "a constant" if ranker == "network_only" else f"each gene's absolute {_STARTS[numbers['statistic']]}"
     return (
-        f"{ranked} on the network '{numbers['network']['name']}', starting from {start}, "
+        f"{ranked} on the network {_network_title(numbers)}, starting from {start}, "
         f"with damping {numbers['damping']:g}{tuned}."
     )
 
@@ -108,7 +114,7 @@ def tell_ranking(numbers: Numbers, cohort: Cohort, settings: NetRankSettings) ->
     _add_power_graph(result, numbers, (low, high))
     text = "A gene that ranks low without the network and high by its links owes its place to being a hub."
     result.add_table("signature", numbers["signature"], "The signature", text, SIGNATURE)
-    title = "Coverage of the network '{name}' ({links:,} links)".format_map(numbers["network"])
+    title = f"Coverage of the network {_network_title(numbers)} ({numbers['network']['links']:,} links)"
     result.add_table("coverage", numbers["coverage"], title, "", SIGNATURE)
     return result
 

@@ -32,7 +32,9 @@ def derive_signature(numbers: Numbers, cohort: Cohort, settings: SignatureSettin
         "Upload this table to classify another cohort. Keep the file's column of fingerprints, by which these "
         "patients are recognised."
     )
-    result.add_table("signature", numbers["signature"], "Signature", text)
+    signature = numbers["signature"]
+    named = signature.assign(**{"class": signature["class"].map(partial(cohort.level, labels.name))})
+    result.add_table("signature", signature, "Signature", text, shown=named)
     result.add_table("markers", markers, "Marker statistics", shown=seen)
     order = labels.sort_values(kind="stable").index
     scaling = numbers["scaling"].assign(**{"class": classes.to_numpy()})
