@@ -1,3 +1,4 @@
+import html
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from prognos_core.analyses.trees.drawings import node_figures, personal_curve, r
 from prognos_core.analyses.trees.forests_telling import trees
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Upload
-from prognos_core.figures.trees.diagram import factor_text
+from prognos_core.figures.trees.diagram import factor_text, indented
 from prognos_core.methods.catalogue import build_model
 from tests.cohorts import make_cohort
 
@@ -53,6 +54,16 @@ def test_the_diagram_counts_the_patients_that_its_rules_select(result):
     assert f"<i>BF {factor_text(nodes.loc[1, 'log_bayes_factor'])}</i>" in [
         each.text for each in figure.layout.annotations
     ]
+
+
+def test_in_a_narrow_window_each_node_follows_its_parent_beside_its_own_rule(result):
+    nodes = rows_of(result, "nodes", MAIN, 1).set_index("node")
+    figure = indented(tree_diagram(result, COHORT, MAIN, 1)[0]())
+    lines = dict(zip(nodes.index, trace(figure, "Nodes").y, strict=True))
+    assert sorted(lines.values()) == list(range(len(nodes)))
+    assert all(line == lines[node // 2] + 1 for node, line in lines.items() if node % 2 == 0)
+    beside = {each.y: html.unescape(each.text.replace("<br>", " ")) for each in figure.layout.annotations}
+    assert all(beside[lines[node]].startswith(nodes.loc[node, "rule"]) for node in (2, 3))
 
 
 def test_each_node_shows_its_own_patients(result):

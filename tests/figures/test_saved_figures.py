@@ -122,6 +122,9 @@ def test_on_a_slide_a_power_graphs_names_are_large():
     assert min(sizes[name] for name in (*signature.text, "Signature")) >= 14
     assert np.median(list(sizes.values())) >= 14
     assert not faults(slide)
+    # What the Save menu quotes is what the file holds.
+    written = [float(size) for size in re.findall(r"font(?:-size)?:[^\"]*?([\d.]+)px", slide.file("svg").decode())]
+    assert slide.type_range() == pytest.approx((min(written), max(written)), abs=0.01)
 
 
 def test_a_styled_figure_saves_as_the_figure_does_in_that_style():

@@ -35,7 +35,9 @@ def roc_figure(
     for position, (model, curve) in enumerate(curves.groupby("model", sort=False)):
         rate, name = curve["false_positive_rate"], plain(model)
         if "low" in curve:
-            traces += band(rate, curve["low"], curve["high"], colours[model], name, opacity=0.2 / max(len(labels), 1.5))
+            # A ROC curve never falls. Where few splits make a limit do so, the wider one is drawn.
+            low, high = curve["low"][::-1].cummin()[::-1], curve["high"].cummax()
+            traces += band(rate, low, high, colours[model], name, opacity=0.2 / max(len(labels), 1.5))
         style = {"width": 2.5, "dash": theme.line_dash(position)}
         line = line_trace([0, *rate], [0, *curve["estimate"]], _entry(labels[model]), colours[model], hover, style)
         traces.append(line.update(meta=name, legendgroup=name))
@@ -83,6 +85,12 @@ def _add_threshold(figure: go.Figure, points: pd.DataFrame, colours: Mapping[str
         "pad": {"t": 24, "b": 14},
         "ticklen": 0,
         "minorticklen": 0,
+        # Its steps' labels would be read as the plot's top axis.
+        "font": {"color": "rgba(0,0,0,0)", "size": 1},
     }
-    prefix = {"prefix": "High risk from a probability of ", "xanchor": "center"}
+    prefix = {
+        "prefix": "High risk from a probability of ",
+        "xanchor": "center",
+        "font": {"color": theme.GREY, "size": 13},
+    }
     figure.update_layout(sliders=[slider | {"currentvalue": prefix}], height=figure.layout.height + 80)

@@ -36,6 +36,7 @@ class Pen:
         self.origin, self.paint = np.zeros(2), Paint({}, False)
         self.clip: Box | None = None
         self.written: list[tuple[str, Path]] = []
+        self.type_sizes: set[float] = set()  # in points
 
     def _add(self, artist: Artist) -> None:
         self._axes.add_artist(artist).set_zorder(next(self._order))
@@ -106,3 +107,5 @@ class Pen:
             self._axes.text(x, y, text, path_effects=[halo], zorder=next(self._order), **look)
         self._axes.text(x, y, text, zorder=next(self._order), **look)
         self.written.append((text, path))
+        if text.strip():
+            self.type_sizes.add(label.words.size * self._points)

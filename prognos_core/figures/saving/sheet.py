@@ -83,6 +83,12 @@ class Sheet:
             draw(plot, pen)
         return pen
 
+    def type_range(self) -> tuple[float, float]:
+        """Of the smallest and the largest words that are written, in points."""
+        with own_settings():
+            sizes = self.drawn().type_sizes or {self.type_size}
+        return min(sizes), max(sizes)
+
     def file(self, file_format: str, dots_per_inch: int | None = None) -> bytes:
         file = io.BytesIO()
         with own_settings(), warnings.catch_warnings():

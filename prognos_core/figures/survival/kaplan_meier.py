@@ -146,7 +146,9 @@ def kaplan_meier_figure(
         name, colour = plain(group), colours[group]
         time = np.r_[0, curve.time]
         median = curve.median()
-        label = f"{name}<br>median " + ("not reached" if np.isnan(median) else f"{round_time(median):g}")
+        label = f"{name}<br>median " + (
+            "not reached" if np.isnan(median) else f"{round_time(median):g} {outcome.unit}".strip()
+        )
         value, low, high = (np.r_[1, part] for part in (curve.survival, curve.low, curve.high))
         if rising:
             label, value, low, high = name, 1 - value, 1 - high, 1 - low
