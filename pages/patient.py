@@ -19,11 +19,11 @@ from pages.inputs.model_input import (
     model_input,
     open_model,
     sheet_words_input,
-    show_card,
 )
 from pages.state.session import current_tab
 from pages.views.places import go_to
 from pages.views.result import download, lazy_tabs, show_result
+from pages.views.tables import show_frame
 from pages.views.text import SHEET_WORDS, guarded, md
 from prognos_core.analyses.across.external import FOR_A_RISK
 from prognos_core.analyses.across.external_telling import external
@@ -85,7 +85,7 @@ def freeze() -> None:
             if "metrics" in result.tables and st.button("Test it on several"):
                 use_in(FREEZE, cohort)
                 go_to("external-across")
-        show_result(result, {CARD: lambda result: show_card(result.shown.get("card", result.tables["card"]))})
+        show_result(result, {CARD: lambda result: show_frame(result.shown.get("card", result.tables["card"]))})
 
 
 def validate_externally() -> None:

@@ -11,6 +11,7 @@ from pages.state.figure_styles import as_typed
 from pages.state.session import current_tab, remembered
 from pages.views.result import ZIP_HOLDS, download, is_current, lazy_tabs, show_figure, show_table
 from pages.views.text import guarded, md, page_words
+from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.data.cohorts import SEVERAL, Cohorts
 from prognos_core.reports.blocks import Picture
 from prognos_core.reports.html import REPORT_HOLDS, table_html
@@ -42,9 +43,8 @@ def choose_results() -> list[Entry] | None:
         result, name, command = entry.result, entry.cohort.name, entry.result.provenance.analysis
         # The description of a cohort runs by itself, and the report has its main tables anyway.
         wanted, key = command != "inspect", f"report/{name}/{command}"
-        if remembered(
-            st.checkbox, md(f"{result.title}: {name}"), key, wanted, help=md(page_words(result.summary, command))
-        ):
+        label = md(result.title) + ("" if name == SEVERAL else f" :gray[({md(name)})]")
+        if remembered(st.checkbox, label, key, wanted, help=md(page_words(result.summary, command))):
             chosen.append(entry)
     return chosen if current else None
 
@@ -76,7 +76,11 @@ def preview(study: Study, plan: Outline) -> None:
             )
             st.caption("  \n".join(md(f"[{number}] {text}") for number, text in enumerate(references, 1)))
         elif title == "All that was tried":
-            show_table(tried(study), "tried", "Every run that finished here, reported or not")
+            runs = tried(study)
+            titles = [load_analysis(name).title if name in COMMANDS else name for name in runs["analysis"]]
+            shown = runs.assign(analysis=titles).drop(columns="command")
+            about = "The download has each run's command too."
+            show_table(runs, "tried", "Every run that finished here, reported or not", about, shown)
         else:
             for name, table in plan.checklists().items():
                 show_table(table, name.lower(), f"{name} checklist")

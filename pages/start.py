@@ -12,6 +12,8 @@ from pages.state.session import current_tab, turn_to
 from pages.views.text import guarded, md
 from prognos_core.readers.examples import EXAMPLES
 
+_SAMPLE_TRACES = [{"type": "heatmap", "z": [[0, 1]]}, {"y": [0, 1], "showlegend": True}]
+
 
 def show_result_for(name: str) -> None:
     from prognos_core.analyses.catalogue import load_analysis
@@ -23,7 +25,7 @@ def show_result_for(name: str) -> None:
     command, page = ("added-value", "clinical_genes") if EXAMPLES[name].synthetic else ("ntp", "subtypes")
     analysis, tab = load_analysis(command), current_tab()
     settings = analysis.settings(**tab.drafts.get((cohort.name, command), {}))
-    tab.start(analysis, cohort, settings).finished.wait(1.0)
+    tab.start(analysis, cohort, settings)
     tab.state.pop("tabs/subtypes", None)
     turn_to(page)
 
@@ -77,6 +79,6 @@ for row in range(0, len(names), 3):
             ask = partial(st.session_state.__setitem__, "start/example", name)
             st.button("Show a result", key=f"example/{name}", icon=":material/play_arrow:", on_click=ask)
 your_data()
-# The browser takes a second to load its plotting library. It does so now, while the user reads.
+# The browser takes seconds to load and compile what results are drawn with. It does so now, while the user reads.
 with st.container(key="unseen-plot"):
-    st.plotly_chart({"data": [{"type": "scatter"}], "layout": {"template": {}}}, theme=None)
+    st.plotly_chart({"data": _SAMPLE_TRACES, "layout": {"template": {}}}, theme=None, config={"staticPlot": True})

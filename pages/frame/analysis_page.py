@@ -12,7 +12,8 @@ from pages.inputs.form import Extra, settings_form
 from pages.inputs.work.earlier_runs import earlier_runs
 from pages.state.jobs import Job
 from pages.state.session import current_tab, pressed, redraw_unasked
-from pages.views.result import View, is_current, show_frame, show_result
+from pages.views.result import View, is_current, show_result
+from pages.views.tables import show_frame
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.base import Analysis, AnalysisSettings
 from prognos_core.analyses.circularity_telling import follow_up_note
@@ -30,8 +31,6 @@ _NEEDS = {
     "survival": "survival times",
     "covariates": "clinical covariates",
 }
-# A run that ends this soon shows its result at once, without a flash of progress bar.
-_QUICK_SECONDS = 0.8
 
 
 def need_cohort(*needs: Need, example: str) -> Cohort:
@@ -92,6 +91,9 @@ def run_panel[S: AnalysisSettings](
     tab, slot = current_tab(), (cohort.name, analysis.name)
     if job := tab.job(slot):
         note_place(job)
+        # The browser draws the form meanwhile.
+        if job.active and job.ends_soon():
+            st.rerun()
     # One container whatever the state, so that what follows keeps its place and is not drawn again.
     with st.container():
         if job and job.active:
@@ -102,7 +104,7 @@ def run_panel[S: AnalysisSettings](
             clicked = pressed(label, f"run/{analysis.name}", cohort.name, type="primary", icon=":material/play_arrow:")
             if clicked and settings is not None and ready:
                 note_place(started := tab.start(analysis, cohort, settings))
-                started.finished.wait(_QUICK_SECONDS)
+                started.ends_soon()
                 st.rerun()
             earlier_runs(slot, cohort)
             if clicked:

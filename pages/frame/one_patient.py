@@ -13,11 +13,11 @@ from pages.inputs.model_input import (
     model_input,
     open_model,
     sheet_words_input,
-    show_card,
 )
 from pages.inputs.patient_form import chosen_sample, patient_form, sample_input, use_example, without_sample
 from pages.views.result import download
 from pages.views.saving_figures import save_menu
+from pages.views.tables import show_frame
 from pages.views.text import md, page_words, show_error
 from prognos_core.analyses.patient.model_telling import shown_card
 from prognos_core.analyses.patient.predict import predicted
@@ -133,7 +133,7 @@ def one_patient() -> None:
     title = ":material/check_circle: The sample suits the model. Checks and model card" if len(checks) else "Model card"
     with st.expander(title, type="compact"):
         _show_checks(checks)
-        show_card(shown_card(frozen))
+        show_frame(shown_card(frozen))
     frozen = _described(frozen)
     with st.container(key="patient_form"):
         answers = patient_form(frozen, sample)

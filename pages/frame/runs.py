@@ -5,7 +5,7 @@ import streamlit as st
 from pages.state.jobs import Job
 from pages.state.session import current_tab, current_workspace, redraw_unasked, turn_to
 from pages.state.workspace import Slot
-from pages.views.text import duration, md
+from pages.views.text import duration, md, unbroken
 
 _MOST_FINISHED = 3
 
@@ -35,7 +35,7 @@ def _show_job(job: Job, slot: Slot) -> None:
             tab.state |= sub_tabs
             turn_to(page)
         state = "" if job.active else f", {'failed' if job.error else 'finished'} after {duration(job.seconds)}"
-        st.caption(md(slot[0] + state))
+        st.caption(unbroken(md(slot[0] + state)))
         if job.active:
             show_progress(job)
 

@@ -65,9 +65,8 @@ def _field(option: Option, draft: dict[str, Any], cohort: Cohort | Cohorts, comm
             "format_func": lambda choice: option.labels.get(choice, "None" if choice is None else named(str(choice)))
         }
         if option.many:
-            return ask(
-                st.multiselect, list(value or ()), [], tuple, wrap=True, **list_or_typed(choices, cohort), **menu
-            )
+            listed = {"placeholder": "None chosen", "wrap": True} | list_or_typed(choices, cohort)
+            return ask(st.multiselect, list(value or ()), [], tuple, **listed, **menu)
         choices = [None, *choices] if option.optional else choices
         return ask(st.selectbox, value, next(iter(choices), None), options=choices, placeholder="None", **menu)
     if option.many:

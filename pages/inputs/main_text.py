@@ -46,7 +46,7 @@ def arrange(outline: Outline) -> None:
     keys = [each.key for each in outline.main]
     for at, each in enumerate(outline.main):
         label, source = outline.labels[each], outline.source(each)
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="small"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="small", key=f"exhibit-{at}"):
             whose = f" :gray[({md(source)})]" if source else ""
             st.markdown(f"**{label}.** {md(each.title)}{whose}", width="stretch")
             for text, icon, action, arguments, disabled in (

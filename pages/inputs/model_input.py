@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from pages.inputs.file_input import kept_upload
@@ -85,10 +84,6 @@ def sheet_words_input(known: dict[str, str], values: dict[str, Any], scope: str)
 def ask_for_lacking(names: list[str]) -> None:
     lacking = ", ".join(fit.settings.options()[name].title.lower() for name in names)
     st.info(f"A patient's sheet must say what the model is for. Fill in: {lacking}.", icon=":material/edit:")
-
-
-def show_card(card: pd.DataFrame) -> None:
-    st.markdown("  \n".join(f"**{md(item)}:** {md(value)}" for item, value in card.to_numpy()))
 
 
 def open_model(source: Source) -> Frozen:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from pages.state.runs import Run
 
 RUNS = Resource(places=6, each=2)
+# A run that ends this soon shows its result at once, without a flash of progress bar.
+_QUICK_SECONDS = 1.0
 
 
 class Job(Watcher):
@@ -35,6 +37,7 @@ class Job(Watcher):
         self.error: str | None = None
         self.finished = threading.Event()
         self._task: Callable[[], None] | None = work
+        self._began = time.monotonic()
 
     @property
     def active(self) -> bool:
@@ -48,8 +51,11 @@ class Job(Watcher):
     def start(self) -> None:
         threading.Thread(target=self.run, daemon=True).start()
 
+    def ends_soon(self) -> bool:
+        """Waits for it, but only during its first moments."""
+        return self.finished.wait(self._began + _QUICK_SECONDS - time.monotonic())
+
     def run(self) -> None:
-        began = time.monotonic()
         try:
             with watching(self), turn(RUNS, self.owner):
                 work, self._task = self._task, None
@@ -66,5 +72,5 @@ class Job(Watcher):
             log_fault(error)
             self.error = UNEXPECTED
         finally:
-            self.seconds = time.monotonic() - began
+            self.seconds = time.monotonic() - self._began
             self.finished.set()

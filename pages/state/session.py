@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 import streamlit as st
@@ -96,9 +97,22 @@ def is_narrow() -> bool:
 
 
 def note_use() -> None:
-    """Once for each drawing of a whole page."""
+    """Once for each script run."""
     if not st.session_state.pop(_UNASKED, False):
         current_tab().last_seen = time.monotonic()
+
+
+def on_its_own(draw: Callable[[], None]) -> None:
+    """Draw a part of the page whose widgets change nothing outside it. They then redraw that part alone."""
+    drawings = count()
+
+    @st.fragment
+    def part() -> None:
+        if next(drawings):
+            note_use()
+        draw()
+
+    part()
 
 
 def name_tab_in_address() -> None:

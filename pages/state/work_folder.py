@@ -22,7 +22,8 @@ from prognos_core.project import CODEC, FORMAT, Project, opened, portable, untol
 from prognos_core.store.codec import Codec, Kind
 
 INDEX = "index"
-_FORMAT = replace(FORMAT, name="Prognos saved work")
+# It is written while a page is being drawn, so time counts for more than room.
+_FORMAT = replace(FORMAT, name="Prognos saved work", largest_deflated=100_000)
 # What each holder keeps in files of their own. So a new name for a cohort does not write its matrix again.
 _APART: dict[type, tuple[type, ...]] = {
     Project: (Result, Cohort, Upload),

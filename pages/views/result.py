@@ -8,23 +8,22 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
-from pandas.api.types import is_numeric_dtype
 
 from pages.state.figure_styles import as_typed
-from pages.state.session import current_tab, is_narrow, remembered
+from pages.state.session import current_tab, is_narrow, on_its_own, remembered
 from pages.views.next_steps import Step, remedies, steps_after
 from pages.views.saving_figures import save_menu
 from pages.views.sections import tabs_of
+from pages.views.tables import show_frame
 from pages.views.text import guarded, md, page_words
-from pages.views.verdict import show_verdict, term_help
+from pages.views.verdict import show_verdict
 from prognos_core.analyses.result import Result
-from prognos_core.analyses.titles import readable
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.cohorts import Cohorts
-from prognos_core.data.signature import FINGERPRINTS
 from prognos_core.figures.saving.style import FORMATS
 from prognos_core.figures.survival.narrow_forest import is_forest, stacked
 from prognos_core.figures.theme import WIDE, plot_config
+from prognos_core.figures.trees.diagram import indented, is_wide_tree
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import REPORT_HOLDS, SHEET_HOLDS, is_sheet, result_html
 from prognos_core.reports.styles import restyled
@@ -39,9 +38,6 @@ View = Callable[[Result], None]
 ZIP_HOLDS = "**The zip holds patient data:** ids, with each patient's values. Keep it as you keep the source files."
 _MOST_CELLS_SHOWN = 200_000
 _MOST_COLUMNS_SHOWN = 60
-_MOST_ROWS_IN_FULL = 15
-_NUMBER_LETTERS = 12
-_LETTER, _LETTERS_IN_A_LINE = 6.2, 64  # a letter's width in pixels
 
 
 def is_current(result: Result, cohort: Cohort | Cohorts) -> bool:
@@ -57,12 +53,18 @@ def _titled(title: str) -> Any:
     return row
 
 
+def _narrowed(figure: go.Figure) -> go.Figure:
+    if is_forest(figure):
+        return stacked(figure)
+    return indented(figure) if is_wide_tree(figure) else figure
+
+
 def show_figure(figure: go.Figure, name: str, title: str = "", reading: str = "", **chart: Any) -> Any:
     """A figure with its Save menu. `chart` goes to st.plotly_chart, whose value is returned."""
     save_menu(_titled(title), name, {title: lambda: figure})
     chart.setdefault("key", f"figure/{name}")
     figure = as_typed()(name, figure)
-    shown = stacked(figure) if is_narrow() and is_forest(figure) else figure
+    shown = _narrowed(figure) if is_narrow() else figure
     with st.container(key=f"{'wide' if shown.layout.meta == WIDE else 'fitted'}-figure/{name}"):
         event = st.plotly_chart(shown, config=plot_config(), alt=title or None, **chart)
     if reading:
@@ -96,35 +98,6 @@ class ClickChoice:
                     self._state |= {self._name: choice(int(point["customdata"][0])), "clicks": self._clicks + 1}
 
         return {"key": key, "on_select": click, "selection_mode": "points"}
-
-
-def _longest(cells: pd.Series) -> int:
-    return max((len(str(cell)) for cell in cells.dropna()), default=0)
-
-
-def show_frame(table: pd.DataFrame) -> None:
-    """With rounded numbers, and titles for the names that are terse in the files."""
-    table = readable(table).drop(columns=FINGERPRINTS, errors="ignore")
-    columns = {name: st.column_config.Column(help=tip) for name in table if (tip := term_help(str(name)))}
-    # The grid would size a column by its usual cell, and cut off the longer ones.
-    letters = {name: _longest(table[name]) for name in table if not is_numeric_dtype(table[name])}
-    for name, count in letters.items():
-        width = min(max(count, len(str(name)) + 2), _LETTERS_IN_A_LINE) * _LETTER + 22
-        columns[name] = st.column_config.Column(help=term_help(str(name)), width=round(width))
-    lines = -(-max(letters.values(), default=0) // (_LETTERS_IN_A_LINE - 6))
-    # Text wraps only in rows of more than this height.
-    row_height = min(max(19 * lines + 14, 62), 150) if max(letters.values(), default=0) > _LETTERS_IN_A_LINE else None
-    for name in table:
-        if table[name].dtype == float and (table[name].dropna() % 1).any():
-            size = table[name].abs()
-            digits = "%.5g" if size.max() >= 100 else "%.3f" if size.min() >= 0.1 else "%.3g"
-            # The grid would size the column for a tiny p-value written out with all its zeros.
-            tiny = size.between(0, 1e-6, inclusive="neither").any()
-            pixels = round(max(_NUMBER_LETTERS, len(str(name)) + 2) * _LETTER + 22) if tiny else None
-            columns[name] = st.column_config.NumberColumn(help=term_help(str(name)), format=digits, width=pixels)
-    # A few rows behind a scroll bar would be missed.
-    height: Any = "content" if len(table) <= _MOST_ROWS_IN_FULL else "auto"
-    st.dataframe(table, height=height, row_height=row_height, hide_index=True, column_config=columns, placeholder="")
 
 
 def show_table(
@@ -245,11 +218,15 @@ def show_result(result: Result, views: Mapping[str, View] | None = None) -> None
     standard = ({"Tables": _show_tables} if result.tables else {}) | {"Download": _show_downloads}
     drawn = {**(views or {}), **standard}
     titles = list(dict.fromkeys([*(caption.section for caption in captions if caption.section), *drawn]))
-    title, tab = _open_section(titles, analysis)
-    with tab, guarded(analysis):
-        if title in drawn:
-            drawn[title](result)
-        else:
-            show_section(result, title)
+
+    def show_tabs() -> None:
+        title, tab = _open_section(titles, analysis)
+        with tab, guarded(analysis):
+            if title in drawn:
+                drawn[title](result)
+            else:
+                show_section(result, title)
+
+    on_its_own(show_tabs)
     with guarded(analysis):
         _offer("Next", steps_after, result)

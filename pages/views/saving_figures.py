@@ -66,7 +66,8 @@ def _offer(sheet: Sheet, name: str, buttons: Any, preview: Any) -> None:
                 file_format.upper(), content, file, on_click="ignore", icon=":material/download:", key=key
             )
     width, height = sheet.millimetres
-    preview.caption(f"{width:.0f} × {height:.0f} mm, in type of {sheet.type_size:.1f} pt.")
+    sizes = " to ".join(dict.fromkeys(f"{size:.1f}" for size in sheet.type_range()))
+    preview.caption(f"{width:.0f} × {height:.0f} mm, in type of {sizes} pt.")
     if sheet.clashes or sheet.type_size < _SMALL_TYPE:
         preview.warning("This is crowded at this size. Choose a wider one.")
     preview.image(sheet.file("png", round(_PREVIEW_DOTS * 25.4 / width)), width=min(round(4.6 * width), 560))

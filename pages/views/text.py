@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 SHEET_WORDS = ("disease", "predicts", "population")
 # Screen readers are given a label with its backslashes, so marks that mean nothing where they stand are left alone.
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#|~$&!^@]|:(?! )|(?<![^\W_])_|_(?![^\W_])|^[-+=]|^\d+[.)](?= |$)")
+_KEPT_TOGETHER = re.compile(r" (=|\\<|&lt;) |\d to [-+]?\d|\d: \d|\d (s|min|h)\b")
 _ELSEWHERE = "\ue000"
 
 
@@ -25,6 +26,11 @@ def md(text: object) -> str:
     # Streamlit finds addresses, :icons: and arrows even in escaped text; a word joiner keeps them apart.
     apart = re.sub(r"[:@](?=\S)|www(?=\.)|[<>-](?=[-=>])", "\\g<0>\u2060", " ".join(str(text).split()), flags=re.I)
     return _MARKUP.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", apart)
+
+
+def unbroken(text: str) -> str:
+    """So that no line ends inside 'p = 0.01', '0.5 to 0.7', '2: 37%' or '3 s'. Escape it first."""
+    return _KEPT_TOGETHER.sub(lambda words: words[0].replace(" ", "\u00a0"), text)
 
 
 def page_words(message: object, analysis: str = "") -> str:

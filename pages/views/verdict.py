@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.views.text import md, page_words
+from pages.views.text import md, page_words, unbroken
 from prognos_core.analyses.glossary import explained
 from prognos_core.analyses.result import Result
 
@@ -19,7 +19,7 @@ def term_help(text: str) -> str | None:
 def show_verdict(result: Result) -> None:
     say = partial(page_words, analysis=result.provenance.analysis)
     verdict = result.verdict.worded(say)
-    answer = md(verdict.answer)
+    answer = unbroken(md(verdict.answer))
     # A result saved by 0.1.0 has a whole paragraph for its answer.
     st.info(answer if verdict.answer == verdict.text else f"**{answer}**", icon=":material/lightbulb:")
     if verdict.keys:
@@ -30,9 +30,9 @@ def show_verdict(result: Result) -> None:
                     st.caption(md(key.label), help=term_help(key.text))
                     st.markdown(md(key.value) if long else f"#### {md(key.value)}", anchors=False)
                     if key.interval:
-                        st.caption(md(key.interval))
+                        st.caption(unbroken(md(key.interval)))
     for caution in verdict.cautions:
-        st.markdown(f":orange[:material/warning:] {md(caution)}", help=term_help(caution))
+        st.markdown(f":orange[:material/warning:] {unbroken(md(caution))}", help=term_help(caution))
     if folded := [*verdict.details, *map(say, result.notes)]:
         with st.expander(f"Details and notes ({len(folded)})", type="compact"):
             st.markdown("\n".join(f"- {md(text)}" for text in folded), help=term_help(" ".join(folded)))

@@ -22,6 +22,7 @@ MANIFEST = "manifest.json"
 CONTENT = "content.json"
 MOST_MEMBERS = 50_000
 _LARGEST_MANIFEST = 10_000
+_LARGEST_DEFLATED = 20_000_000
 _PLAIN_KINDS = "biuf"
 
 
@@ -31,12 +32,16 @@ class Refused(PrognosError):
 
 @dataclass(frozen=True)
 class Format:
-    """`largest` bounds the bytes of the file, packed and unpacked; `largest_json` those of its JSON."""
+    """`largest` bounds the bytes of the file, packed and unpacked; `largest_json` those of its JSON.
+
+    A matrix of more than `largest_deflated` bytes is stored as it is: it hardly shrinks, and trying is slow.
+    """
 
     name: str
     notice: str
     largest: int
     largest_json: int
+    largest_deflated: int = _LARGEST_DEFLATED
 
 
 def checksum(members: Mapping[str, bytes]) -> str:
@@ -63,15 +68,14 @@ def read_array(content: bytes) -> np.ndarray:
     return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
 
 
-def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
+def zipped(files: Iterable[tuple[str, bytes]], largest_deflated: int = _LARGEST_DEFLATED) -> bytes:
     """Members carry no date, so that the same content gives the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in files:
             member = zipfile.ZipInfo(name)
             member.external_attr = 0o644 << 16
-            # Measurements hardly shrink, and a large matrix would take a minute to try.
-            stored = name.endswith(".npy") and len(content) > 20_000_000
+            stored = name.endswith(".npy") and len(content) > largest_deflated
             archive.writestr(member, content, zipfile.ZIP_STORED if stored else zipfile.ZIP_DEFLATED, 3)
     return buffer.getvalue()
 
@@ -98,7 +102,7 @@ def pack(kind: Format, members: Mapping[str, bytes]) -> bytes:
     }
     files = [(MANIFEST, json.dumps(manifest, indent=2).encode()), *members.items()]
     _check_members(f"The {kind.name} file", kind, [(name, len(content)) for name, content in files])
-    return zipped(files)
+    return zipped(files, kind.largest_deflated)
 
 
 @contextmanager

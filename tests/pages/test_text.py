@@ -1,5 +1,10 @@
+import re
+
+import numpy as np
+import pandas as pd
 import pytest
 
+from pages.views.tables import table_html
 from pages.views.text import md, page_words
 
 
@@ -30,3 +35,9 @@ def test_what_would_start_a_list_or_emphasis_is_escaped():
 )
 def test_a_page_names_its_fields_and_no_flags(analysis, message, shown):
     assert page_words(message, analysis) == shown
+
+
+def test_a_short_table_keeps_text_as_text_and_rounds_its_numbers():
+    table = pd.DataFrame({"<b>": ["<img src=x>", None], "p": [0.012345, np.nan], "patients": [3.0, np.nan]})
+    cells = re.findall(r"<t[hd] [^>]*>(.*?)</t[hd]>", table_html(table))
+    assert cells == ["&lt;b&gt;", "p", "patients", "&lt;img src=x&gt;", "0.0123", "3", "", "", ""]

@@ -57,7 +57,16 @@ def overview(cohort: Cohort) -> None:
     columns = [name for name in colour_columns(cohort) if name not in cohort.doubts]
     splitting = [name for name in splitting_columns(cohort) if name not in cohort.doubts]
     offered = {"colour_by": columns, "baseline_by": splitting}
-    settings = InspectSettings(**{name: chosen[name] for name in offered if chosen.get(name) in offered[name]})
+
+    def wanted() -> InspectSettings:
+        return InspectSettings(**{name: chosen[name] for name in offered if chosen.get(name) in offered[name]})
+
+    def catch_up() -> None:
+        """A choice inside the result's tabs redraws only those, but needs a new result."""
+        if wanted() != settings:
+            st.rerun()
+
+    settings = wanted()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{md(cohort.name)}**", width="content")
         st.caption(md(f"Covariates: {', '.join(map(cohort.label, cohort.covariates)) or 'none'}"))
@@ -77,6 +86,7 @@ def overview(cohort: Cohort) -> None:
         )
 
     def pca(result: Result) -> None:
+        catch_up()
         figure, choice = st.columns([4, 1])
         with figure:
             show_section(result, "PCA")
@@ -93,6 +103,7 @@ def overview(cohort: Cohort) -> None:
             st.caption(md(f"Outlying samples: {some(outlying, 8) or 'none'}."))
 
     def patients(result: Result) -> None:
+        catch_up()
         show_section(result, "Patients")
         if splitting:
             controlled(
@@ -170,6 +181,7 @@ def subgroup_form(cohort: Cohort) -> None:
         f"data/subgroup/{cohort.name}",
         [],
         options=list(cohort.clinical),
+        placeholder="Choose clinical variables",
         format_func=cohort.label,
     )
     if not (rules := [rule for name in names for rule in _rules(cohort, name)]):
