@@ -1,7 +1,6 @@
 """Remake most of the manual's pictures: `python -m benchmarks.manual_pictures [NAME ...]`. Needs Chromium."""
 
 import io
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 import prognos_core as pg
 from prognos_core.data.paths import ASSETS
 from prognos_core.figures.saving.files import figure_bytes
-from tests.browser.driver import Dashboard, serve
+from tests.browser.driver import Dashboard, launch, serve
 
 IMAGES = Path(__file__).parents[1] / "docs/images"
 UNC, NORWAY, DUKE = "breast_unc_gse1992", "breast_norway_gse4335", "breast_duke_gse3143"
@@ -62,7 +61,7 @@ def _dashboard(path: str) -> Iterator[Dashboard]:
         serve(Path(folder), "--jobs", "1") as server,
         sync_playwright() as play,
     ):
-        yield Dashboard(play.chromium.launch(executable_path=shutil.which("chromium")), server.url, path)
+        yield Dashboard(launch(play), server.url, path)
 
 
 def _shoot_result(app: Dashboard, name: str, height: int) -> None:

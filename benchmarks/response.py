@@ -125,6 +125,7 @@ def _models(watch: Stopwatch) -> None:
     app.tab("ROC")
     watch.view("Compare: another horizon", app.fill, "Horizon (months)", 36)
     app.go("Clinical + genes")
+    app.tab("ROC")
     watch.view("Clinical + genes: the ROC threshold", app.main.locator(".slider-rail-touch-rect").click)
     app.go("Survival trees")
     watch.view("Survival trees: another tree", app.main.get_by_test_id("stNumberInputStepUp").last.click)

@@ -1,20 +1,21 @@
 """Every page and result tab at four widths, light and dark, and by keyboard: `python -m benchmarks.screens FOLDER`.
 
 It prints what a script can see to be wrong, and leaves pictures in the folder for the eye. Needs Chromium.
+Names of stops after the folder, such as `survival trees`, shorten the walk.
 """
 
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
+from benchmarks.outside_data import EXTERNAL
 from pages.views.sections import MOST_TABS
 from tests.browser import layout
-from tests.browser.driver import Dashboard, serve
+from tests.browser.driver import Dashboard, launch, serve
 
 _THEMES = ("light", "dark")
 _CONTROLS = """() => [...document.querySelectorAll("[data-testid=stMain] :is(button, input, summary)")]
@@ -29,7 +30,7 @@ class Walk:
         self._controls: set[str] = set()
         self._titles: set[str] = set()
 
-    def view(self, name: str, part: str = "") -> None:
+    def view(self, name: str, part: str = "", top: str = "h1") -> None:
         """`part` is the open section. One that an earlier result had too is checked at the narrowest width only."""
         page, found = self.app.page, dict[str, list[str]]()
         widths = [390] if part and part in self._titles else list(layout.WIDTHS)
@@ -45,7 +46,7 @@ class Walk:
                 self.screens += 1
                 for fault in layout.faults(page):
                     found.setdefault(fault, []).append(f"{width} {theme}")
-            (self.app.main.get_by_role("tablist").last if part else page.locator("h1").first).evaluate(
+            (self.app.main.get_by_role("tablist").last if part else page.locator(top).first).evaluate(
                 "top => { top.style.scrollMarginTop = '60px'; top.scrollIntoView() }"
             )
             file = re.sub(r"\W+", "-", f"{self.views:03} {name} {part} {width}")
@@ -98,10 +99,43 @@ class Walk:
 
 def _start(walk: Walk) -> None:
     walk.page("Start")
-    walk.app.go("Data")
-    walk.page("Data, empty")
-    walk.app.go("Start")
-    walk.app.example("breast_unc_gse1992")
+    for title in ("Data", "Survival", "Patient", "Across cohorts", "Report"):
+        walk.app.go(title)
+        walk.page(f"{title}, empty")
+
+
+def _upload(walk: Walk) -> None:
+    """A bad file, then a cohort that has no names for readers."""
+    app, files = walk.app, EXTERNAL / "breast_nki295"
+    app.go("Data")
+    app.tab("Add a cohort")
+    app.upload("Expression file", {"name": "bad.tsv", "mimeType": "text/plain", "buffer": b"\x00\xff" * 99})
+    walk.page("Bad upload")
+    app.click("Start again")
+    if files.exists():
+        app.upload("Expression file", files / "expression.tsv.gz")
+        app.upload("Clinical file", files / "clinical.tsv")
+        app.choose("Time column", "dmfs_time")
+        app.choose("Event column", "dmfs_event")
+        walk.page("Upload")
+        app.click("Use this cohort")
+        walk.page("Uploaded cohort")
+        app.go("Survival")
+        for title in ("Curves", "Cox models"):
+            app.tab(title)
+            walk.page(f"Uploaded cohort, {title}")
+
+
+def _running(walk: Walk) -> None:
+    app = walk.app
+    app.go("Clinical + genes")
+    app.unfold()
+    app.fill("Repeats", 500)
+    app.unfold()
+    app.button("Run").click()
+    app.expect_text("left")
+    walk.page("Running")
+    app.click("Cancel")
 
 
 def _subtypes(walk: Walk) -> None:
@@ -176,24 +210,43 @@ def _patient(walk: Walk) -> None:
     app.go("Patient")
     app.click("Use the example model and patient")
     walk.page("Patient")
+    walk.view("Patient's sheet", top=".st-key-sheet")
+    layout.resize(app.page, 1280)
     app.tab("Freeze a model")
     app.choose("Model", "Clinical and a few genes")
     walk.run("Freeze", "Freeze", few=True)
+
+
+def _external(walk: Walk) -> None:
+    app = walk.app
+    app.go("Patient")
     app.tab("External validation")
     app.choose("Model", "Example")
     app.choose("Harmonisation", "Another platform")
+    app.main.get_by_text("Take absent variables as average", exact=True).click()
+    app.settle()
     walk.run("External", "Validate")
+
+
+def _three_cohorts(app: Dashboard) -> None:
+    app.go("Across cohorts")
+    if app.button("Use the bundled").count():
+        app.click("Use the bundled")
+        app.click("Remove Breast cancer, van")
 
 
 def _across(walk: Walk) -> None:
     app = walk.app
-    app.go("Across cohorts")
-    app.click("Use the bundled breast cohorts")
-    app.click("Remove Breast cancer, van")
+    _three_cohorts(app)
     walk.result("Line up")
     for title in ("One factor", "Every gene", "Every method"):
         app.tab(title)
         walk.run(title)
+
+
+def _model_across(walk: Walk) -> None:
+    app = walk.app
+    _three_cohorts(app)
     app.tab("A frozen model")
     app.choose("Model", "Example")
     app.choose("Harmonisation", "Another platform")
@@ -211,20 +264,29 @@ def _report(walk: Walk) -> None:
 
 
 STOPS: tuple[Callable[[Walk], None], ...] = (
-    *(_start, _survival, _patient, _across, _subtypes, _data),
-    *(_network, _trees, _added_value, _compare, _report),
+    *(_survival, _patient, _external, _across, _model_across, _subtypes, _data),
+    *(_network, _trees, _added_value, _compare, _report, _running, _upload),
 )
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, names: list[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     expect.set_options(timeout=60_000)
-    with tempfile.TemporaryDirectory() as home, serve(Path(home)) as server, sync_playwright() as play:
-        walk = Walk(Dashboard(play.chromium.launch(executable_path=shutil.which("chromium")), server.url), folder)
+    with tempfile.TemporaryDirectory() as home, serve(Path(home), "--jobs", "1") as server, sync_playwright() as play:
+        walk = Walk(Dashboard(launch(play), server.url), folder)
+        if not names or "start" in names:
+            _start(walk)
+        walk.app.go("Start")
+        walk.app.example("breast_unc_gse1992")
         for stop in STOPS:
-            stop(walk)
+            if not names or stop.__name__[1:] in names:
+                try:
+                    stop(walk)
+                except (Error, AssertionError) as error:
+                    print(f"{stop.__name__[1:]} broke off: {error}", flush=True)
+                    walk.page("Broken off")
         print(f"{walk.views} views on {walk.screens} screens.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -1,7 +1,5 @@
 """A real server and a real Chromium."""
 
-import os
-import shutil
 from contextlib import ExitStack
 from functools import partial
 from types import SimpleNamespace
@@ -9,23 +7,17 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.driver import Dashboard, serve
+from tests.browser.driver import Dashboard, chromium_path, launch, serve
 
 expect.set_options(timeout=60_000)
-# A second tab then finds its scripts compiled, and short-lived objects cause fewer collections.
-_THRIFT = ["--process-per-site", "--js-flags=--min-semi-space-size=64"]
 
 
 @pytest.fixture(scope="session")
 def browser():
-    # The headless shell is Chromium without its toolbars, which are costly to build for every new profile.
-    first = os.environ.get("PROGNOS_BROWSER", "chromium-headless-shell")
-    names = (first, "chromium", "chromium-browser", "google-chrome", "msedge")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
+    if chromium_path() is None:
         pytest.skip("needs Chromium on PATH, or its path in PROGNOS_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=_THRIFT)
+        yield launch(playwright)
 
 
 @pytest.fixture(scope="session")

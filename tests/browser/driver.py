@@ -3,6 +3,7 @@
 import copy
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,6 +16,27 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from pages.views.sections import FILES, group_of
+
+# A second tab finds its scripts compiled, and short-lived objects cause fewer collections. No page lives long enough
+# to repay the optimising compiler, and there is no graphics card to imitate.
+_THRIFT = [
+    "--process-per-site",
+    "--js-flags=--min-semi-space-size=64 --no-opt",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--font-render-hinting=none",
+]
+
+
+def chromium_path():
+    # The headless shell is Chromium without its toolbars, which are costly to build for every new profile.
+    first = os.environ.get("PROGNOS_BROWSER", "chromium-headless-shell")
+    names = (first, "chromium", "chromium-browser", "google-chrome", "msedge")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=chromium_path(), args=_THRIFT)
 
 
 def free_port():

@@ -10,7 +10,7 @@ def test_a_third_status_and_an_entry_column_reach_the_curves(visit):
     app.upload("Clinical file", typed("patients.tsv", clinical))
     app.click("1 is the event, 2 competes")
     app.choose("Entry column", "entry")
-    app.expect_text("4 events (status), 4 competing events, 6 entered late")
+    app.expect_text("4 events, 4 competing events, 6 entered late")
     app.click("Use this cohort")
     app.tab("Download")
     app.expect_text("--event-value 1 --competing-value 2 --entry entry")

@@ -56,7 +56,7 @@ def test_a_question_a_failed_upload_and_a_subgroup(visit):
     app.expect_text("Which value of 'status' means that the event happened?")
     expect(app.button("Use this cohort")).to_have_count(0)
     app.main.get_by_role("button", name="2", exact=True).click()
-    app.expect_text("4 patients, 3 genes, 2 events (status)")
+    app.expect_text("4 patients, 3 genes, 2 events")
     app.page.reload()
     app.settle()
     app.click("Use this cohort")
@@ -71,7 +71,7 @@ def test_a_question_a_failed_upload_and_a_subgroup(visit):
     app.choose("Filter by", "stage")
     app.choose("stage is", "II")
     app.click("Add this subgroup")
-    app.expect_text("3 patients, 3 genes, 1 event (status)")
+    app.expect_text("3 patients, 3 genes, 1 event")
     app.expect_text("Shared patients: 3 with 'trial'")
 
 

@@ -3,6 +3,12 @@ from playwright.sync_api import expect
 from tests.browser import layout
 
 
+def shown_at_step(app, title):
+    app.expect_text(title)
+    assert any(trace["x"] for trace in app.traces())
+    return app.traces()
+
+
 def test_from_a_picture_and_the_tour_to_a_live_result_and_its_next_step(app):
     app.button("ROC curve").press("Enter")
     expect(app.main.get_by_role("tab", name="ROC and errors")).to_have_attribute("aria-selected", "true")
@@ -13,9 +19,9 @@ def test_from_a_picture_and_the_tour_to_a_live_result_and_its_next_step(app):
 
     app.go("Start")
     app.click("Take the two-minute tour")
+    shown_at_step(app, "1 of 4: Ordered heatmap")
     app.click("Next")
-    app.expect_text("Kaplan-Meier split")
-    shown = app.traces()
+    shown = shown_at_step(app, "2 of 4: Kaplan-Meier split")
     app.click("Explore this further")
     app.expect_text("Split by")
     assert app.traces() == shown
@@ -30,15 +36,11 @@ def test_from_a_picture_and_the_tour_to_a_live_result_and_its_next_step(app):
     app.expect_text("Or start from an example")
     app.click("Continue the tour")
     app.expect_text("2 of 4")
-    app.click("Explore this further")
-    app.expect_text("Split by")
-
-    for width in (1280, 820, 390):
-        app.page.set_viewport_size({"width": width, "height": 720})
-        app.page.wait_for_function(
-            "() => { const plot = document.querySelector('.js-plotly-plot')._fullLayout;"
-            " return plot.width < innerWidth && plot._size.w > 0.5 * innerWidth }"
-        )
+    for title in ("3 of 4: Power graph", "4 of 4: ROC curve"):
+        app.click("Next")
+        shown_at_step(app, title)
+    app.click("End the tour")
+    app.expect_text("Or start from an example")
 
 
 def test_survival_fits_every_window_and_a_laptop_shows_its_curves_at_once(visit):
@@ -50,6 +52,7 @@ def test_survival_fits_every_window_and_a_laptop_shows_its_curves_at_once(visit)
     for width in layout.WIDTHS:
         layout.resize(app.page, width)
         assert layout.faults(app.page) == [], width
+        assert app.main.locator(".js-plotly-plot").evaluate("plot => plot._fullLayout._size.w") > width / 2
 
     layout.resize(app.page, 390)
     app.tab("Cox models")

@@ -25,7 +25,7 @@ def test_clinical_plus_genes_and_compare(visit):
     app.few_splits()
     app.button("Run").click()
     # The models that have finished, while the others run.
-    expect(app.main.get_by_test_id("stDataFrame")).to_be_visible()
+    expect(app.main.get_by_role("table")).to_be_visible()
     app.expect_text(", the highest")
     app.settle()
     assert len(app.traces()) == 8

@@ -23,10 +23,14 @@ def settled(read, wanted):
     return read()
 
 
-def test_clearing_frees_what_every_tab_has_shown_and_the_page_goes_on(app, server):
+def test_a_fault_logs_its_type_and_place_only_and_clearing_frees_what_every_tab_has_shown(app, server):
     alive = server.log.with_name("alive").read_text
     app.example("leukemia_golub_train")
     app.tab("Download")
+    app.button("Report (HTML)").click()
+    log = settled(server.log.read_text, "in fail")
+    assert ("KeyError" in log, "in fail" in log, PRIVATE in log) == (True, True, False)
+
     other_tab = app.context.new_page()
     other_tab.goto(app.page.url)
     expect(other_tab.get_by_text("The command that repeats")).to_be_visible()
@@ -44,14 +48,3 @@ def test_clearing_frees_what_every_tab_has_shown_and_the_page_goes_on(app, serve
     expect(app.page.get_by_text("trial.tsv")).to_have_count(0)
     app.upload("Expression file", {"name": "next.tsv", "mimeType": "text/plain", "buffer": EXPRESSION.encode()})
     app.expect_text("4 patients, 3 genes")
-
-
-def test_a_failed_download_logs_its_type_and_place_only(visit, server):
-    app = visit()
-    app.example("leukemia_golub_train")
-    app.tab("Download")
-    app.button("Report (HTML)").click()
-    log = settled(server.log.read_text, "KeyError")
-    assert "KeyError" in log
-    assert "in fail" in log
-    assert PRIVATE not in log

@@ -23,12 +23,11 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
     scratch.mkdir()
     with serve(tmp_path, "--jobs", "2", TMPDIR=str(scratch), JOBLIB_TEMP_FOLDER=str(scratch)) as server:
         process = psutil.Process(server.process.pid)
-        apps = [Dashboard(browser, server.url) for _ in range(10)]
+        apps = [Dashboard(browser, server.url, path) for path in ["clinical_genes"] * 3 + [""] * 7]
         runners, readers = apps[:3], dict(zip(apps[3:], [*EXAMPLES] * 4, strict=False))
         for app, example in readers.items():
             app.page.locator(f".st-key-example-{example} button").click()
         for app in runners:
-            app.go("Clinical + genes")
             app.click("Use the example")
             app.unfold()
             app.fill("Repeats", 200)
@@ -49,7 +48,6 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
                 app.tab("Add a cohort")
                 app.upload("Expression file", {"name": "bad.tsv", "mimeType": "text/plain", "buffer": b"\x00\xff" * 99})
                 expect(app.main.get_by_test_id("stAlertContentError")).to_be_visible()
-            if number < 4:
                 app.page.goto(f"{server.url}/subtypes")
         for app, example in readers.items():
             app.expect_text(EXAMPLES[example])

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 UNC, NORWAY = "breast_unc_gse1992", "breast_norway_gse4335"
@@ -12,7 +11,7 @@ def numbers(app):
     return app.main.locator("input[type=number]").evaluate_all("all => all.map(each => each.value)")
 
 
-def test_switching_during_a_run_keeps_the_form(visit):
+def test_a_long_run_outlasts_switches_and_a_refresh_keeps_its_form_and_cancels(visit):
     app = visit("subtypes")
     app.click("Use the example")
     app.go("Start")
@@ -20,8 +19,11 @@ def test_switching_during_a_run_keeps_the_form(visit):
     app.go("Compare")
     app.unfold()
     defaults = numbers(app)
-    app.fill("Repeats", 400)
+    # The click on another sub-tab is what commits this value.
+    app.main.get_by_label("Repeats", exact=True).fill("400")
     chosen = numbers(app)
+    app.tab("Is it overfitted?")
+    app.tab("Compare models")
     app.button("Run").click()
     app.expect_text("Validating")
     for pause in (0, 300):
@@ -39,26 +41,17 @@ def test_switching_during_a_run_keeps_the_form(visit):
         sidebar.get_by_role("combobox").click()
         app.page.get_by_role("option", name=cohort).click()
         expect(sidebar).to_contain_text({"UNC": "124 patients", "Norway": "115 patients"}[cohort])
-    app.expect_text("Validating")
+    app.page.reload()
+    app.expect_text(re.compile(r"Validating: \d+%, about .* left"))
     app.go("Report")
     expect(sidebar).to_contain_text("Validating")
     sidebar.locator(".st-key-runs button:visible").first.click()
     app.click("Cancel")
+    app.expect_text("Cancelled")
     app.unfold()
     assert numbers(app) == chosen != defaults
     app.click("Reset to defaults")
     assert numbers(app) == defaults
-
-
-def test_a_value_that_a_click_on_another_sub_tab_commits_is_kept(visit):
-    app = visit("compare")
-    app.click("Use the example")
-    app.unfold()
-    app.main.get_by_label("Repeats", exact=True).fill("7")
-    app.tab("Is it overfitted?")
-    app.tab("Compare models")
-    app.unfold()
-    expect(app.main.get_by_label("Repeats", exact=True)).to_have_value("7")
 
 
 def test_a_click_on_run_straight_after_typing_is_never_lost(visit):
@@ -115,15 +108,10 @@ def risk(text):
     return re.search(r"\d+ of 100 patients like this one are", text)[0]
 
 
-@pytest.fixture
-def patient(visit):
-    app = visit("patient")
-    app.click("Use the example model and patient")
-    app.page.evaluate("() => { window.print = () => { window.printed = document.body.innerText } }")
-    return app
-
-
-def test_print_and_save_wait_for_a_value_without_enter(patient):
+def test_print_and_save_wait_for_a_value_without_enter(visit):
+    patient = visit("patient")
+    patient.click("Use the example model and patient")
+    patient.page.evaluate("() => { window.print = () => { window.printed = document.body.innerText } }")
     risks = [risk(patient.main.inner_text())]
     for time, how in (("12", "Print"), ("48", "Save the page"), ("6", "keys")):
         patient.page.evaluate("window.printed = null")
@@ -144,9 +132,10 @@ def test_print_and_save_wait_for_a_value_without_enter(patient):
     patient.page.reload()
     patient.expect_text(risks[-1])
     other.expect_text(risks[2])
+    other.page.close()
 
-
-def test_the_browsers_menu_prints_no_risk_until_a_typed_value_is_in_it(patient):
+    # The browser's own menu cannot wait, so it prints no risk until the typed value is in it.
+    patient.settle()
     sentence = patient.main.get_by_text("of 100 patients like this one are")
     patient.main.get_by_label("Time (months)", exact=True).fill("12")
     for caught_up in (False, True):

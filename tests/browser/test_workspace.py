@@ -1,7 +1,6 @@
 """The spine, as a user meets it."""
 
 import io
-import re
 import zipfile
 
 import psutil
@@ -39,8 +38,9 @@ def test_one_click_gives_a_result_that_survives_switches_downloads_and_a_refresh
     app.expect_text(f"prognos ntp --example {UNC} --signature vantveer_er --truth er --distance pearson")
 
 
-def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed(app):
-    app.example(UNC)
+def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed(visit):
+    app = visit("survival")
+    app.click("Use the example")
     app.click("Save figure")
     files = [app.download(name) for name in ("PDF", "SVG", "PNG")]
     assert [file[:4] for file in files] == [b"%PDF", b"<?xm", b"\x89PNG"]
@@ -49,8 +49,6 @@ def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed
     assert app.download("PDF") == files[0]
 
     app.page.set_viewport_size({"width": 1280, "height": 720})
-    app.go("Survival")
-    app.click("Save figure")
     app.unfold("Title, axes")
     app.fill("Time range", "0, 60")
     app.page.get_by_label("Title", exact=True).fill("My $title <b>")
@@ -63,8 +61,9 @@ def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed
     assert b"My &#36;title" in app.download("Report (HTML)").replace(b"\\u0026", b"&")
 
 
-def test_markup_in_a_signature_stays_text_no_other_browser_sees_it_and_one_button_clears(app, visit):
-    app.example(UNC)
+def test_markup_in_a_signature_stays_text_no_other_browser_sees_it_and_one_button_clears(visit):
+    app = visit("subtypes")
+    app.click("Use the example")
     app.choose("Signature", "Paste a list")
     names = ["![x](http://127.0.0.1:1/x.png)", "<b>$a$</b>:red[y] _a_b_ www.a.org a@b.org -> --"]
     rows = [f"{gene}\t{names[index // 2]}" for index, gene in enumerate(["ESR1", "GATA3", "FOXC1", "KRT5"])]
@@ -80,8 +79,9 @@ def test_markup_in_a_signature_stays_text_no_other_browser_sees_it_and_one_butto
     app.expect_text("None is loaded yet")
 
 
-def test_a_derived_signature_serves_another_cohort(app):
-    app.example(UNC)
+def test_a_derived_signature_serves_another_cohort(visit):
+    app = visit("subtypes")
+    app.click("Use the example")
     app.tab("Derive a signature")
     app.choose("Classes", "ER")
     app.click("Derive")
@@ -92,26 +92,3 @@ def test_a_derived_signature_serves_another_cohort(app):
     app.choose("Known classes", "ER")
     app.click("Run")
     app.expect_text("Wrong calls, against ER")
-
-
-def test_a_long_run_shows_progress_outlives_the_page_and_cancels(visit):
-    app = visit("clinical_genes")
-    app.click("Use the example")
-    app.unfold()
-    app.fill("Repeats", 500)
-    app.button("Run").click()
-    app.expect_text(re.compile(r"Validating: \d+%, about .* left"))
-    app.page.reload()
-    app.expect_text("Validating")
-    app.click("Cancel")
-    app.expect_text("Cancelled")
-
-
-def test_the_tour_shows_the_four_views(visit):
-    app = visit(color_scheme="dark")
-    app.click("Take the two-minute tour")
-    for step, title in enumerate(["Ordered heatmap", "Kaplan-Meier split", "Power graph", "ROC curve"], 1):
-        app.expect_text(f"{step} of 4: {title}")
-        assert any(trace["x"] for trace in app.traces())
-        app.click("Next" if step < 4 else "End the tour")
-    app.expect_text("Or start from an example")

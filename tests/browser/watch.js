@@ -28,7 +28,7 @@
 
   // Without a graphics card, every frame of an animation costs the processor that the server needs.
   const still = new CSSStyleSheet();
-  still.replaceSync(`*, ::before, ::after {
+  still.replaceSync(`:not(.short-table, .finished), ::before, ::after {
     animation: none !important; transition: none !important; caret-color: transparent !important }
     [data-testid=stStatusWidget] { display: none }`);
   document.adoptedStyleSheets = [still];
