@@ -17,7 +17,7 @@ from prognos_core.data.signature import FINGERPRINTS
 _MOST_ROWS_IN_FULL, _COLUMNS_ON_A_PHONE = 25, 3
 _NUMBER_LETTERS = 12
 _LETTER, _LETTERS_IN_A_LINE = 6.2, 64  # a letter's width in pixels
-_PROSE, _PARAGRAPH = 30, 200  # a column with a longer text gets more room
+_PROSE, _PARAGRAPH = 20, 200  # a column with a longer text gets more room
 
 
 def _longest(cells: pd.Series) -> int:

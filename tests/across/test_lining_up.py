@@ -120,7 +120,7 @@ def test_one_table_splits_into_cohorts_with_their_own_genes_and_endpoints():
     with pytest.raises(PrognosError, match="is the outcome itself"):
         load_cohorts(with_columns(whole, dead=whole.outcome.event * 1.0), cohort_column="dead")
     result = pool(cohorts, by=GENE)
-    assert "different endpoints: dmfs (a), rfs (b)" in result.summary
+    assert "endpoints: distant metastasis-free survival (a), relapse-free survival (b)" in result.summary
     assert list(result.tables["pooled"]["log_ratio"]) == list(pool([A, B], by=GENE).tables["pooled"]["log_ratio"])
 
 
