@@ -11,7 +11,7 @@ from prognos_core.figures.theme import BLUE, RED, UNLISTED, WIDE, new_figure, pl
 
 READING = (
     "Each square is a cohort, larger the more it weighs, with its 95% interval. The diamond spans the pooled value's "
-    "interval. The dotted bar below it is the prediction interval: where the true value of a further cohort should lie."
+    "interval. Any dotted bar below it is the prediction interval: where the true value of a further cohort should lie."
 )
 _LINE_HEIGHT = 26
 _WIDEST_RATIO = 50.0
