@@ -23,8 +23,11 @@ GENES_IN_R = 100
 _R = """
 suppressMessages({library(survival); library(metafor)})
 cohorts <- lapply(commandArgs(TRUE), function(file) as.matrix(read.csv(file, header = FALSE)))
+outcomes <- lapply(cohorts, function(d) Surv(d[, 1], d[, 2])); control <- coxph.control()
 one <- function(gene) {
-  fits <- sapply(cohorts, function(d) summary(coxph(Surv(d[, 1], d[, 2]) ~ scale(d[, gene])))$coefficients[c(1, 3)])
+  fits <- mapply(function(d, y) {
+    fit <- coxph.fit(matrix(d[, gene] / sd(d[, gene])), y, NULL, NULL, NULL, control, NULL, "efron", NULL, FALSE)
+    c(fit$coefficients, sqrt(fit$var)) }, cohorts, outcomes)
   c(rma(fits[1, ], sei = fits[2, ], control = list(stepadj = 0.5, maxiter = 1000))$b)
 }
 took <- system.time(pooled <- sapply(3:ncol(cohorts[[1]]), one))
@@ -73,5 +76,5 @@ def peak_gigabytes() -> float:
 
 if __name__ == "__main__":
     theirs, ours = against_r()
-    print(f"Six cohorts of {GENES:,} x 200; coxph and rma: {theirs:.0f} s against {ours:.1f} s, {theirs / ours:.0f}x")
+    print(f"Six cohorts of {GENES:,} x 200; R: {theirs:.0f} s against {ours:.1f} s, {theirs / ours:.0f}x")
     print(f"Ten cohorts of {GENES:,} x 500: {peak_gigabytes():.1f} GB")
