@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from statsmodels.api import Logit, PHReg, add_constant
 
+from prognos_core.analyses.across.external_measures_telling import adds_text
 from prognos_core.analyses.across.external_telling import external
 from prognos_core.analyses.patient.fit_telling import fit
 from prognos_core.analyses.patient.predict_telling import predict
@@ -67,7 +68,7 @@ def test_ratios_are_those_of_a_cox_model_in_the_cohort_and_in_each_subgroup(resu
         cox = PHReg(outcome.time, rows.to_numpy(), outcome.event, ties="efron").fit()
         expected = np.exp([cox.params[-1], *cox.conf_int()[-1]])
         np.testing.assert_allclose(measures(result, name).loc["adjusted_ratio"], expected, rtol=1e-4)
-    assert "Its score adds to the clinical variables" in result.verdict.answer
+    assert "Its score is independently prognostic, " in result.verdict.answer
     assert measures(result).loc["gain", "low"] > 0
 
 
@@ -191,3 +192,12 @@ def test_a_score_that_all_but_repeats_the_clinic_is_said_to_have_an_unstable_rat
     assert any("largely repeats" in text for text in cautions)
     assert not any("largely repeats" in text for text in result.verdict.cautions)
     assert interval_text(205, 0.001, 5.4e13) == "205.00 (95% CI 0.00 to 5.4e+13)"
+
+
+@pytest.mark.parametrize(
+    ("gain", "ending"),
+    [(0.01, "and improves prediction"), (-0.01, "no clear gain in prediction"), (np.nan, "prognostic")],
+)
+def test_a_ratio_above_1_is_not_taken_for_a_gain_in_prediction(gain, ending):
+    rows = pd.DataFrame({"low": [1.2, gain], "high": [2, 0.05]}, ["adjusted_ratio", "gain"])
+    assert adds_text(rows).endswith(ending)

@@ -93,11 +93,18 @@ def measure_key(rows: pd.DataFrame, metric: str, target: Outcome) -> Key:
     return Key.of(measure_titles(target)[metric], measure_text(metric, *rows.loc[metric, ESTIMATE]))
 
 
-def adds_text(ratio: pd.Series) -> str:
-    """What an adjusted ratio says of a score."""
+def adds_text(rows: pd.DataFrame) -> str:
+    """What the adjusted ratio says of a score. Only the gain can say that it predicts better."""
+    ratio = rows.loc["adjusted_ratio"]
     if ratio["high"] < 1:
         return "points the wrong way beside the clinical variables"
-    return f"{'adds' if ratio['low'] > 1 else 'does not clearly add'} to the clinical variables"
+    if not ratio["low"] > 1:
+        return "does not clearly add to the clinical variables"
+    if "gain" not in rows.index or pd.isna(gain := rows.loc["gain", "low"]):
+        return "is independently prognostic"
+    return "is independently prognostic, " + (
+        "and improves prediction" if gain > 0 else "with no clear gain in prediction"
+    )
 
 
 def add_interaction(verdict: Verdict, variable: str, p: float, target: Outcome) -> None:
@@ -128,7 +135,7 @@ def _tell_ratio(result: Result, cohort: Cohort, rows: pd.DataFrame, adjusted_for
     verdict.keys.insert(1 if len(verdict.keys) < 4 else 4, measure_key(rows, metric, target))
     if adjusted:
         ratio = rows.loc[metric]
-        verdict.answer += f" Its score {adds_text(ratio)}."
+        verdict.answer += f" Its score {adds_text(rows)}."
         verdict.cautions += unstable_ratio(rows)
         verdict.details.append(
             f"The ratio is adjusted for {some(map(cohort.label, adjusted_for), 20)}, in the {ratio['patients']:,} "

@@ -72,7 +72,7 @@ def _verdict(table: pd.DataFrame, target: Outcome) -> Verdict:
     if not main["low"] > 0.5 and (each > 0.5).all():
         answer = f"The model ranks patients better than chance in each of {len(each)} cohorts, too few to say more."
     if ratio == "adjusted_ratio":
-        answer += f" Pooled, its score {words.adds_text(pooled.loc[ratio])}."
+        answer += f" Pooled, its score {words.adds_text(pooled)}."
     shown = [metric for metric in (ratio, target.metric, "gain", "observed_expected") if metric in pooled.index]
     verdict = Verdict(answer, [words.measure_key(pooled, metric, target) for metric in shown])
     for at, metric in enumerate(shown):
