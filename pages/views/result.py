@@ -23,7 +23,7 @@ from prognos_core.data.cohorts import Cohorts
 from prognos_core.figures.saving.style import FORMATS
 from prognos_core.figures.survival.narrow_forest import is_forest, stacked
 from prognos_core.figures.theme import WIDE, plot_config
-from prognos_core.figures.trees.diagram import indented, is_wide_tree
+from prognos_core.figures.trees.narrow_diagram import indented, is_wide_tree
 from prognos_core.reports.folder import result_files
 from prognos_core.reports.html import REPORT_HOLDS, SHEET_HOLDS, is_sheet, result_html
 from prognos_core.reports.styles import restyled

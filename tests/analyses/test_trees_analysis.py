@@ -10,7 +10,8 @@ from prognos_core.analyses.trees.drawings import node_figures, personal_curve, r
 from prognos_core.analyses.trees.forests_telling import trees
 from prognos_core.data.errors import PrognosError
 from prognos_core.data.sources.source import Upload
-from prognos_core.figures.trees.diagram import factor_text, indented
+from prognos_core.figures.trees.diagram import factor_text
+from prognos_core.figures.trees.narrow_diagram import indented
 from prognos_core.methods.catalogue import build_model
 from tests.cohorts import make_cohort
 

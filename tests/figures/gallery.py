@@ -74,8 +74,8 @@ def builders():
     """The public functions of `prognos_core.figures` that make a figure, by their code."""
     found = {}
     for module in pkgutil.walk_packages(prognos_core.figures.__path__, "prognos_core.figures."):
-        # A narrow window's forest is never saved.
-        if not any(part in module.name for part in (".saving", ".narrow_forest")):
+        # What a narrow window shows is never saved.
+        if not any(part in module.name for part in (".saving", ".narrow_")):
             for name, function in inspect.getmembers(importlib.import_module(module.name), inspect.isfunction):
                 if function.__annotations__.get("return") is go.Figure and not name.startswith("_"):
                     found[function.__code__] = function.__name__

@@ -20,7 +20,7 @@ from prognos_core.frozen.card import Card, Validation
 from prognos_core.frozen.file import MODEL_FILE, load_model, model_bytes
 from prognos_core.frozen.model import with_card
 from prognos_core.frozen.origin import public_origin
-from prognos_core.stats.intervals import interval_text, p_text
+from prognos_core.stats.intervals import interval_text, p_text, ratio_interval
 from prognos_core.validation.scoring import METRIC_TITLES
 
 SUMMARY, SUBGROUPS, OVER_TIME = "Summary", "Subgroups", "AUC over time"
@@ -63,6 +63,8 @@ def measure_titles(target: Outcome) -> dict[str, str]:
 
 
 def measure_text(metric: str, estimate: float, low: float, high: float) -> str:
+    if metric.endswith("ratio") and 0 < low < 0.01:
+        return ratio_interval(estimate, low, high)
     return "not estimable" if np.isnan(estimate) else interval_text(estimate, low, high, _FORMS.get(metric, ".2f"))
 
 
