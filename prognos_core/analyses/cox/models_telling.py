@@ -207,4 +207,5 @@ def cox(numbers: Numbers, cohort: Cohort, settings: CoxSettings) -> Result:
         add_changes(result, numbers, names)
     if "proportional_hazards" in numbers:
         add_hazards_check(result, numbers, names)
+    result.verdict.cautions[:0] = [said for each in numbers["factors"] for said in each.labelled(cohort).cautions()]
     return result

@@ -16,6 +16,8 @@ from prognos_core.readers.genes.symbols import to_symbols, translate
 
 # Chosen beforehand, so that the first split that a user sees was not searched for. The first two mark proliferation.
 _FIRST_GENES = ("AURKA", "MKI67", "ESR1")
+# Among fewer patients, one value often holds half of the variance by chance.
+_FEWEST_FOR_AN_OUTLIER = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,16 @@ class Factor:
             return replace(self, name=f"score for {class_words(self.name.removesuffix(' score'))}")
         words = {"clinical": cohort.label, "model": model_title}.get(self.kind, str)
         return replace(self, name=words(self.name))
+
+    def cautions(self) -> list[str]:
+        """One mistyped value can turn a strong continuous ratio into 1."""
+        squares = (self.values - self.values.mean()) ** 2 if self.numeric else self.values[:0]
+        if squares.count() < _FEWEST_FOR_AN_OUTLIER or self.values.nunique() <= 2 or squares.max() <= squares.sum() / 2:
+            return []
+        return [
+            f"One patient's value makes up {squares.max() / squares.sum():.0%} of the variance of {self.name}, so its "
+            f"ratio per {self.unit} rests on that value. Check it, or compare groups instead."
+        ]
 
     def column(self) -> pd.Series:
         """For a regression: clinical numbers as they are, and all others in SDs of the whole cohort."""

@@ -188,6 +188,7 @@ def survival(numbers: Numbers, cohort: Cohort, settings: SurvivalSettings) -> Re
     _add_numbers(result, numbers, cohort.survival())
     _add_patients(result, cohort, numbers["survival"].groups, factors)
     result.notes += [note for factor in factors for note in factor.notes]
+    result.verdict.cautions[:0] = [caution for factor in factors for caution in factor.cautions()]
     result.shown = {name: with_labels(table, labels) for name, table in result.tables.items()}
     for column, factor in zip(("value", "second_value"), factors, strict=False):
         if factor.kind == "subtype":
