@@ -27,6 +27,12 @@ def _norway_to_duke() -> pg.Result:
     )
 
 
+def _worked_example() -> pg.Result:
+    model = pg.fit(_read("breast_vantveer78"), model="ridge", jobs=1).model
+    cohorts = pg.load_cohorts({"UNC": UNC, "Norway": NORWAY, "Duke": DUKE})
+    return pg.external(cohorts, model=model, map=("er_level=er", "er_level:>0=1"), harmonise="standardise", jobs=1)
+
+
 # By picture: the result, and its figure.
 FIGURES: dict[str, tuple[Callable[[], pg.Result], str]] = {
     "survival": (lambda: pg.survival(_read(UNC), by="AURKA"), "survival"),
@@ -34,6 +40,7 @@ FIGURES: dict[str, tuple[Callable[[], pg.Result], str]] = {
     "incidence": (lambda: pg.survival(_read("clinical_rotterdam"), by="node"), "survival"),
     "scores": (lambda: pg.scores(_read(UNC), scores=("ggi", "gene70"), mine="sotiriou_grade", jobs=1), "adjusted"),
     "pooled": (lambda: pg.pool(pg.load_cohorts({"UNC": UNC, "Norway": NORWAY, "Duke": DUKE}), by="AURKA"), "forest"),
+    "worked-example": (_worked_example, "adjusted_ratio"),
     "external": (_norway_to_duke, "calibration"),
     "nomogram": (lambda: pg.fit(_read(DUKE), model="lasso", candidates=("ESR1", "ERBB2", "MKI67"), jobs=1), "nomogram"),
     "tree": (lambda: pg.trees(_read(NORWAY), repeats=1, jobs=1), "tree"),
@@ -103,8 +110,16 @@ def _screens() -> None:
         _shoot(app, "data", 900)
 
 
-# Pictures of pages: Start, Subtypes and the power graph; Compare; Patient and Data.
-PAGES = {"examples": _examples, "compare": _compare, "screens": _screens}
+def _report() -> None:
+    with _dashboard("survival") as app:
+        app.click("Use the example")
+        app.tab("Cox models")
+        app.go("Report")
+        _shoot(app, "report", 800)
+
+
+# Pictures of pages: Start, Subtypes and the power graph; Compare; Patient and Data; Report.
+PAGES = {"examples": _examples, "compare": _compare, "screens": _screens, "report": _report}
 
 
 def main(names: list[str]) -> None:
