@@ -55,8 +55,10 @@ class Factor:
 
     def cautions(self) -> list[str]:
         """One mistyped value can turn a strong continuous ratio into 1."""
-        squares = (self.values - self.values.mean()) ** 2 if self.numeric else self.values[:0]
-        if squares.count() < _FEWEST_FOR_AN_OUTLIER or self.values.nunique() <= 2 or squares.max() <= squares.sum() / 2:
+        if not self.numeric or self.values.count() < _FEWEST_FOR_AN_OUTLIER or self.values.nunique() <= 2:
+            return []
+        squares = (self.values - self.values.mean()) ** 2
+        if squares.max() <= squares.sum() / 2:
             return []
         return [
             f"One patient's value makes up {squares.max() / squares.sum():.0%} of the variance of {self.name}, so its "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from prognos_core.data.moments import gene_moments, quantiles, row_medians
+from prognos_core.data.moments import gene_moments, quantiles
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.regression.variables import as_numbers
 from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances, row_blocks
@@ -82,7 +82,9 @@ class Fingerprints:
         if len(values) < ENOUGH_PATIENTS:
             return rows
         # Scaling the samples on themselves removes another normalisation or platform.
-        rescaled = _recognised((values - row_medians(values.to_numpy().T)) / values.std().replace(0, np.nan), signs)
+        rescaled = _recognised(
+            (values - quantiles(values.to_numpy(), [0.5])[0]) / values.std().replace(0, np.nan), signs
+        )
         return np.where(rows >= 0, rows, rescaled)
 
 
