@@ -70,6 +70,11 @@ def _below(level: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return running_sums(weight[np.argsort(level)])[np.r_[0, np.cumsum(np.bincount(level))][level]]
 
 
+def _halves_ahead(risk: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """2 if it is higher, and 1 for a tie. Several times as fast as `np.heaviside` of the difference."""
+    return np.add(risk > other, risk >= other, dtype=np.int8)
+
+
 class Pairs:
     """All the pairs of some rankings, in which the same patients come first. A score with any gap gets NaN."""
 
@@ -115,14 +120,15 @@ class Pairs:
         shares = np.zeros((1 + len(risks), risks.shape[1]))
         if (table := self._table) is not None:
             for share, risk in zip(shares, [None, *risks], strict=True):
-                pairs = table if risk is None else table * np.heaviside(risk[self._rows, None] - risk, 0.5)
+                pairs = table if risk is None else table * _halves_ahead(risk[self._rows, None], risk)
                 share[:] = pairs.sum(axis=0)
                 share[self._rows] += pairs.sum(axis=1)
+            shares[1:] /= 2
         else:
             for level, own, other, sign in (side for ranking in self._rankings for side in ranking.sides()):
                 beaten = (_beaten(level, sign * risk, other, own != 0) for risk in risks)
                 shares += own * np.array([_below(level, other), *beaten])
-            shares[1:][np.isnan(risks).any(axis=1)] = np.nan
+        shares[1:][np.isnan(risks).any(axis=1)] = np.nan
         return shares / (shares[0].sum() / 2 or np.nan)
 
     def products(self, risks: np.ndarray) -> np.ndarray:

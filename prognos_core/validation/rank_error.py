@@ -4,17 +4,31 @@ The spread of ten splits is itself too noisy to give a steady interval. A hundre
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from prognos_core.stats.metrics import Truth
 from prognos_core.stats.pairs import Pairs
+from prognos_core.stats.screens import row_ranks
 from prognos_core.validation.held_out import HeldOut
+from prognos_core.validation.splits import id_order
 
 _FEWEST_RETESTS = 10
 # Scores from many useless genes differ between splits twice as much as their training sets do.
 _MOST_NOISE = 2.0
+# Patients of like risk trade scores in blocks of up to so many. A block is a small part of the cohort, and with many
+# events there is less to steady.
+_LARGEST_BLOCK, _FEWEST_BLOCKS, _EVENTS_WANTED = 24, 6, 2000
+# The variance against all patients is too large if fits break ties, so it counts only up to this multiple of the other.
+_MOST_EXCESS = 1.5
+
+
+def _squared_influence(patient: np.ndarray, right: np.ndarray, weight: np.ndarray) -> float:
+    # Each pair has two patients, so the weights add up to twice the number of sets.
+    influence = np.bincount(patient, right - weight * right.sum() / weight.sum()) * 2 / weight.sum()
+    return influence @ influence
 
 
 class _Comparisons:
@@ -31,20 +45,51 @@ class _Comparisons:
         seen = ~np.isnan(right)
         if not seen.any():
             return np.nan, np.nan
-        # Each pair has two patients, so the weights add up to twice the number of sets.
         right, weight = right[seen], self.weight[seen]
         mean, sets = right.sum() / weight.sum(), weight.sum() / 2
-        influence = np.bincount(self.patient[seen], right - weight * mean) / sets
         # A pair's own luck is in the influence of both its patients, and must count once. Between models that nearly
         # agree, it is most of the variance.
         at, contrast = np.r_[0, np.add(models, 1)], np.r_[-mean, signs]
         of_pairs = np.nansum(self.products[:, at[:, None], at] @ contrast @ contrast) / sets**2
-        return max(of_pairs, 0), max(influence @ influence - 2 * of_pairs, 0)
+        return max(of_pairs, 0), max(_squared_influence(self.patient[seen], right, weight) - 2 * of_pairs, 0)
 
 
 def _standardised(risk: np.ndarray) -> np.ndarray:
     masked = np.ma.masked_invalid(risk)
     return (masked.anom(axis=1) / masked.std(axis=1, keepdims=True)).filled(0)
+
+
+def _trades(risk: np.ndarray, traders: np.ndarray, size: int) -> np.ndarray:
+    """(size, samples): whose scores each sample takes, as blocks of the traders, in order of risk, are turned round."""
+    taken = np.tile(np.arange(len(risk)), (size, 1))
+    for block in np.array_split(traders[np.argsort(risk[traders], kind="stable")], max(len(traders) // size, 1)):
+        taken[:, block] = block[(np.arange(size)[:, None] + np.arange(len(block))) % max(len(block), 1)]
+    return taken
+
+
+class _WholeCohort(_Comparisons):
+    """Each tested sample against all others, by its mean score."""
+
+    def __init__(self, pairs: Pairs, scores: np.ndarray, patient: np.ndarray, emphasis: np.ndarray) -> None:
+        super().__init__([(pairs, scores)], patient, emphasis)
+        self.pairs, self.scores, self.emphasis = pairs, scores, emphasis
+
+    def of_difference(self, models: list[int], signs: np.ndarray, events: int) -> float:
+        """What the patients add to its variance. A few with early events make most of that, and their scores move
+        with the seed. So it is averaged over the scores of others of like risk, which they might as well have had."""
+        of_pairs, of_patients = self.variances(models, signs)
+        size = min(_LARGEST_BLOCK, len(self.patient) // _FEWEST_BLOCKS, _EVENTS_WANTED // events)
+        if size < 2 or np.isnan(of_patients):
+            return of_patients
+        ranks = row_ranks(self.scores[models]) - (len(self.patient) + 1) / 2
+        leads = self.right[models].sum(axis=1) / self.weight.sum() - 0.5
+        # By the best blend of the two, so that no trade takes away the lead of one over the other.
+        risk = np.linalg.lstsq(ranks @ ranks.T, leads)[0] @ ranks
+        # A patient's samples have like scores, which a trade would undo.
+        traders = np.flatnonzero(np.bincount(self.patient)[self.patient] == 1)
+        traded = self.scores[models][:, _trades(risk, traders, size)].reshape(2 * size, -1)
+        right = np.tensordot(signs, self.pairs.by_patient(traded)[1:].reshape(2, size, -1), 1) * self.emphasis
+        return max(np.mean([_squared_influence(self.patient, each, self.weight) for each in right]) - 2 * of_pairs, 0)
 
 
 class RankError:
@@ -57,10 +102,13 @@ class RankError:
         self.freedom = max(truth.target[np.unique(truth.target.first_rows[patient])].rarer[0] - 1, 1)
         self.scores = _standardised(np.hstack([part.risk for part in parts]))
         self.within = _Comparisons([(pairs(truth[part.rows]), part.risk) for part in parts], patient, np.ones(1))
-        tested, sample, tests = np.unique(self.rows, return_inverse=True, return_counts=True)
+        by_id = id_order(held_out.samples)
+        places, sample, tests = np.unique(by_id.argsort()[self.rows], return_inverse=True, return_counts=True)
+        tested = by_id[places]
         scores = np.hstack([np.where(np.isnan(part.risk), np.nan, _standardised(part.risk)) for part in parts])
         means = np.array([np.bincount(sample, each) / tests for each in scores])
-        self.across = _Comparisons([(pairs(truth[tested]), means)], truth.target.patient[tested], tests / tests.mean())
+        self.across = _WholeCohort(pairs(truth[tested]), means, truth.target.patient[tested], tests / tests.mean())
+        self._variance = cache(self._variance_of)
 
     def limits(self, values: np.ndarray, level: float, reference: int | None = None) -> np.ndarray:
         """(2, models): the interval around each model's value, or around its difference from the reference."""
@@ -71,14 +119,18 @@ class RankError:
         # A C that is too high by luck also has too small an error, which the logit makes up for.
         return expit(logit(values.clip(0, 1)) + margins / np.maximum(values * (1 - values), 1e-9))
 
-    def _variance(self, model: int, reference: int | None) -> float:
+    def _variance_of(self, model: int, reference: int | None) -> float:
         models, signs = ([model], np.ones(1)) if reference is None else ([model, reference], np.array([1.0, -1]))
         of_pairs, of_patients = self.within.variances(models, signs)
         if np.isnan(of_pairs):
             return np.nan
         # A test set shows a patient against few others, so their influence moves with the seed. Against everyone it is
-        # steady, but too large for scores with many ties, which different fits break.
-        of_patients = np.fmin(of_patients, self.across.variances(models, signs)[1])
+        # steady.
+        if reference is None:
+            of_patients = np.fmin(of_patients, self.across.variances(models, signs)[1])
+        else:
+            steady = self.across.of_difference(models, signs, self.freedom + 1)
+            of_patients = of_patients if np.isnan(steady) else min(steady, _MOST_EXCESS * of_patients)
         seen = ~np.isnan(signs @ self.within.right[models])
         # The share is least where luck has passed for signal. By simulation, its root makes up for that.
         learned = np.sqrt(self._learned_noise((signs @ self.scores[models])[seen], self.rows[seen]))

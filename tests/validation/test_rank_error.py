@@ -126,3 +126,33 @@ def test_a_failed_split_is_left_out_of_the_interval():
     failed = replace(whole.parts[0], values=whole.parts[0].values * np.array([[1], [np.nan]]))
     table = Scores(replace(whole, parts=[failed, *whole.parts[1:]])).metric()
     assert width(table.iloc[1:]) == pytest.approx(width(table), rel=0.1)
+
+
+def test_the_width_of_a_difference_holds_still_though_the_fits_move_each_score():
+    cohort, rng, widths = make_cohort(250, 10, gene_effect=0), np.random.default_rng(0), []
+    target, age, gene = cohort.target(), cohort.clinical["age"].to_numpy() / 10, cohort.expression.to_numpy()[:, 0]
+    for seed in range(10):
+        parts = []
+        for split in Plan(seed=seed).draw(target):
+            risks = np.array([age, age + 0.2 * gene + 0.4 * rng.normal(size=len(age))])
+            parts.append(Part(split.name, split.test, np.array([risks[:, split.test]] * len(OUTPUTS))))
+        scores = Scores(HeldOut(["first", "second"], cohort.samples, Truth.of(target), parts))
+        widths.append(width(scores.difference("first")))
+    assert max(widths) < 1.15 * min(widths)
+
+
+def test_the_interval_of_a_difference_owes_nothing_to_the_order_of_tied_patients():
+    def difference(cohort):
+        age, gene = cohort.clinical["age"].to_numpy() / 10, cohort.expression.to_numpy()[:, 0]
+        parts = [
+            Part(str(fold), rows := np.flatnonzero(cohort.samples.isin(whole.samples[fold::4])), values[..., rows])
+            for values in [np.array([[age.round(), age.round() + gene.round()]] * len(OUTPUTS))]
+            for fold in range(4)
+        ]
+        return Scores(HeldOut(["first", "second"], cohort.samples, Truth.of(cohort.target()), parts)).difference(
+            "first"
+        )
+
+    whole = make_cohort(120, 10)
+    turned = whole.take(np.arange(120)[::-1])
+    assert difference(turned).to_numpy() == pytest.approx(difference(whole).to_numpy())
