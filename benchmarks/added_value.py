@@ -33,6 +33,7 @@ class Setting:
 
     Attributes:
         mirror: Whether a fifth of the genes follow the strongest clinical variable, and another fifth the next.
+        skewed: Whether the strongest is recorded as a size is, so that the risk and the genes follow its log.
         gaps: The share that is missing from each of the three that matter.
         signal: What carries the effect: a factor that a `module` of 40 genes follows, or that `many` follow weakly;
             `one` gene; or the mean of a gene and its 39 nearest `neighbours`.
@@ -49,6 +50,7 @@ class Setting:
     real: bool = False
     genes: int = GENES
     follow_up: float = 1.0
+    skewed: bool = False
 
     def draw(self, seed: int) -> tuple[np.ndarray, np.ndarray, Outcome]:
         rng, count = np.random.default_rng(seed), self.patients
@@ -78,6 +80,8 @@ class Setting:
             if self.survival
             else Classes.binary(risk - 1.1 > rng.logistic(size=count))
         )
+        if self.skewed:
+            clinical[:, 0] = np.exp(clinical[:, 0])
         clinical[:, :3][rng.random((count, 3)) < self.gaps] = np.nan
         return zscore(genes), clinical, target
 
@@ -103,6 +107,7 @@ def size(cohorts: int, first_seed: int) -> pd.DataFrame:
         "2,000 unrelated genes": {"genes": 2000},
         "Genes mirror the clinic": {"mirror": True},
         "Mirror, 20% gaps": {"mirror": True, "gaps": 0.2},
+        "Mirror, gaps, skewed": {"mirror": True, "gaps": 0.2, "skewed": True},
     }
     rows = [
         (

@@ -1,6 +1,5 @@
 """A group of patients: expression, clinical data and outcome, row for row."""
 
-import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +9,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from xxhash import xxh3_128
 
 from prognos_core.data.errors import PrognosError, counted, some
 from prognos_core.data.labels import Labelled, label_key, level_text
@@ -169,7 +169,8 @@ class Cohort(Labelled):
     @remembered
     def digest(self) -> str:
         """A hash of what can change a number. The names of the cohort, its event and its variables cannot."""
-        digest = hashlib.sha256()
+        # It guards against a slip, not a forger, and SHA-256 can take longer than the analysis.
+        digest = xxh3_128()
         values = self.expression.to_numpy().T
         for first in range(0, len(values), 100):
             digest.update(values[first : first + 100].tobytes())

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_FEWEST_FOR_AN_OUTLIER = 30
+
 
 def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Per column: mean, SD (n - 1) and count of the values present. The SD of a constant is exactly 0."""
@@ -23,6 +25,14 @@ def gene_moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
         sd[columns] = np.sqrt(np.einsum("ij,ij->j", centred, centred) / np.maximum(count[columns] - 1, 1))
     sd[sd <= 1e-12 * np.abs(mean)] = 0
     return mean, sd, count
+
+
+def outlier_shares(values: np.ndarray, mean: np.ndarray, sd: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Per column, the share of the variance that one value makes up, if that is over half; otherwise 0."""
+    farthest = np.fmax(np.fmax.reduce(values) - mean, mean - np.fmin.reduce(values))
+    judged = (sd > 0) & (count >= _FEWEST_FOR_AN_OUTLIER)
+    shares = np.divide(farthest**2, sd**2 * (count - 1), out=np.zeros(len(sd)), where=judged)
+    return np.where(shares > 0.5, shares, 0)
 
 
 def quantiles(values: np.ndarray, shares: list[float]) -> np.ndarray:

@@ -71,7 +71,7 @@ def _lesson(lender: Cohort, scaler: GeneScaler, genes: pd.Index, adjusted: bool)
         return np.empty((0, len(genes))), np.empty(0)
     terms = clinical_terms(lender.clinical[list(lender.covariates if adjusted else ())])
     z = np.nan_to_num(scaler.z_scores(lender.expression))
-    beyond = BeyondClinic.of(z[:, :0], terms, lender.target())
+    beyond = BeyondClinic.of(z[:, :0], terms, lender.target(), curved=False)
     z -= beyond.basis @ ((beyond.basis.T * beyond.weights) @ z)
     # A lender that lacks many of the genes has as much signal, in fewer of them.
     z /= np.sqrt(z.shape[1])

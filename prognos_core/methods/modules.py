@@ -30,7 +30,7 @@ def single_effects(columns: np.ndarray, clinical: np.ndarray, target: Outcome) -
     The prior is that of a clinical variable, and the likelihood is taken near no effect. The information is half
     the observed and half the model's, so that one outlying patient is no evidence.
     """
-    beyond = BeyondClinic.of(columns, clinical, target)
+    beyond = BeyondClinic.of(columns, clinical, target, curved=False)
     residuals, variances = np.float32([beyond.residuals, (beyond.residuals**2 + beyond.weights) / 2])
     scores = (residuals @ beyond.genes).astype(float)
     precision = CLINICAL_PENALTY + (variances @ beyond.genes**2).astype(float)

@@ -16,6 +16,7 @@ from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.stats.components import leading_components
 from prognos_core.stats.modules import module_loadings
 from prognos_core.stats.regression.risk_sets import RiskSets
+from prognos_core.stats.regression.shapes import FEWEST_VALUES_FOR_A_SPLINE, Spline
 from prognos_core.stats.regression.solver import regress
 from prognos_core.stats.screens import top
 
@@ -50,8 +51,22 @@ def _without_gaps(clinical: np.ndarray, genes: np.ndarray) -> np.ndarray:
             columns.append(values)
         elif known.any():
             values = values - values[known].mean()
-            guess = _mirror(genes, values, known)
+            # By rank, since a few large values of a skewed variable would otherwise pick the genes.
+            ranks = rankdata(values, nan_policy="omit") - (known.sum() + 1) / 2
+            guess = _mirror(genes, ranks * values[known].std() / (ranks[known].std() or 1), known)
             columns += [np.where(known, values, guess), ~known, np.where(known, 0, guess)]
+    return np.column_stack(columns)
+
+
+def _bends(clinical: np.ndarray) -> np.ndarray:
+    """A spline term for each number, with 0 in gaps. Risk may follow the log of a size or a count, and genes that
+    mirror it would take the credit for that curve."""
+    columns = [np.empty((len(clinical), 0))]
+    for values in clinical.T:
+        known, bend = ~np.isnan(values), np.zeros(len(values))
+        if len(np.unique(values[known])) >= FEWEST_VALUES_FOR_A_SPLINE:
+            bend[known] = Spline.learn(values[known], 3).bends(values[known])[:, 0]
+            columns.append(bend)
     return np.column_stack(columns)
 
 
@@ -112,11 +127,15 @@ class BeyondClinic:
     basis: np.ndarray
 
     @classmethod
-    def of(cls, genes: np.ndarray, clinical: np.ndarray, target: Outcome) -> BeyondClinic:
-        """`genes` are z-scores without gaps. `clinical` has regression columns, or none, with NaN in gaps."""
+    def of(cls, genes: np.ndarray, clinical: np.ndarray, target: Outcome, curved: bool = True) -> BeyondClinic:
+        """`genes` are z-scores without gaps. `clinical` has regression columns, or none, with NaN in gaps.
+
+        Without `curved`, it is beyond the straight-line effects that a model gives them.
+        """
         once = ~target.repeated
         genes, target = genes.astype(np.float32)[once], target[once]
-        clinical = _without_gaps(clinical[once], genes)
+        bends = [_bends(clinical[once])] if curved else []
+        clinical = np.hstack([_without_gaps(clinical[once], genes), *bends])
         expected, weights = _expected(clinical, target)
         weights = np.maximum(weights, 1e-4)
         spread = clinical.std(axis=0)
@@ -180,7 +199,7 @@ class BeyondClinic:
 
 
 def added_value_p(genes: np.ndarray, clinical: np.ndarray, target: Outcome, flips: int = FLIPS, seed: int = 0) -> float:
-    """The p-value of 'the genes hold nothing beyond the clinical variables'. Arguments as in `BeyondClinic.of`."""
+    """The p-value of 'the genes add nothing to a regression on these columns'. Arguments as in `BeyondClinic.of`."""
     if not genes.shape[1]:
         return 1.0
-    return float(BeyondClinic.of(genes, clinical, target).p_values(flips, seed)["combined"])
+    return float(BeyondClinic.of(genes, clinical, target, curved=False).p_values(flips, seed)["combined"])

@@ -25,6 +25,15 @@ def test_p_is_even_where_most_patients_have_the_event():
     assert p["strongest gene"].mean() == pytest.approx(0.51, abs=0.05)
 
 
+def test_genes_that_follow_the_log_of_a_size_add_nothing_to_it():
+    cohorts = [Setting(400, mirror=True, skewed=True, genes=50).draw(seed) for seed in range(7)]
+    straight, curved = (
+        np.median([BeyondClinic.of(*cohort, curved).p_values(99)["combined"] for cohort in cohorts])
+        for curved in (False, True)
+    )
+    assert straight <= 0.05 < 0.2 < curved
+
+
 def test_a_cohort_without_censoring_is_tested():
     genes, clinical, target = Setting(60, ratio=3, genes=100, follow_up=1e9).draw(0)
     assert target.event.all()

@@ -97,7 +97,8 @@ def add_test_table(result: Result, evidence: Numbers, what: str = "genes") -> No
 
 def add_test_methods(result: Result, what: str = "genes") -> None:
     result.methods += (
-        f" Independent information in the {what} was tested on the clinical model's residuals, by the "
+        f" Independent information in the {what} was tested on the residuals of a regression on the clinical "
+        "variables, with restricted cubic splines for numeric ones, by the "
         f"least p of five score statistics (all, the strongest {STRONGEST}, the strongest one, the strongest "
         f"co-expressed module and the strongest of {COMPONENTS} principal components), corrected under "
         f"{FLIPS:,} sign flips of patients."

@@ -9,6 +9,7 @@ from prognos_core.analyses.titles import class_words, model_title
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.labels import Labelled
+from prognos_core.data.moments import gene_moments, outlier_shares
 from prognos_core.data.outcome import Survival
 from prognos_core.methods.encoding import GeneScaler
 from prognos_core.readers.clinical.follow_up import is_follow_up, is_outcome
@@ -17,7 +18,6 @@ from prognos_core.readers.genes.symbols import to_symbols, translate
 # Chosen beforehand, so that the first split that a user sees was not searched for. The first two mark proliferation.
 _FIRST_GENES = ("AURKA", "MKI67", "ESR1")
 # Among fewer patients, one value often holds half of the variance by chance.
-_FEWEST_FOR_AN_OUTLIER = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,13 @@ class Factor:
 
     def cautions(self) -> list[str]:
         """One mistyped value can turn a strong continuous ratio into 1."""
-        if not self.numeric or self.values.count() < _FEWEST_FOR_AN_OUTLIER or self.values.nunique() <= 2:
+        if not self.numeric or self.values.nunique() <= 2:
             return []
-        squares = (self.values - self.values.mean()) ** 2
-        if squares.max() <= squares.sum() / 2:
+        values = self.values.to_numpy(float)[:, None]
+        if not (share := outlier_shares(values, *gene_moments(values))[0]):
             return []
         return [
-            f"One patient's value makes up {squares.max() / squares.sum():.0%} of the variance of {self.name}, so its "
+            f"One patient's value makes up {share:.0%} of the variance of {self.name}, so its "
             f"ratio per {self.unit} rests on that value. Check it, or compare groups instead."
         ]
 

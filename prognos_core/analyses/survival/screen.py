@@ -13,7 +13,7 @@ from prognos_core.analyses.survival.factors import clinical_factors, outcome_wit
 from prognos_core.analyses.survival.naming import Factors, FactorSettings
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import PrognosError, some
-from prognos_core.data.moments import gene_moments
+from prognos_core.data.moments import gene_moments, outlier_shares
 from prognos_core.data.outcome import Survival
 from prognos_core.methods.encoding import MOST_GAPS
 from prognos_core.runtime.settings import setting
@@ -23,6 +23,7 @@ from prognos_core.stats.regression.ratios import SEPARATES, RatioModel
 from prognos_core.stats.screens import false_discovery_rate
 from prognos_core.stats.survival.cox_screen import GeneFits, cox_screen
 
+ONE_VALUE = "one patient's value makes up most of its variance"
 _MOST_TERMS = 30
 # A part takes under a second. With fewer parts than this, starting other processes costs more than they save.
 _CELLS_IN_A_PART = 4_000_000
@@ -72,10 +73,11 @@ def compute(cohort: Cohort, settings: ScreenSettings) -> Numbers:
     covariates = _covariates(cohort, settings.adjust)
     rows = cohort.samples.isin(covariates.index)
     x, outcome = cohort.expression.to_numpy(), outcome[rows]
-    _, sd, count = gene_moments(x)
+    moments = gene_moments(x)
+    sd = moments[1]
     if not rows.all():
-        x = x[rows]
-        count = gene_moments(x)[2]
+        moments = gene_moments(x := x[rows])
+    count = moments[2]
     fits = _fit_genes(x, outcome, covariates.to_numpy(float))
     tested = ~np.isnan(fits.coefficient) & (count >= len(x) * (1 - MOST_GAPS))
     if not tested.any():
@@ -98,7 +100,9 @@ def compute(cohort: Cohort, settings: ScreenSettings) -> Numbers:
             "coefficient": coefficient,
             "error": fits.error,
             "wald_p": 2 * ndtr(-np.abs(coefficient / fits.error)),
-            "note": np.where(np.isinf(fits.coefficient), SEPARATES, ""),
+            "note": np.select(
+                [np.isinf(fits.coefficient), outlier_shares(x, *moments) > 0], [SEPARATES, ONE_VALUE], ""
+            ),
         }
     )
     numbers = {

@@ -2,10 +2,11 @@
 
 from prognos_core.analyses.base import analysis
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
-from prognos_core.analyses.survival.screen import ScreenSettings, compute
+from prognos_core.analyses.survival.screen import ONE_VALUE, ScreenSettings, compute
 from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
 from prognos_core.figures.expression.volcano import READING, volcano_figure
+from prognos_core.stats.regression.ratios import SEPARATES
 
 VOLCANO = "Volcano plot"
 _FEW_EVENTS = 20
@@ -47,9 +48,11 @@ def screen(numbers: Numbers, cohort: Cohort, settings: ScreenSettings) -> Result
         verdict.cautions.append(f"{patients:,} of {len(cohort):,} patients have every covariate.")
     if events < _FEW_EVENTS:
         verdict.cautions.append(f"With so few events ({events}), the smallest p-values are rough.")
+    if len(lopsided := table["gene"][(table["note"] == ONE_VALUE) & (table["fdr"] < settings.fdr)]):
+        verdict.cautions.append(f"Found, but resting on one patient's extreme value: {some(lopsided)}.")
     if untested := len(cohort.genes) - len(table):
         result.notes.append(f"Genes not tested, being constant or missing in over half of the patients: {untested:,}.")
-    if len(separating := table["gene"][table["note"] != ""]):
+    if len(separating := table["gene"][table["note"] == SEPARATES]):
         result.notes.append(
             f"Genes with no finite hazard ratio are in the table and not in the plot: {some(separating)}."
         )

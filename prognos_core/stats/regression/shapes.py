@@ -36,15 +36,15 @@ class Spline:
         decimals = 1 - int(np.floor(np.log10(high - low)))
         return cls(knots, round(float(low), decimals), round(float(high), decimals))
 
-    def _bends(self, values: np.ndarray) -> np.ndarray:
+    def bends(self, values: np.ndarray) -> np.ndarray:
         cubes = (np.maximum(values[:, None] - self.knots, 0) / np.ptp(self.knots)) ** 3
         share = (self.knots[-1] - self.knots[:-2]) / (self.knots[-1] - self.knots[-2])
         return cubes[:, :-2] - cubes[:, [-2]] * share + cubes[:, [-1]] * (share - 1)
 
     def basis(self, values: np.ndarray) -> np.ndarray:
         line = (values[:, None] - self.low) / (self.high - self.low)
-        at_low, at_high = self._bends(np.array([self.low, self.high]))
-        return np.hstack([line, self._bends(values) - at_low - line * (at_high - at_low)])
+        at_low, at_high = self.bends(np.array([self.low, self.high]))
+        return np.hstack([line, self.bends(values) - at_low - line * (at_high - at_low)])
 
     def terms(self, values: pd.Series) -> pd.DataFrame:
         bends = [f"{values.name} (bend {number})" for number in range(1, len(self.knots) - 1)]

@@ -35,9 +35,11 @@ def running_sums(values: np.ndarray) -> np.ndarray:
         # NumPy's cumsum goes down one column at a time, and each addition waits for the last.
         for before, row, after in zip(running, values, running[1:], strict=False):
             np.add(before, row, after)
-    elif values.ndim == 2 and values.shape[1] % 2 == 0 and values.dtype == float and values.flags.c_contiguous:
+    elif values.ndim == 2 and values.shape[1] > 1 and values.dtype == float and values.flags.c_contiguous:
         # Read as complex numbers, two columns are added in the time of one.
-        np.add.accumulate(values.view(complex), 0, complex, running[1:].view(complex))
+        even = values.shape[1] // 2 * 2
+        np.add.accumulate(values[:, :even].view(complex), 0, complex, running[1:, :even].view(complex))
+        np.add.accumulate(values[:, even:], 0, float, running[1:, even:])
     else:
         np.add.accumulate(values, 0, float, running[1:])
     return running

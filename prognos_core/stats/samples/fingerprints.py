@@ -152,8 +152,9 @@ def same_samples(first: pd.DataFrame, second: pd.DataFrame) -> set[tuple[int, in
     """The positions in two matrices of samples from one patient."""
     if len(first) < len(second):
         return {(row, other) for other, row in same_samples(second, first)}
-    shared = first.columns.isin(second.columns)
-    prints = _in_order(first if shared.all() else first.loc[:, shared])
+    prints = _in_order(
+        first if first.columns.equals(second.columns) else first.loc[:, first.columns.isin(second.columns)]
+    )
     rows = prints._by_digest(second)
     rows = np.where(rows >= 0, rows, prints._by_sides(second))
     return {(row, other) for other, row in enumerate(rows.tolist()) if row >= 0}

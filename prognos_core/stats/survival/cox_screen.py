@@ -67,17 +67,17 @@ class _Block:
             total = total * self._counted + (1 - self._counted)
         step = self._counted / total
         value = value - np.log(total).sum(axis=0)
-        expected = sets.accumulated(step)
-        expected *= weight
-        weighted, gradient = expected * x, np.empty(beta.shape)
-        gradient[:, :-1] = self._event.T @ z - expected.T @ z
-        gradient[:, -1] = self._observed - weighted.sum(axis=0)
-        information = np.empty((*beta.shape, beta.shape[1]))
-        products = (z[:, :, None] * z[:, None, :]).reshape(len(z), -1)
-        information[:, :-1, :-1] = (expected.T @ products).reshape(weight.shape[1], z.shape[1], z.shape[1])
-        information[:, :-1, -1] = weighted.T @ z
+        hazard, weighted = sets.accumulated(step), weight * x
+        means = [sets.at_risk(each) * step for each in (*(weight * column[:, None] for column in z.T), weighted)]
+        gradient, information = np.empty(beta.shape), np.empty((*beta.shape, beta.shape[1]))
+        weighted *= hazard
+        gradient[:, -1] = self._observed - means[-1].sum(axis=0)
         information[:, -1, -1] = np.einsum("ij,ij->j", weighted, x)
-        means = [sets.at_risk(weight * column) * step for column in (*z.T[:, :, None], x)]
+        if z.shape[1]:
+            expected, products = (hazard * weight).T, (z[:, :, None] * z[:, None, :]).reshape(len(z), -1)
+            gradient[:, :-1] = self._event.T @ z - expected @ z
+            information[:, :-1, :-1] = (expected @ products).reshape(-1, z.shape[1], z.shape[1])
+            information[:, :-1, -1] = weighted.T @ z
         for i, j in combinations_with_replacement(range(len(means)), 2):
             information[:, i, j] -= np.einsum("ij,ij->j", means[i], means[j])
             information[:, j, i] = information[:, i, j]

@@ -112,6 +112,7 @@ def _cautions(numbers: Numbers, cohorts: Cohorts, factors: dict[int, Factor]) ->
     names, each = cohorts.names, numbers["each"]
     texts = [f"{names[at]} is left out. {why}" for at, why in numbers["absent"].items()]
     texts += [f"In {names[at]}: {text}" for at, found in numbers["cautions"].items() for text in found]
+    texts += [f"In {names[at]}: {text}" for at, own in factors.items() for text in own.labelled(cohorts).cautions()]
     adjusted = each[each["model"] == ADJUSTED]
     if len(adjusted) and (bare := [names[at] for at in factors if at not in set(adjusted["place"])]):
         texts.append(f"Only in the crude estimate, for want of covariates with values: {listed(bare)}.")
