@@ -27,7 +27,7 @@ _SPREADS, _COMMON = np.geomspace(0.1, 3.2, 6), (0.0, 0.4, 0.8)
 # Before the lenders are seen, their genes are as likely as not to say nothing.
 _PRIOR_SILENT = 0.5
 # In the borrower, the borrowed score has a slope near 1; or none, if the lenders' disease is another.
-USUAL_SLOPE, SLOPE_SD, _PRIOR_UNRELATED = 1.0, 0.5, 0.3
+USUAL_SLOPE, SLOPE_SD, PRIOR_UNRELATED = 1.0, 0.4, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ def allowing_unrelated(beta: np.ndarray, information: np.ndarray) -> tuple[np.nd
     in the log marginal likelihood. `beta` and `information` are those under its normal prior (Savage and Dickey)."""
     covariance = np.linalg.solve(information, np.eye(len(beta))[0])
     if_unrelated = norm.logpdf(0, beta[0], np.sqrt(covariance[0])) - norm.logpdf(0, USUAL_SLOPE, SLOPE_SD)
-    both = [np.log(_PRIOR_UNRELATED) + if_unrelated, np.log(1 - _PRIOR_UNRELATED)]
+    both = [np.log(PRIOR_UNRELATED) + if_unrelated, np.log(1 - PRIOR_UNRELATED)]
     return beta - softmax(both)[0] * beta[0] * covariance / covariance[0], float(np.logaddexp(*both))
 
 

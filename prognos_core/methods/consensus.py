@@ -29,6 +29,8 @@ _TRUST_WITHOUT_GENES = 1 / 6
 # shrinks them too.
 _PRIOR_ODDS = 3
 BORROWER = "ridge with loan"
+# The share of the blend that passes to ridge beside a strong loan, and the borrowed score's SD at half of that.
+_MOST_PASSED, _MIDDLING_LOAN = 0.6, 0.1
 _GENES_TESTED = 3000
 
 
@@ -37,8 +39,8 @@ class ConsensusModel(BorrowingModel):
 
     Each member scores the training patients from fits that did not see them. The outcome is regressed on those
     scores, with the weights drawn towards equal shares. The weaker the evidence that the genes have an effect, the
-    more of the weight then passes to the clinical model. All that a loan changes in ridge's score is added
-    to that, so that no blending dilutes it. The sum is calibrated on the same scores.
+    more of the weight then passes to the clinical model. A strong loan passes some of the weight to ridge, and
+    all that it changes in ridge's score is added, so that no blending dilutes it. The sum is calibrated on the same scores.
 
     Args:
         members: Names from the list of models. One that cannot be fitted is left out, with a note in `notes_`.
@@ -98,10 +100,17 @@ class ConsensusModel(BorrowingModel):
             trust = self._trust(X, target)
             self.shares_ = trust * self.shares_ + (1 - trust) * np.isin(list(self.members_), "clinical")
         if BORROWER in self.members_:
-            self.shares_ += [(name == BORROWER) - (name == "ridge") for name in self.members_]
+            self._take_up_loan()
         self.weights_ = self.shares_ * scales
         self.trace_["held_out"] = held_out @ self.weights_
         return self.end_fit(self.trace_["held_out"], lambda: self.encoder_.transform(X, self.clinical), target)
+
+    def _take_up_loan(self) -> None:
+        """The other members guess at the signal that a strong loan brings, and would count it twice."""
+        variance = self.members_[BORROWER].trace_["borrowed_variance"]
+        passed = _MOST_PASSED * variance / (variance + _MIDDLING_LOAN**2)
+        ridge, borrower = (np.isin(list(self.members_), name) for name in ("ridge", BORROWER))
+        self.shares_ = (1 - passed) * (self.shares_ - ridge) + borrower
 
     def _trust(self, X: pd.DataFrame, target: Outcome) -> float:
         count = _GENES_TESTED if self.most_variable == "auto" else self.most_variable

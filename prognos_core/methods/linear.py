@@ -144,7 +144,7 @@ class RidgeModel(BorrowingModel):
         borrowed, self.clinical_slopes_, components = np.split(beta, np.cumsum([lent.shape[1], clinical]))
         self.slopes_ = lent @ borrowed
         self.slopes_[own] += loadings @ components
-        self.trace_["columns"] = x
+        self.trace_ |= {"columns": x, "borrowed_variance": (x[:, : len(borrowed)] @ borrowed).var()}
 
     def held_out_scores(self, design: Design, target: Outcome) -> np.ndarray:
         x, scores = self.trace_.pop("columns"), np.zeros(len(design))

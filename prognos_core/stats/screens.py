@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from prognos_core.data.moments import row_medians
 from prognos_core.data.outcome import Outcome, Survival
 from prognos_core.stats.regression.risk_sets import RiskSets
 
@@ -130,11 +131,6 @@ def false_discovery_rate(p: np.ndarray) -> np.ndarray:
     return adjusted
 
 
-def _medians(values: np.ndarray) -> np.ndarray:
-    ordered, size = np.sort(values), values.shape[-1]
-    return (ordered[..., [(size - 1) // 2]] + ordered[..., [size // 2]]) / 2
-
-
 def _fudge(difference: np.ndarray, error: np.ndarray) -> float:
     """The quantile of the standard errors that makes the score's spread depend least on them."""
     order = np.argsort(error, kind="stable")
@@ -148,7 +144,8 @@ def _fudge(difference: np.ndarray, error: np.ndarray) -> float:
     spreads = []
     for size in np.unique(sizes):
         bins = scores[:, ends[sizes == size, None] - 1 - np.arange(size)]
-        spreads.append(_medians(np.abs(bins - _medians(bins)))[..., 0])
+        bins = bins.reshape(-1, size)
+        spreads.append(row_medians(np.abs(bins - row_medians(bins)[:, None])).reshape(len(scores), -1))
     spread = np.hstack(spreads)
     best = np.argmin(spread.std(axis=1) / np.maximum(spread.mean(axis=1), 1e-300))
     return float(np.quantile(error[error > 0], _SHARES[best]))

@@ -56,13 +56,14 @@ def test_like_cohorts_help_and_shuffled_ones_change_next_to_nothing(name):
 
 
 @pytest.mark.slow
-def test_the_consensus_takes_all_that_the_loan_changes_in_ridge():
-    def change(name):
-        return np.subtract(*(fitted(name, each).predict_risk(NEW.features()) for each in (LENDERS, [])))
+def test_the_consensus_takes_all_that_a_strong_loan_changes_in_ridge_and_under_half_of_its_own_departure():
+    def departure(lenders):
+        return np.subtract(*(fitted(name, lenders).predict_risk(NEW.features()) for name in ("consensus", "ridge")))
 
-    in_ridge = change("ridge")
-    assert in_ridge.std() > 0.1
-    assert change("consensus") == pytest.approx(in_ridge, abs=1e-8)
+    alone, borrowing = departure([]), departure(LENDERS)
+    kept = borrowing @ alone / (alone @ alone)
+    assert 0.4 < kept < 0.5
+    assert borrowing == pytest.approx(kept * alone, abs=1e-8)
 
 
 def test_a_class_borrows_too():
@@ -83,8 +84,8 @@ def test_the_mixture_of_priors_is_that_of_a_normal_model_solved_by_hand():
     mean = (observed / error**2 + USUAL_SLOPE / SLOPE_SD**2) / precision
     related, unrelated = norm.pdf(observed, USUAL_SLOPE, np.hypot(error, SLOPE_SD)), norm.pdf(observed, 0, error)
     beta, change = allowing_unrelated(np.array([mean]), np.array([[precision]]))
-    assert np.exp(change) == pytest.approx((0.7 * related + 0.3 * unrelated) / related)
-    assert beta == pytest.approx([mean * 0.7 / np.exp(change)])
+    assert np.exp(change) == pytest.approx((0.9 * related + 0.1 * unrelated) / related)
+    assert beta == pytest.approx([mean * 0.9 / np.exp(change)])
 
 
 def with_own_patients(times):

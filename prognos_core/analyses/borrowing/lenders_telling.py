@@ -6,6 +6,7 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import counted, some
 from prognos_core.data.event_names import UNNAMED_EVENT
 from prognos_core.data.outcome import Survival
+from prognos_core.methods.borrowing import PRIOR_UNRELATED, SLOPE_SD, USUAL_SLOPE
 from prognos_core.stats.intervals import ratio_interval
 
 SECTION = "Borrowed cohorts"
@@ -37,7 +38,7 @@ def add_borrowing(result: Result, numbers: Numbers, cohort: Cohort) -> None:
         f" {who} borrowed from other cohorts ({names}), less any patient who was also in this one. Effects that those "
         f"cohorts shared in {borrowed['genes']:,} genes, each standardised within its cohort, were estimated by "
         "hierarchical ridge regression, averaged over independent effects and effects that follow co-expression. Their "
-        "sum entered each training fit as one variable, with a prior slope of 1 (SD 0.5) or, with probability 0.3, "
-        "of 0."
+        f"sum entered each training fit as one variable, with a prior slope of {USUAL_SLOPE:g} (SD {SLOPE_SD}) or, "
+        f"with probability {PRIOR_UNRELATED}, of 0."
     )
     result.citations += borrowed["credits"]
