@@ -1,7 +1,6 @@
 """What every model is: a scikit-learn estimator whose higher score means higher risk."""
 
 import copy
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -11,21 +10,21 @@ import numpy as np
 import pandas as pd
 from pydantic import ConfigDict, NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError
 from sklearn.base import BaseEstimator
-from sklearn.utils import ClassifierTags, Tags, assert_all_finite
-from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils import ClassifierTags, Tags
+from sklearn.utils.validation import check_is_fitted
 
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.outcome import Outcome, Survival
-from prognos_core.methods.allowance import score_variance, widened
-from prognos_core.methods.competing import SCORE_PENALTY, hazards_of_score
+from prognos_core.methods.calibration import calibrated, score_variance, widened
+from prognos_core.methods.competing import hazards_of_score
 from prognos_core.methods.encoding import Design, Encoder, GeneScaler, genes_of
+from prognos_core.methods.scikit_inputs import as_table, splitting_survival, two_labels
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.runtime.workers import one_thread
 from prognos_core.stats.intervals import Estimate
 from prognos_core.stats.metrics import c_index
 from prognos_core.stats.regression.cause_specific import CauseSpecific
-from prognos_core.stats.regression.solver import Regression, regress
+from prognos_core.stats.regression.solver import Regression
 from prognos_core.validation.patients import with_patients
 from prognos_core.validation.sparing import intervals_wanted
 from prognos_core.validation.splits import Split, id_order, k_fold
@@ -44,42 +43,10 @@ class Prediction(NamedTuple):
     call: np.ndarray
 
 
-def _as_table(X: Any) -> pd.DataFrame:
-    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
-
-
-def _two_labels(y: Any) -> np.ndarray:
-    labels = column_or_1d(y, warn=True)
-    assert_all_finite(labels, input_name="y")
-    if (kind := type_of_target(labels, input_name="y", raise_unknown=True)) != "binary":
-        raise PrognosError(
-            f"Only binary classification is supported, and y is {kind}. Give one class against the rest, or for "
-            "survival a structured (event, time) array."
-        )
-    return labels
-
-
-def _splitting_survival() -> bool:
-    """Whether scikit-learn is calling with a survival `y` in hand.
-
-    For `cv=3` it asks if a model is a classifier, and does not show it `y`. A yes stratifies classes, as they need,
-    but fails on (event, time) pairs. One model takes both, so the answer is read from the caller.
-    """
-    frames = (frame for frame, _ in traceback.walk_stack(None))
-    ys = (frame.f_locals.get("y") for frame in frames if frame.f_globals.get("__name__", "").startswith("sklearn."))
-    return any(isinstance(y, np.ndarray) and y.dtype.names for y in ys)
-
-
 @cache
 def _parameter_type(model: type, name: str) -> TypeAdapter[Any]:
     hint = get_type_hints(model, include_extras=True)[name]
     return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))
-
-
-def calibrated(scores: np.ndarray, target: Outcome) -> Regression:
-    """Regression of the outcome on held-out scores. It never turns their order around."""
-    fit = regress(scores[:, None], target, penalty=SCORE_PENALTY)
-    return fit if fit.coefficients[0] >= 0 else regress(np.zeros((len(scores), 1)), target)
 
 
 def labelled(design: Design, target: Outcome) -> tuple[Design, np.ndarray]:
@@ -270,8 +237,8 @@ class RiskModel(BaseEstimator):
         """Check the input, note the kind of outcome, and put the patients in id order, each outcome of theirs once."""
         for name in sorted(self.get_params(deep=False).keys() - {"clinical"}):
             self._checked(name, getattr(self, name))
-        y = y if isinstance(y, Outcome) or np.asarray(y).dtype.names else _two_labels(y)
-        X, target = _as_table(X), Outcome.of(y, self.horizon)
+        y = y if isinstance(y, Outcome) or np.asarray(y).dtype.names else two_labels(y)
+        X, target = as_table(X), Outcome.of(y, self.horizon)
         self.n_features_in_ = X.shape[1]
         if len(X) != len(target):
             raise PrognosError(f"X has {len(X)} patients and y has {len(target)}. They must match row for row.")
@@ -299,7 +266,7 @@ class RiskModel(BaseEstimator):
 
     def encode(self, X: pd.DataFrame) -> Design:
         check_is_fitted(self, "encoder_")
-        named, X = isinstance(X, pd.DataFrame), _as_table(X)
+        named, X = isinstance(X, pd.DataFrame), as_table(X)
         # An array has no names to show which column is missing. Models saved by 0.1.0 have no count.
         if not named and X.shape[1] != (width := getattr(self, "n_features_in_", X.shape[1])):
             raise PrognosError(
@@ -355,6 +322,6 @@ class RiskModel(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.target_tags.required = True
-        if getattr(self, "horizon_", None) is None and not _splitting_survival():
+        if getattr(self, "horizon_", None) is None and not splitting_survival():
             tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags(multi_class=False)
         return tags

@@ -8,7 +8,8 @@ from sklearn.tree import DecisionTreeClassifier
 from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel, labelled
 from prognos_core.methods.encoding import Design
-from prognos_core.stats.samples.neighbours import in_blocks, least
+from prognos_core.stats.blocks import in_blocks
+from prognos_core.stats.samples.neighbours import least
 from prognos_core.stats.screens import t_statistic, top
 
 

@@ -40,7 +40,8 @@ class ConsensusModel(BorrowingModel):
     Each member scores the training patients from fits that did not see them. The outcome is regressed on those
     scores, with the weights drawn towards equal shares. The weaker the evidence that the genes have an effect, the
     more of the weight then passes to the clinical model. A strong loan passes some of the weight to ridge, and
-    all that it changes in ridge's score is added, so that no blending dilutes it. The sum is calibrated on the same scores.
+    all that it changes in ridge's score is added, so that no blending dilutes it. The sum is calibrated on the
+    same scores.
 
     Args:
         members: Names from the list of models. One that cannot be fitted is left out, with a note in `notes_`.

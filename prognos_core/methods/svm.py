@@ -13,8 +13,8 @@ from prognos_core.data.outcome import Outcome
 from prognos_core.methods.base import RiskModel
 from prognos_core.methods.comparators import TopGeneClassifier
 from prognos_core.methods.encoding import Design
+from prognos_core.stats.blocks import in_blocks
 from prognos_core.stats.metrics import c_index
-from prognos_core.stats.samples.neighbours import in_blocks
 from prognos_core.stats.smo import TOLERANCE, offsets, solve_machines
 from prognos_core.validation.splits import Split
 

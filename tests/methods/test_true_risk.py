@@ -8,7 +8,7 @@ import pytest
 from benchmarks.trees_simulation import HORIZON
 from benchmarks.true_risk import CLINICAL, simulate
 from prognos_core.data.outcome import Outcome
-from prognos_core.methods.base import calibrated
+from prognos_core.methods.calibration import calibrated
 from prognos_core.methods.catalogue import build_model
 from tests.cohorts import make_cohort
 

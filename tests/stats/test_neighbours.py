@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances
+from prognos_core.stats.blocks import in_blocks
+from prognos_core.stats.samples.neighbours import least, neighbour_distances
 
 
 @pytest.mark.parametrize("patients", [3, 1700])

@@ -9,7 +9,7 @@ from prognos_core.methods.trees.forest import Forest
 from prognos_core.methods.trees.leaves import Leaves
 from prognos_core.methods.trees.splits import Splits
 from prognos_core.runtime.progress import checkpoint
-from prognos_core.stats.samples.neighbours import in_blocks
+from prognos_core.stats.blocks import in_blocks
 
 SUBSAMPLE_SHARE = 0.632
 _CELLS_AT_ONCE = 100_000

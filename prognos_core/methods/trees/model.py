@@ -19,8 +19,8 @@ from prognos_core.methods.trees.recalibration import Recalibration
 from prognos_core.methods.trees.splits import Questions
 from prognos_core.runtime.progress import checkpoint
 from prognos_core.stats.added_value import added_value_p
+from prognos_core.stats.blocks import row_blocks
 from prognos_core.stats.intervals import Estimate
-from prognos_core.stats.samples.neighbours import row_blocks
 from prognos_core.validation.sparing import intervals_wanted
 
 TREES_KEPT = 300

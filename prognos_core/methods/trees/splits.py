@@ -7,7 +7,7 @@ import numpy as np
 
 from prognos_core.methods.encoding import Design, Variable
 from prognos_core.methods.trees.metagenes import Metagenes
-from prognos_core.stats.samples.neighbours import row_blocks
+from prognos_core.stats.blocks import row_blocks
 
 THRESHOLDS = 9
 _MOST_LEVELS_GROUPED = 5

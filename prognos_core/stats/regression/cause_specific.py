@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from prognos_core.data.outcome import Survival
+from prognos_core.stats.blocks import row_blocks
 from prognos_core.stats.intervals import Z95, Estimate
 from prognos_core.stats.regression.solver import regress
 from prognos_core.stats.round_values import round_values
-
-_PATIENTS_AT_ONCE = 2000
 
 
 def time_grid(outcome: Survival) -> np.ndarray:
@@ -113,7 +112,7 @@ class CauseSpecific:
     def probability(self, x: np.ndarray, times: np.ndarray, interval: bool = True) -> Estimate:
         """The event's cumulative incidence, (patients, times). Its interval is on the log-log scale."""
         passed, (value, error) = self.passed(times), np.zeros((2, len(x), len(times)))
-        for rows in _blocks(x):
+        for rows in row_blocks(len(x), len(passed)):
             path = self._path(x[rows])
             value[rows] = (path.leaving * path.share) @ passed
             if interval:
@@ -124,7 +123,3 @@ class CauseSpecific:
 
     def competing_probability(self, x: np.ndarray, times: np.ndarray) -> np.ndarray:
         return CauseSpecific(self.grid, self.competing, self.event).probability(x, times, interval=False).value
-
-
-def _blocks(x: np.ndarray) -> list[slice]:
-    return [slice(start, start + _PATIENTS_AT_ONCE) for start in range(0, len(x), _PATIENTS_AT_ONCE)]

@@ -8,8 +8,9 @@ import pandas as pd
 
 from prognos_core.data.moments import gene_moments, quantiles
 from prognos_core.runtime.progress import checkpoint
+from prognos_core.stats.blocks import in_blocks, row_blocks
 from prognos_core.stats.regression.variables import as_numbers
-from prognos_core.stats.samples.neighbours import in_blocks, least, neighbour_distances, row_blocks
+from prognos_core.stats.samples.neighbours import least, neighbour_distances
 from prognos_core.stats.screens import top
 
 FINGERPRINT_GENES = 768

@@ -1,6 +1,6 @@
-"""An allowance for how far a learned score lies from a patient's true log hazard or log odds.
+"""From a learned score to a risk, with an allowance for how far the score lies from a patient's true one.
 
-Most of that is signal which the fit missed. Refits miss it too, so their spread cannot measure it.
+Most of that distance is signal which the fit missed. Refits miss it too, so their spread cannot measure it.
 """
 
 from dataclasses import replace
@@ -9,13 +9,20 @@ import numpy as np
 from scipy.special import expit
 
 from prognos_core.data.outcome import Outcome, Survival
+from prognos_core.methods.competing import SCORE_PENALTY
 from prognos_core.stats.regression.elastic_net import outcome_loss
-from prognos_core.stats.regression.solver import Regression
+from prognos_core.stats.regression.solver import Regression, regress
 
 # Set by simulation, as the narrowest intervals that hold the true risk of 90% of patients for every kind of signal.
 _OF_LEARNED, _OF_MISSED_GENE = 0.13, 0.5
 # What is unlearned falls with the events, and what is inexpressible stays. A blend of kinds of signal expresses more.
 _OF_ONE_MODEL, _OF_A_BLEND = (1.35, 0.14), (1.55, 0.05)
+
+
+def calibrated(scores: np.ndarray, target: Outcome) -> Regression:
+    """Regression of the outcome on held-out scores. It never turns their order around."""
+    fit = regress(scores[:, None], target, penalty=SCORE_PENALTY)
+    return fit if fit.coefficients[0] >= 0 else regress(np.zeros((len(scores), 1)), target)
 
 
 def _missed_gene(genes: np.ndarray, residuals: np.ndarray) -> float:
