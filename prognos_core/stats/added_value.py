@@ -27,6 +27,7 @@ WEAK_PENALTY = 0.5
 _MIRRORS = 50
 _BLOCK = 2000
 _OUTLIER = 2.5
+_SHARE_FOR_A_STEP = 0.1
 # The three summaries of many genes often find the same signal, so the p of each counts double when the least is taken.
 _HANDICAPS = np.array([2, 2, 1, 1, 2])[:, None]
 
@@ -60,13 +61,15 @@ def _without_gaps(clinical: np.ndarray, genes: np.ndarray) -> np.ndarray:
 
 def _bends(clinical: np.ndarray) -> np.ndarray:
     """A spline term for each number, with 0 in gaps. Risk may follow the log of a size or a count, and genes that
-    mirror it would take the credit for that curve."""
+    mirror it would take the credit for that curve. Where many have none, as of nodes, it may also jump there."""
     columns = [np.empty((len(clinical), 0))]
     for values in clinical.T:
         known, bend = ~np.isnan(values), np.zeros(len(values))
         if len(np.unique(values[known])) >= FEWEST_VALUES_FOR_A_SPLINE:
             bend[known] = Spline.learn(values[known], 3).bends(values[known])[:, 0]
             columns.append(bend)
+            if (least := values == values[known].min())[known].mean() >= _SHARE_FOR_A_STEP:
+                columns.append(least)
     return np.column_stack(columns)
 
 

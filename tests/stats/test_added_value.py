@@ -34,6 +34,17 @@ def test_genes_that_follow_the_log_of_a_size_add_nothing_to_it():
     assert straight <= 0.05 < 0.2 < curved
 
 
+def test_genes_that_tell_none_from_some_add_nothing_to_a_count():
+    def p(seed):
+        rng = np.random.default_rng(seed)
+        nodes = np.ceil(rng.lognormal(0.8, 0.9, (400, 1))) * (rng.random((400, 1)) < 0.4)
+        genes = zscore(rng.normal(size=(400, 20)) + 2 * (nodes > 0))
+        target = Classes.binary(2 * (nodes[:, 0] > 0) - 1 > rng.logistic(size=400))
+        return BeyondClinic.of(genes, nodes, target).p_values(99)["combined"]
+
+    assert np.median([p(seed) for seed in range(7)]) > 0.2
+
+
 def test_a_cohort_without_censoring_is_tested():
     genes, clinical, target = Setting(60, ratio=3, genes=100, follow_up=1e9).draw(0)
     assert target.event.all()
