@@ -2,6 +2,7 @@
 
 import numpy as np
 
+# Among fewer patients, one value often holds half of the variance by chance.
 _FEWEST_FOR_AN_OUTLIER = 30
 
 

@@ -34,6 +34,14 @@ def test_the_screen_marks_a_gene_that_one_early_death_makes_significant():
     assert (prognos.screen(cohort).tables["screen"]["note"] == "").all()
 
 
+def test_the_screen_names_a_gene_that_one_value_hides():
+    cohort = make_cohort(genes=5)
+    assert prognos.screen(cohort).tables["screen"].set_index("gene")["fdr"][cohort.genes[-1]] < 0.05
+    middling = cohort.outcome.time.argsort()[len(cohort) // 2]
+    notes = prognos.screen(with_one_value(cohort, middling, 1000)).notes
+    assert any(note.endswith(f"may hide an effect: {cohort.genes[-1]}.") for note in notes)
+
+
 def test_pooling_names_the_cohort_with_the_value():
     clean, other = make_cohort(seed=1), make_cohort(seed=2)
     result = prognos.pool({"Clean": clean, "Mistyped": with_one_value(other, 0, 1000)}, by=clean.genes[-1])

@@ -48,8 +48,12 @@ def screen(numbers: Numbers, cohort: Cohort, settings: ScreenSettings) -> Result
         verdict.cautions.append(f"{patients:,} of {len(cohort):,} patients have every covariate.")
     if events < _FEW_EVENTS:
         verdict.cautions.append(f"With so few events ({events}), the smallest p-values are rough.")
-    if len(lopsided := table["gene"][(table["note"] == ONE_VALUE) & (table["fdr"] < settings.fdr)]):
-        verdict.cautions.append(f"Found, but resting on one patient's extreme value: {some(lopsided)}.")
+    lopsided = table[table["note"] == ONE_VALUE]
+    if len(doubtful := lopsided["gene"][lopsided["fdr"] < settings.fdr]):
+        verdict.cautions.append(f"Found, but resting on one patient's extreme value: {some(doubtful)}.")
+    # No caution, since most real cohorts have dozens of such genes.
+    if len(hidden := lopsided["gene"][lopsided["fdr"] >= settings.fdr]):
+        result.notes.append(f"Not found, but one patient's extreme value may hide an effect: {some(hidden)}.")
     if untested := len(cohort.genes) - len(table):
         result.notes.append(f"Genes not tested, being constant or missing in over half of the patients: {untested:,}.")
     if len(separating := table["gene"][table["note"] == SEPARATES]):
