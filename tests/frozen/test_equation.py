@@ -114,6 +114,7 @@ def test_a_frozen_panel_asks_only_for_what_it_kept_and_predicts_as_it_was_valida
     assert asked == set(whole.kept_) < {*markers, *cohort.covariates}
     assert "stain" in asked
     assert len(model.parts.genes)
+    assert any("chosen on other patients" in note for note in model.card.notes)
 
     few = replace(
         patients, clinical=patients.clinical[[name for name in patients.clinical if name in asked]], covariates=()

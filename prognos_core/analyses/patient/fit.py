@@ -34,6 +34,9 @@ from prognos_core.runtime.settings import setting
 from prognos_core.validation import loop
 from prognos_core.validation.scoring import Scores
 
+# On the card, so that it reaches a patient's sheet and the calculator along with the figures.
+GIVEN_LIST = "These figures hold only if the list of genes or markers was chosen on other patients."
+
 
 def _freezable(cohort: Cohort) -> list[str]:
     suits_panel = cohort.outcome is not None and cohort.outcome.demands <= FinalPanel.supports
@@ -149,6 +152,8 @@ def _risk(cohort: Cohort, settings: FitSettings, **on_card: Any) -> Numbers:
     if evidence is not None:
         gain = scores.difference("clinical").loc[name]
         added.append(statement(evidence, gain, target, "marker" if name == PANEL else "gene"))
+    if getattr(fitted[name], "genes", ()) or getattr(fitted[name], "markers", ()):
+        added.append(GIVEN_LIST)
     signatures = settings.gene_lists("signature")
     frozen = freeze_risk(cohort, name, fitted, scores, settings.plan(), added, borrowing.lenders, signatures, **on_card)
     numbers: Numbers = {"model": model_bytes(frozen), "performance": measure(cohort, scores, judged, settings)}

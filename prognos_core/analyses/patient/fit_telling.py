@@ -13,7 +13,7 @@ from prognos_core.analyses.parts.performance_telling import (
     metric_key,
     validation_methods,
 )
-from prognos_core.analyses.patient.fit import FitSettings, compute
+from prognos_core.analyses.patient.fit import GIVEN_LIST, FitSettings, compute
 from prognos_core.analyses.patient.fit_equation_telling import add_equation, add_gene_choice, lasso_methods
 from prognos_core.analyses.patient.model_telling import shown_card, unstated_note
 from prognos_core.analyses.result import Key, Numbers, Result, Verdict
@@ -44,7 +44,6 @@ def _recipe(frozen: FrozenRisk, settings: FitSettings) -> str:
 
 def _risk(frozen: FrozenRisk, performance: Performance, cohort: Cohort, settings: FitSettings) -> Result:
     card, parts = frozen.card, members(frozen.model)
-    listed = getattr(frozen.model, "genes", ()) or getattr(frozen.model, "markers", ())
     answer = f"Froze {models_named(card.model)} for {card.predicted()}."
     verdict = Verdict(
         f"{answer} In held-out patients, it {against_chance(performance, card.model, cohort)}.",
@@ -52,7 +51,7 @@ def _risk(frozen: FrozenRisk, performance: Performance, cohort: Cohort, settings
             *(metric_key(performance, model) for model in performance.models),
             Key("Trained on", f"all {len(cohort):,} patients"),
         ],
-        ["These figures hold only if the list was chosen on other patients."] if listed else [],
+        [note for note in card.notes if note == GIVEN_LIST],
     )
     return Result(
         verdict,
@@ -60,7 +59,7 @@ def _risk(frozen: FrozenRisk, performance: Performance, cohort: Cohort, settings
         f"patients and frozen with its preprocessing, calibration and cut-off (identity {card.identity}). "
         f"{_recipe(frozen, settings)}{validation_methods(cohort, settings)}",
         citations=citations([card.model, *parts]),
-        notes=list(card.notes),
+        notes=[note for note in card.notes if note != GIVEN_LIST],
     )
 
 
