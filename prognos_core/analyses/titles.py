@@ -13,12 +13,12 @@ from prognos_core.data.cohort import Cohort
 from prognos_core.data.errors import some
 from prognos_core.data.labels import Labelled, class_words
 from prognos_core.figures.theme import row_label
-from prognos_core.methods.catalogue import MODELS, RANKER_TITLES
+from prognos_core.methods.catalogue import FREEZABLE, RANKER_TITLES
 from prognos_core.readers.genes.published_scores import SCORE_TITLES
 from prognos_core.readers.genes.signature import GENE_SETS, SIGNATURES
 from prognos_core.validation.scoring import METRIC_TITLES
 
-_MODEL_TITLES = RANKER_TITLES | SCORE_TITLES | {name: method.title for name, method in MODELS.items()}
+_MODEL_TITLES = RANKER_TITLES | SCORE_TITLES | {name: method.title for name, method in FREEZABLE.items()}
 _MODEL_TITLES |= {"markers": "Markers only", "both": "Markers and clinical"}
 _STATISTICS = METRIC_TITLES | {"fdr": "FDR", "log_rank": "log-rank", "bonferroni": "Bonferroni p"}
 _QUANTILES = {"p5": "5th percentile", "q1": "lower quartile", "q3": "upper quartile", "p95": "95th percentile"}

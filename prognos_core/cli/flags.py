@@ -23,7 +23,7 @@ def _help(option: Option, command: str) -> str:
     if option.choices or option.library:
         names = option.choices or tuple(option.library() if option.library else ())
         text += f" {'Choices' if option.choices else 'Bundled'}: {', '.join(map(str, names))}."
-    if option.default not in (None, ()) and option.kind is not bool:
+    if option.default not in (None, (), "") and option.kind is not bool:
         text += f" Default: {join_list(option.default) if option.many else option.default}."
     return text.replace("%", "%%")
 
