@@ -126,7 +126,7 @@ def one_patient() -> None:
         return
     frozen, sample = chosen
     key = frozen.card.identity, sample.digest, sample.preparation.scale
-    checks = suitability.check(frozen, suitability.align(frozen, sample))
+    checks = cached("checks", key, lambda: suitability.check(frozen, suitability.align(frozen, sample)))
     checks = checks[checks["check"].isin(_EXPRESSION_CHECKS)]
     if _refuse(checks):
         return

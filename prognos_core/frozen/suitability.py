@@ -227,7 +227,9 @@ def _scores(frozen: FrozenRisk, features: pd.DataFrame) -> list[tuple[str, str] 
         return FAILED, f"{far}. Look for a wrong value in the files."
 
     clipped = {v.name: features[v.name].clip(v.low, v.high) for v in frozen.needed if not v.levels}
-    return [judge(*pair) for pair in zip(beyond(features), beyond(features.assign(**clipped)), strict=True)]
+    own = beyond(features)
+    within_range = own if (own <= high - low).all() else beyond(features.assign(**clipped))
+    return [judge(*pair) for pair in zip(own, within_range, strict=True)]
 
 
 def check(frozen: Frozen, aligned: Aligned, least: float | None = None) -> pd.DataFrame:

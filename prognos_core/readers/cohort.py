@@ -1,6 +1,8 @@
 """Files or an example to a Cohort."""
 
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -146,6 +148,17 @@ def example_as_files(settings: DataSettings) -> DataSettings:
     return _with_defaults(settings, defaults).replace(example=None, **uploads)
 
 
+_read_once = lru_cache(len(EXAMPLES))(read_files)
+
+
+def _example_files(settings: DataSettings) -> Files:
+    """Bundled files never change, and a matrix takes half a second to parse. Nothing of a user's is kept."""
+    if not all(isinstance(source, Path) and source.is_relative_to(ASSETS) for source in settings.sources()):
+        return read_files(settings)
+    files = _read_once(settings.replace(where=(), covariates=None, horizon=None))
+    return replace(files, expression=files.expression.copy(deep=False))
+
+
 def _example(name: str, settings: DataSettings) -> Cohort:
     if name not in EXAMPLES:
         raise PrognosError(f"There is no example '{name}'. Choose from {some(EXAMPLES, 20)}.", "example", [*EXAMPLES])
@@ -158,7 +171,7 @@ def _example(name: str, settings: DataSettings) -> Cohort:
         cohort = replace(cohort, flow=(FlowStep("Simulated patients", 0, len(cohort)),), origin=origin)
     else:
         (settings := example_as_files(settings)).refuse_idle()
-        cohort = assemble(read_files(settings), settings, origin)
+        cohort = assemble(_example_files(settings), settings, origin)
     return with_example_names(replace(cohort, name=example.title))
 
 

@@ -7,6 +7,7 @@ from prognos_core import PrognosError, survival
 from prognos_core.analyses.circularity import late_covariates
 from prognos_core.analyses.repeats import repeats_of
 from prognos_core.methods.linear import RidgeModel
+from prognos_core.readers.cohort import load_cohort
 from prognos_core.reports.html import result_html
 from tests.cohorts import make_cohort
 
@@ -30,6 +31,14 @@ def test_the_digest_follows_an_edit_in_place(edit):
     edit(used)
     edit(fresh)
     assert used.digest == fresh.digest != before
+
+
+def test_an_edit_of_an_example_does_not_reach_the_next_reading():
+    edited = load_cohort(example="breast_vantveer78")
+    before = edited.digest
+    change_a_gene(edited)
+    edited.clinical.iloc[0, 0] = 1234
+    assert load_cohort(example="breast_vantveer78").digest == before != edited.digest
 
 
 def test_what_was_found_out_is_kept_only_until_an_edit():

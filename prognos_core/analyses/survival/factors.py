@@ -6,7 +6,7 @@ import pandas as pd
 
 from prognos_core.analyses.parts.performance import Performance
 from prognos_core.analyses.titles import class_words, model_title
-from prognos_core.data.cohort import Cohort
+from prognos_core.data.cohort import Cohort, remembered
 from prognos_core.data.errors import PrognosError, some
 from prognos_core.data.labels import Labelled
 from prognos_core.data.moments import gene_moments, outlier_shares
@@ -83,6 +83,7 @@ def outcome_with_events(cohort: Cohort) -> Survival:
     return outcome
 
 
+@remembered
 def clinical_factors(cohort: Cohort) -> list[str]:
     """The clinical columns that vary and are no endpoint, covariates first. A covariate is taken at its word."""
 

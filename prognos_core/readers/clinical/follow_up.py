@@ -84,9 +84,12 @@ def is_follow_up(cohort: Cohort, values: pd.Series) -> bool:
         if shared.nunique() >= 10 and len(shared) > len(values) / 4:
             return True
     # A cause of death, say: every level is of events only, or of none.
-    levels = pd.Series(outcome.event, values.index).groupby(values, observed=True).agg(["mean", "size"])
-    fewest = min(levels["size"][levels["mean"] == side].sum() for side in (0, 1))
-    return bool(levels["mean"].isin([0, 1]).all() and fewest >= 5 * len(levels))
+    rows, levels = pd.factorize(values)
+    patients, events = (
+        np.bincount(rows[chosen], minlength=len(levels)) for chosen in (rows >= 0, (rows >= 0) & outcome.event)
+    )
+    pure = (events == 0) | (events == patients)
+    return bool(pure.all() and min(events.sum(), (patients - events).sum()) >= 5 * len(levels))
 
 
 def _separation(values: pd.Series, event: np.ndarray, survival: bool) -> str | None:

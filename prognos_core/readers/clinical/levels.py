@@ -117,8 +117,8 @@ def typed_column(cells: pd.Series, typed: pd.Series) -> Column | None:
 
 def as_text(values: pd.Series) -> pd.Series:
     """A column of either kind as text, with NaN for gaps."""
-    texts = values.astype(object).map(lambda v: f"{v:.12g}" if isinstance(v, float) else v, na_action="ignore")
-    return texts.astype(str).where(texts.notna())  # a column of nothing but gaps would pass for numbers
+    texts = [f"{v:.12g}" if isinstance(v, float) else str(v) for v in values.tolist()]
+    return pd.Series(np.where(values.isna(), None, np.array(texts, object)), values.index, str, values.name)
 
 
 def levels_of(values: pd.Series) -> list[str]:
