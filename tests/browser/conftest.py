@@ -43,12 +43,12 @@ def window(browser, spare_windows):
             dashboard.leave()
             spare_windows.append(dashboard)
 
-    def open_dashboard(url, path="", color_scheme="light", cookies=()):
+    def open_dashboard(url, path="", color_scheme="light", cookies=(), buffered=True):
         dashboard = spare_windows.pop() if spare_windows else Dashboard(browser)
         dashboard.page.emulate_media(media="null", color_scheme=color_scheme)
         dashboard.context.add_cookies(list(cookies))
         opened.append(dashboard)
-        dashboard.open(url, path)
+        dashboard.open(url, path, buffered)
         return dashboard
 
     def close(dashboard):

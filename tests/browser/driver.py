@@ -75,7 +75,7 @@ def serve(folder, *flags, port=None, command=(sys.executable, "-m", "prognos_cor
 
 
 class Dashboard:
-    def __init__(self, browser, url=None, path="", **options):
+    def __init__(self, browser, url=None, path="", buffered=False, **options):
         self.context = browser.new_context(**options)
         self.context.set_default_timeout(60_000)
         self.context.add_init_script(path=Path(__file__).with_name("watch.js"))
@@ -84,9 +84,12 @@ class Dashboard:
         self.page = self.context.new_page()
         self.main = self.page.get_by_test_id("stMain")
         if url:
-            self.open(url, path)
+            self.open(url, path, buffered)
 
-    def open(self, url, path=""):
+    def open(self, url, path="", buffered=False):
+        """If `buffered`, each script run is drawn all at once, which costs the browser much less. See watch.js."""
+        if buffered:
+            self.context.add_cookies([{"name": "buffered", "value": "yes", "url": url}])
         self.url = url
         self.requests.clear()
         self.page.set_viewport_size({"width": 1280, "height": 720})

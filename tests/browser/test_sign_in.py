@@ -96,7 +96,7 @@ def test_a_workspace_follows_its_user_and_no_one_else(guarded, window):
     elsewhere.expect_text("of 38 samples")
 
     window.close(elsewhere)
-    first.context.clear_cookies(name=re.compile("^(?!prognos)"))
+    first.context.clear_cookies(name=re.compile("^(?!prognos|buffered)"))
     first.page.goto(guarded.url)
     sign_in(first, guarded, "bo").go("Subtypes")
     first.expect_text("None is loaded yet")

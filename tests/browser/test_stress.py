@@ -23,7 +23,7 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
     scratch.mkdir()
     with serve(tmp_path, "--jobs", "2", TMPDIR=str(scratch), JOBLIB_TEMP_FOLDER=str(scratch)) as server:
         process = psutil.Process(server.process.pid)
-        apps = [Dashboard(browser, server.url, path) for path in ["clinical_genes"] * 3 + [""] * 7]
+        apps = [Dashboard(browser, server.url, path, buffered=True) for path in ["clinical_genes"] * 3 + [""] * 7]
         runners, readers = apps[:3], dict(zip(apps[3:], [*EXAMPLES] * 4, strict=False))
         for app, example in readers.items():
             app.page.locator(f".st-key-example-{example} button").click()

@@ -12,7 +12,7 @@ def numbers(app):
 
 
 def test_a_long_run_outlasts_switches_and_a_refresh_keeps_its_form_and_cancels(visit):
-    app = visit("subtypes")
+    app = visit("subtypes", buffered=False)
     app.click("Use the example")
     app.go("Start")
     app.example(NORWAY)
@@ -55,7 +55,7 @@ def test_a_long_run_outlasts_switches_and_a_refresh_keeps_its_form_and_cancels(v
 
 
 def test_a_click_on_run_straight_after_typing_is_never_lost(visit):
-    app = visit("subtypes")
+    app = visit("subtypes", buffered=False)
     app.click("Use the example")
     app.choose("Signature", "Paste a list")
     app.click("Run")
@@ -109,7 +109,7 @@ def risk(text):
 
 
 def test_print_and_save_wait_for_a_value_without_enter(visit):
-    patient = visit("patient")
+    patient = visit("patient", buffered=False)
     patient.click("Use the example model and patient")
     patient.page.evaluate("() => { window.print = () => { window.printed = document.body.innerText } }")
     risks = [risk(patient.main.inner_text())]

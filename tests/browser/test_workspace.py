@@ -62,7 +62,7 @@ def test_a_figure_saves_as_the_same_file_from_any_window_with_all_that_was_typed
 
 
 def test_markup_in_a_signature_stays_text_no_other_browser_sees_it_and_one_button_clears(visit):
-    app = visit("subtypes")
+    app = visit("subtypes", buffered=False)
     app.click("Use the example")
     app.choose("Signature", "Paste a list")
     names = ["![x](http://127.0.0.1:1/x.png)", "<b>$a$</b>:red[y] _a_b_ www.a.org a@b.org -> --"]
