@@ -1,15 +1,13 @@
 import gc
 import os
-from dataclasses import replace
-from functools import lru_cache
 
 import pytest
 from hypothesis import settings
 
 from benchmarks.outside_data import EXTERNAL, NAMED, VARIABLE
-from prognos_core.data.paths import ASSETS
-from prognos_core.readers import cohort
 
+# The garbage collector would spend a tenth of the run searching the imported libraries.
+gc.set_threshold(50_000)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -31,22 +29,6 @@ def _temporary_data_folder(tmp_path_factory):
     os.environ.pop("PROGNOS_NO_SAVE", None)
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _examples_read_once():
-    """Parsing a bundled matrix takes half a second, and hundreds of tests begin with one. Each gets its own copy."""
-    read, read_once = cohort.read_files, lru_cache(16)(cohort.read_files)
-
-    def read_files(settings, like=None):
-        if like or not (settings.expression and str(settings.expression[0]).startswith(str(ASSETS / "cohorts"))):
-            return read(settings, like)
-        files = read_once(settings.replace(where=(), covariates=None, horizon=None))
-        return replace(files, expression=files.expression.copy())
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cohort, "read_files", read_files)
-        yield
-
-
 @pytest.fixture
 def few_bootstraps(monkeypatch):
     """For a validation whose intervals the test does not read."""
@@ -59,11 +41,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "external" in item.fixturenames or item.path.parent.name in ("browser", "runtime"):
             item.add_marker(pytest.mark.slow)
-
-
-def pytest_collection_finish():
-    """The garbage collector would spend a tenth of the run searching the imported libraries."""
-    gc.set_threshold(50_000)
+    # The longest go first, so that no process is left to end alone.
+    items.sort(key=lambda item: item.path.parent.name != "browser")
 
 
 def pytest_make_parametrize_id(val, argname):
