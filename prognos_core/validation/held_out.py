@@ -133,8 +133,12 @@ class HeldOut:
         if limits is not None:
             low, high = limits(value)
         # Splits that all agree, as on a perfectly separable cohort, prove no more than the rule of three allows.
-        floor = np.where(high - low < 1e-12, -np.log(1 - level) / len(self.truth.target.first_rows), 0)
+        floor = np.where(high - low < 1e-12, self.least_margin(level), 0)
         return Estimate(value, low - floor, high + floor)
+
+    def least_margin(self, level: float) -> float:
+        """The rule of three, at any level."""
+        return -np.log(1 - level) / len(self.truth.target.first_rows)
 
     def _interval(self, values: np.ndarray, level: float) -> Estimate:
         if len(self.judged) > 1:

@@ -108,22 +108,25 @@ class RankError:
         scores = np.hstack([np.where(np.isnan(part.risk), np.nan, _standardised(part.risk)) for part in parts])
         means = np.array([np.bincount(sample, each) / tests for each in scores])
         self.across = _WholeCohort(pairs(truth[tested]), means, truth.target.patient[tested], tests / tests.mean())
+        self.least_margin = held_out.least_margin
         self._variance = cache(self._variance_of)
 
     def limits(self, values: np.ndarray, level: float, reference: int | None = None) -> np.ndarray:
         """(2, models): the interval around each model's value, or around its difference from the reference."""
-        variances = [self._variance(model, reference) for model in range(len(values))]
-        margins = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(variances) * np.array([[-1], [1]])
+        variances, learned = np.transpose([self._variance(model, reference) for model in range(len(values))])
+        margins, sides = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(variances), np.array([[-1], [1]])
         if reference is not None:
-            return values + margins
+            # Fits that all missed a weak signal agree closely, but the fit to all patients may find it.
+            return values + sides * np.maximum(margins, np.minimum(learned, 1) * self.least_margin(level))
         # A C that is too high by luck also has too small an error, which the logit makes up for.
-        return expit(logit(values.clip(0, 1)) + margins / np.maximum(values * (1 - values), 1e-9))
+        return expit(logit(values.clip(0, 1)) + sides * margins / np.maximum(values * (1 - values), 1e-9))
 
-    def _variance_of(self, model: int, reference: int | None) -> float:
+    def _variance_of(self, model: int, reference: int | None) -> tuple[float, float]:
+        """The variance, and how much of it again is owed to training."""
         models, signs = ([model], np.ones(1)) if reference is None else ([model, reference], np.array([1.0, -1]))
         of_pairs, of_patients = self.within.variances(models, signs)
         if np.isnan(of_pairs):
-            return np.nan
+            return np.nan, np.nan
         # A test set shows a patient against few others, so their influence moves with the seed. Against everyone it is
         # steady.
         if reference is None:
@@ -134,7 +137,7 @@ class RankError:
         seen = ~np.isnan(signs @ self.within.right[models])
         # The share is least where luck has passed for signal. By simulation, its root makes up for that.
         learned = np.sqrt(self._learned_noise((signs @ self.scores[models])[seen], self.rows[seen]))
-        return of_pairs + of_patients * (1 + learned)
+        return of_pairs + of_patients * (1 + learned), learned
 
     def _learned_noise(self, scores: np.ndarray, rows: np.ndarray) -> float:
         """The share of the scores' variance that is owed to the training patients' luck.

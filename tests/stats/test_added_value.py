@@ -62,7 +62,7 @@ def test_genes_that_stand_in_for_a_missing_value_add_nothing():
 @pytest.mark.slow
 @pytest.mark.parametrize(("signal", "ratio"), [("module", 1.7), ("many", 1.7), ("one", 2.0)])
 def test_independent_information_is_found(signal, ratio):
-    assert Setting(280, ratio=ratio, signal=signal, mirror=True, genes=300).rejected(20, flips=199) >= 0.85
+    assert Setting(280, ratio=ratio, signal=signal, mirror=True, genes=300).rejected(50, flips=99) >= 0.85
 
 
 @pytest.mark.slow
@@ -98,7 +98,7 @@ def test_a_gene_that_is_a_clinical_variable_holds_nothing():
 @pytest.mark.slow
 def test_the_ratio_of_the_score_is_covered_and_tells_signal_from_noise():
     noise, signal = (
-        np.mean([Setting(200, ratio=ratio, genes=100).covered(seed, 1000) for seed in range(20)], axis=0)
+        np.mean([Setting(200, ratio=ratio, genes=100).covered(seed, 1000) for seed in range(50)], axis=0)
         for ratio in (1.0, 2.0)
     )
     assert min(noise[0], signal[0], signal[2]) >= 0.9

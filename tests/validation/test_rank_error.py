@@ -156,3 +156,15 @@ def test_the_interval_of_a_difference_owes_nothing_to_the_order_of_tied_patients
     whole = make_cohort(120, 10)
     turned = whole.take(np.arange(120)[::-1])
     assert difference(turned).to_numpy() == pytest.approx(difference(whole).to_numpy())
+
+
+def test_fits_that_barely_depart_from_another_rule_out_no_more_than_identical_ones():
+    cohort, rng, parts = make_cohort(100, 10), np.random.default_rng(0), []
+    age = cohort.clinical["age"].to_numpy() / 10
+    for split in Plan().draw(cohort.target()):
+        risks = np.array([age, age + 0.01 * rng.normal(size=100), age])
+        parts.append(Part(split.name, split.test, np.array([risks[:, split.test]] * len(OUTPUTS))))
+    table = Scores(HeldOut(["first", "near", "same"], cohort.samples, Truth.of(cohort.target()), parts)).difference(
+        "first"
+    )
+    assert (table["high"] - table["estimate"]).to_numpy() == pytest.approx([-np.log(0.05) / 100] * 2)
