@@ -117,7 +117,8 @@ class RankError:
         margins, sides = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(variances), np.array([[-1], [1]])
         if reference is not None:
             # Fits that all missed a weak signal agree closely, but the fit to all patients may find it.
-            return values + sides * np.maximum(margins, np.minimum(learned, 1) * self.least_margin(level))
+            least = self.least_margin(level) * np.where(margins < 1e-12, 1, np.minimum(learned, 1))
+            return values + sides * np.maximum(margins, least)
         # A C that is too high by luck also has too small an error, which the logit makes up for.
         return expit(logit(values.clip(0, 1)) + sides * margins / np.maximum(values * (1 - values), 1e-9))
 
