@@ -99,7 +99,6 @@ def without_own_patients(cohort: Cohort, signatures: Iterable[Signature]) -> tup
 
 # Every drawing of a page asks, and every result twice.
 @remembered
-@remembered
 def late_covariates(cohort: Cohort) -> list[str]:
     """The covariates that were probably not known when follow-up began."""
     return [name for name in cohort.covariates if is_follow_up(cohort, cohort.clinical[name])]

@@ -17,7 +17,6 @@ from prognos_core.readers.genes.symbols import to_symbols, translate
 
 # Chosen beforehand, so that the first split that a user sees was not searched for. The first two mark proliferation.
 _FIRST_GENES = ("AURKA", "MKI67", "ESR1")
-# Among fewer patients, one value often holds half of the variance by chance.
 
 
 @dataclass(frozen=True, eq=False)
