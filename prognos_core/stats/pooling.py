@@ -54,6 +54,12 @@ def _weighted(y: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return weight, total, y - (weight * y).sum(axis=0) / total
 
 
+def _rises(y: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """Whether the restricted likelihood does, with more variance between cohorts."""
+    weight, total, deviation = _weighted(y, variance)
+    return (weight**2 * (deviation**2 + 1 / total)).sum(axis=0) > total
+
+
 def _between_variance(y: np.ndarray, variance: np.ndarray, seen: np.ndarray) -> np.ndarray:
     """REML. The likelihood can have two peaks, so a grid finds the higher before bisection of its slope."""
 
@@ -61,20 +67,21 @@ def _between_variance(y: np.ndarray, variance: np.ndarray, seen: np.ndarray) -> 
         weight, total, deviation = _weighted(y, variance + tau2)
         return (np.log(np.where(seen, weight, 1)) - weight * deviation**2).sum(axis=0) - np.log(total)
 
-    def rises(tau2: np.ndarray) -> np.ndarray:
-        weight, total, deviation = _weighted(y, variance + tau2)
-        return (weight**2 * (deviation**2 + 1 / total)).sum(axis=0) > total
-
     # The estimate is at most the squared range of the estimates.
     top = (np.where(seen, y, -np.inf).max(axis=0) - np.where(seen, y, np.inf).min(axis=0)) ** 2
     grid = np.multiply.outer(np.r_[0, np.geomspace(1e-4, 1, _GRID - 1)], top)
     best = np.argmax([likelihood(tau2) for tau2 in grid], axis=0)
     low, high = (np.take_along_axis(grid, np.clip(best + step, 0, _GRID - 1)[None], 0)[0] for step in (-1, 1))
+    # About half of all genes have their peak at 0.
+    inside = (best > 0) | _rises(y, variance)
+    y, variance, left, right = y[:, inside].copy(), variance[:, inside].copy(), low[inside], high[inside]
     for _ in range(_HALVINGS):
-        middle = (low + high) / 2
-        up = rises(middle)
-        low, high = np.where(up, middle, low), np.where(up, high, middle)
-    return low
+        middle = (left + right) / 2
+        up = _rises(y, variance + middle)
+        left, right = np.where(up, middle, left), np.where(up, right, middle)
+    tau2 = np.zeros(np.shape(best))
+    tau2[inside] = left
+    return tau2
 
 
 def pool(estimates: ArrayLike, errors: ArrayLike, hartung_knapp: bool = True) -> Pooled:

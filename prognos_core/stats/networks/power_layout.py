@@ -123,6 +123,7 @@ def _settle(points: np.ndarray, shapes: np.ndarray, linked: np.ndarray, gap: np.
     size = reaches.mean(axis=1)
     a, b = np.triu_indices(len(points), 1)
     needed = reaches[a] + opposite(reaches[b]) + gap[a, b, None]
+    farthest = needed.max(axis=1)
     share = (size[b] / (size[a] + size[b]))[:, None]
     half = np.sqrt(((size + gap.mean(axis=1) / 2) ** 2).sum() * np.pi / 0.62 / 4 * np.array([ASPECT, 1 / ASPECT]))
     inner = np.maximum(half - size[:, None], 0)
@@ -141,7 +142,7 @@ def _settle(points: np.ndarray, shapes: np.ndarray, linked: np.ndarray, gap: np.
             draw = way * (strength * slack / np.maximum(np.hypot(*way.T), 1e-9))[:, None]
             np.add.at(points, a[tied], draw * share[tied])
             np.add.at(points, b[tied], -draw * (1 - share[tied]))
-        near = np.flatnonzero(np.hypot(*(points[b] - points[a]).T) < needed.max(axis=1))
+        near = np.flatnonzero(np.hypot(*(points[b] - points[a]).T) < farthest)
         clear = (points[b[near]] - points[a[near]]) @ AXES.T - needed[near]
         push = np.maximum(-clear.max(axis=1), 0)[:, None] * AXES[clear.argmax(axis=1)] * 0.8
         np.add.at(points, a[near], -push * share[near])

@@ -52,11 +52,11 @@ class Variable:
     def codes(self, values: pd.Series) -> np.ndarray:
         """The number, or the level's position. NaN for a gap or a level that training did not have."""
         if not self.levels:
-            return as_numbers(values.to_frame())[:, 0]
+            return values.to_numpy() if values.dtype == float else as_numbers(values.to_frame())[:, 0]
         position = {level: float(index) for index, level in enumerate(self.levels)}
         # Another cohort may spell a level its own way, as 'stage iia' for 'Stage IIA'.
         by_meaning = {level_key(level): index for level, index in position.items()}
-        rows, known = pd.factorize(values)
+        rows, known = pd.factorize(values.array)
         codes = [position.get(text, by_meaning.get(level_key(text), np.nan)) for text in map(str, known)]
         return np.array([*codes, np.nan])[rows]
 
