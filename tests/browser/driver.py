@@ -198,7 +198,8 @@ class Dashboard:
 
     def traces(self, index=0):
         """What the figure on the page draws: each trace's type, name and coordinates."""
-        plot = self.main.locator(".js-plotly-plot").nth(index)
+        # A chart that a click has replaced can stay behind, hidden.
+        plot = self.main.locator(".js-plotly-plot:visible").nth(index)
         expect(plot.locator(".main-svg").first).to_be_visible()
         return plot.evaluate(
             """plot => plot._fullData.map(t => ({type: t.type, name: t.name, x: Array.from(t.x ?? []),

@@ -68,7 +68,13 @@ def test_cox_models_and_a_click_in_the_volcano(page):
 
     page.tab("Gene screen")
     page.click("Screen")
-    point = page.main.locator(".js-plotly-plot").first.locator(".scatterlayer .trace").nth(1).locator(".point").first
+    point = (
+        page.main.locator(".js-plotly-plot:visible")
+        .first.locator(".scatterlayer .trace")
+        .nth(1)
+        .locator(".point")
+        .first
+    )
     point.scroll_into_view_if_needed()
     point.hover(force=True)
     page.page.wait_for_timeout(300)

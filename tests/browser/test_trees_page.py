@@ -3,7 +3,9 @@ from playwright.sync_api import expect
 
 def click_point(app, trace, point):
     """Click a marker of the first figure, as a mouse would."""
-    marker = app.main.locator(".js-plotly-plot").first.locator(".scatterlayer .trace").nth(trace).locator(".point")
+    marker = (
+        app.main.locator(".js-plotly-plot:visible").first.locator(".scatterlayer .trace").nth(trace).locator(".point")
+    )
     marker.nth(point).hover(force=True)
     app.page.wait_for_timeout(300)
     app.page.mouse.down()
