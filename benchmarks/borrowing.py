@@ -37,13 +37,13 @@ def shuffled(cohort: Cohort, rng: np.random.Generator) -> Cohort:
     return replace(cohort, clinical=other.clinical.set_axis(cohort.samples), outcome=other.outcome)
 
 
-def gains(cohort: Cohort, others: list[Cohort], seed: int, plan: Plan) -> pd.Series:
+def gains(cohort: Cohort, others: list[Cohort], seed: int) -> pd.Series:
     rng = np.random.default_rng(seed)
     lenders = {"Alone": [], "Borrowing": others, "Shuffled": [shuffled(other, rng) for other in others]}
     models = {way: build_model("consensus", clinical=cohort.covariates) for way in lenders}
     for way, model in models.items():
         borrow(cohort, lenders[way], {way: model})
-    held_out = validate(models, cohort.features(), cohort.target(), plan)
+    held_out = validate(models, cohort.features(), cohort.target(), Plan())
     assert not held_out.failures, held_out.failures
     return Scores(held_out).metric()["estimate"]
 
@@ -51,13 +51,11 @@ def gains(cohort: Cohort, others: list[Cohort], seed: int, plan: Plan) -> pd.Ser
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.borrowing", description=__doc__)
     parser.add_argument("--cancers", nargs="+", choices=CANCERS, default=list(CANCERS))
-    parser.add_argument("--repeats", type=int, default=2, help="of the five folds; the first ones stay the same")
-    arguments, cohorts = parser.parse_args(), all_cohorts()
-    plan = Plan(repeats=arguments.repeats)
+    cancers, cohorts = parser.parse_args().cancers, all_cohorts()
     with computing():
-        for names in map(CANCERS.__getitem__, arguments.cancers):
+        for names in map(CANCERS.__getitem__, cancers):
             columns = {
-                name: gains(cohorts[name], [cohorts[other] for other in names if other != name], seed, plan)
+                name: gains(cohorts[name], [cohorts[other] for other in names if other != name], seed)
                 for seed, name in enumerate(names)
             }
             table = pd.DataFrame(columns)

@@ -58,15 +58,14 @@ def array_bytes(array: np.ndarray) -> bytes:
 
 
 def read_array(content: bytes) -> np.ndarray:
-    """Of plain values only, and of the size that its header announces."""
+    """The header is checked first, because NumPy allocates whatever it announces."""
     file = io.BytesIO(content)
     np.lib.format.read_magic(file)
-    shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
     fits = math.prod(shape) * dtype.itemsize == len(content) - file.tell()
     if dtype.kind not in _PLAIN_KINDS or not fits or max(shape, default=0) > max(len(content), 10**7):
         raise ValueError("not a plain array")
-    values = np.frombuffer(content, dtype, offset=file.tell()).copy()
-    return values.reshape(shape, order="F" if by_column else "C")
+    return np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
 
 
 def zipped(files: Iterable[tuple[str, bytes]], largest_deflated: int = _LARGEST_DEFLATED) -> bytes:
