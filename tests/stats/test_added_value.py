@@ -12,6 +12,13 @@ from prognos_core.stats.added_value import BeyondClinic, added_value_p
 from prognos_core.validation.splits import k_fold
 
 
+def with_splines(genes, clinical, target, *flips):
+    return BeyondClinic.of(genes, clinical, target).p_values(*flips)["combined"]
+
+
+BOTH_TESTS = pytest.mark.parametrize("p_value", [added_value_p, with_splines])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("survival", [True, False])
 def test_useless_genes_that_mirror_a_clinic_with_gaps_are_seldom_found(survival):
@@ -45,17 +52,19 @@ def test_genes_that_tell_none_from_some_add_nothing_to_a_count():
     assert np.median([p(seed) for seed in range(7)]) > 0.2
 
 
-def test_a_cohort_without_censoring_is_tested():
+@BOTH_TESTS
+def test_a_cohort_without_censoring_is_tested(p_value):
     genes, clinical, target = Setting(60, ratio=3, genes=100, follow_up=1e9).draw(0)
     assert target.event.all()
-    assert added_value_p(genes, clinical, target, 99) <= 0.02
+    assert p_value(genes, clinical, target, 99) <= 0.02
 
 
 @pytest.mark.slow
-def test_genes_that_stand_in_for_a_missing_value_add_nothing():
+@BOTH_TESTS
+def test_genes_that_stand_in_for_a_missing_value_add_nothing(p_value):
     cohorts = [Setting(600, mirror=True, gaps=0.4, genes=100).draw(seed) for seed in range(12)]
-    with_gaps = [added_value_p(genes, clinical, target, 99) for genes, clinical, target in cohorts]
-    filled = [added_value_p(genes, np.nan_to_num(clinical), target, 99) for genes, clinical, target in cohorts]
+    with_gaps = [p_value(genes, clinical, target, 99) for genes, clinical, target in cohorts]
+    filled = [p_value(genes, np.nan_to_num(clinical), target, 99) for genes, clinical, target in cohorts]
     assert np.median(filled) <= 0.05 < 0.2 < np.median(with_gaps)
 
 
@@ -72,11 +81,12 @@ def test_a_factor_that_many_genes_follow_weakly_shows_in_a_component():
     assert p["strongest component"] < min(p["strongest gene"], 0.1)
 
 
-def test_a_second_sample_of_each_patient_adds_no_evidence():
+@BOTH_TESTS
+def test_a_second_sample_of_each_patient_adds_no_evidence(p_value):
     genes, clinical, target = Setting(80, ratio=1.4, genes=100).draw(0)
     rows = np.arange(160) // 2
     twice = replace(target, patients=np.arange(80))[rows]
-    assert added_value_p(genes[rows], clinical[rows], twice) == added_value_p(genes, clinical, target)
+    assert p_value(genes[rows], clinical[rows], twice) == p_value(genes, clinical, target)
 
 
 def test_samples_of_one_patient_flip_together():
