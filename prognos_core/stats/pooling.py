@@ -74,6 +74,7 @@ def _between_variance(y: np.ndarray, variance: np.ndarray, seen: np.ndarray) -> 
     low, high = (np.take_along_axis(grid, np.clip(best + step, 0, _GRID - 1)[None], 0)[0] for step in (-1, 1))
     # About half of all genes have their peak at 0.
     inside = (best > 0) | _rises(y, variance)
+    # Indexing lays each gene's values together, and a copy restores the rows that the sums run along.
     y, variance, left, right = y[:, inside].copy(), variance[:, inside].copy(), low[inside], high[inside]
     for _ in range(_HALVINGS):
         middle = (left + right) / 2

@@ -113,7 +113,10 @@ class RankError:
 
     def limits(self, values: np.ndarray, level: float, reference: int | None = None) -> np.ndarray:
         """(2, models): the interval around each model's value, or around its difference from the reference."""
-        variances, learned = np.transpose([self._variance(model, reference) for model in range(len(values))])
+        # A difference varies alike in both directions, so each pair is worked out once.
+        others = () if reference is None else (reference,)
+        contrasts = (sorted((model, *others), reverse=True) for model in range(len(values)))
+        variances, learned = np.transpose([self._variance(*each) for each in contrasts])
         margins, sides = stdtrit(self.freedom, (1 + level) / 2) * np.sqrt(variances), np.array([[-1], [1]])
         if reference is not None:
             # Fits that all missed a weak signal agree closely, but the fit to all patients may find it.
@@ -122,7 +125,7 @@ class RankError:
         # A C that is too high by luck also has too small an error, which the logit makes up for.
         return expit(logit(values.clip(0, 1)) + sides * margins / np.maximum(values * (1 - values), 1e-9))
 
-    def _variance_of(self, model: int, reference: int | None) -> tuple[float, float]:
+    def _variance_of(self, model: int, reference: int | None = None) -> tuple[float, float]:
         """The variance, and how much of it again is owed to training."""
         models, signs = ([model], np.ones(1)) if reference is None else ([model, reference], np.array([1.0, -1]))
         of_pairs, of_patients = self.within.variances(models, signs)
