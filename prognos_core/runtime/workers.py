@@ -4,11 +4,11 @@ import multiprocessing
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import ContextDecorator, contextmanager
+from contextlib import ContextDecorator, ExitStack, closing, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -32,6 +32,7 @@ _POOL = Resource(places=1)
 class _Compute:
     jobs: int | None = 1  # as asked for
     cluster: Cluster | None = None
+    ending: ExitStack = field(default_factory=ExitStack)
 
 
 _ALONE = _Compute()
@@ -50,13 +51,11 @@ def usable_cores(jobs: int | None) -> int:
 def computing(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Let the work inside use this many processes (None: one per core), or a Dask scheduler."""
     cluster = Cluster(scheduler) if scheduler else None
-    token = _compute.set(_Compute(jobs, cluster))
-    try:
-        yield
-    finally:
-        _compute.reset(token)
+    with ExitStack() as ending:
         if cluster:
-            cluster.close()
+            ending.callback(cluster.close)
+        ending.callback(_compute.reset, _compute.set(_Compute(jobs, cluster, ending)))
+        yield
 
 
 class _OneThread(ContextDecorator):
@@ -92,19 +91,12 @@ class _OneThread(ContextDecorator):
 one_thread = _OneThread()
 
 
-def _stop_workers() -> None:
-    """End joblib's worker processes at once. It starts new ones for the next run."""
-    for process in multiprocessing.active_children():
-        if process.name.startswith("LokyProcess"):
-            process.terminate()
-
-
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
     with one_thread, computing(jobs=1):
         return function(*arguments)
 
 
-def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], jobs: int) -> Iterator[Any]:
+def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], jobs: int) -> Generator[Any]:
     from joblib import Parallel, delayed, parallel_config
 
     def this_turn() -> Iterator[Any]:
@@ -113,14 +105,17 @@ def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: dequ
             yield delayed(_call)(function, *shared, tasks.popleft())
 
     while tasks:
-        with (
-            turn(_POOL),
-            parallel_config(backend="loky", inner_max_num_threads=1, **pool_options()),
-            interruptible(_stop_workers),
-        ):
+        with turn(_POOL), parallel_config(backend="loky", inner_max_num_threads=1, **pool_options()):
+            parallel = Parallel(n_jobs=jobs, return_as="generator")
             try:
-                # joblib maps the large arrays in `shared` into the workers instead of copying them.
-                yield from Parallel(n_jobs=jobs, return_as="generator")(this_turn())
+                # Out of time, joblib ends its workers on this thread, within the turn. Killed from the thread that
+                # cancels, they could already be the next run's.
+                with interruptible(partial(setattr, parallel, "timeout", 0)):
+                    # joblib maps the large arrays in `shared` into the workers instead of copying them.
+                    yield from parallel(this_turn())
+            except multiprocessing.TimeoutError:
+                checkpoint()
+                raise
             except BrokenExecutor:
                 checkpoint()
                 raise PrognosError(
@@ -138,7 +133,8 @@ def _results(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque
     while tasks and (jobs == 1 or time.monotonic() < head_start_ends):
         yield _call(function, *shared, tasks.popleft())
     if tasks:
-        yield from _on_cores(function, shared, tasks, jobs)
+        # A kept traceback would otherwise keep the generator, and with it the turn.
+        yield from compute.ending.enter_context(closing(_on_cores(function, shared, tasks, jobs)))
 
 
 def run_tasks(

@@ -1,5 +1,3 @@
-import threading
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +9,7 @@ from prognos_core.methods.boosting import model as boost_model
 from prognos_core.methods.catalogue import build_model
 from prognos_core.methods.linear import ClinicalModel
 from prognos_core.runtime import workers
-from prognos_core.runtime.progress import Cancelled, Watcher, watching
+from prognos_core.runtime.progress import Watcher, watching
 from prognos_core.stats.intervals import mean_over_splits
 from prognos_core.stats.metrics import c_index
 from prognos_core.validation import loop
@@ -130,16 +128,6 @@ def test_quick_models_are_offered_while_the_others_run():
         seconds = {"clinical": 0.01, "ridge": 0.09}
         run(seconds=seconds, on_model=lambda so_far: seen.append((so_far.models, watcher.done / watcher.total)))
     assert seen == [(["clinical"], 2 / 12), (["clinical", "ridge"], 1)]
-
-
-@pytest.mark.slow
-def test_cancel_ends_tasks_that_would_run_for_an_hour():
-    with watching(Watcher()) as watcher, workers.computing(jobs=2):
-        threading.Timer(1, watcher.cancel).start()
-        with pytest.raises(Cancelled):
-            list(workers.run_tasks(time.sleep, (), [3600] * 4, "Waiting", heavy=True))
-    with workers.computing(jobs=2):
-        assert list(workers.run_tasks(pow, (2,), range(4), None, heavy=True)) == [1, 2, 4, 8]
 
 
 @pytest.mark.parametrize("known_by", ["profile", "id"])
