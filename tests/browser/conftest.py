@@ -1,15 +1,29 @@
 """A real server and a real Chromium."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
 from tests.browser.driver import Dashboard, chromium_path, launch, serve
 
 expect.set_options(timeout=60_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """A timeout says what did not appear. This adds what did, since a rare failure may not come again."""
+    try:
+        return (yield)
+    except Exception as error:
+        contexts = item.funcargs["browser"].contexts if "browser" in item.funcargs else []
+        for page in (page for context in contexts for page in context.pages):
+            with suppress(Error):
+                if said := page.locator("[data-testid=stAlert], [data-testid=stProgress], h1").all_inner_texts():
+                    error.add_note(f"{page.url} shows: {[' '.join(text.split())[:200] for text in said]}")
+        raise
 
 
 @pytest.fixture(scope="session")

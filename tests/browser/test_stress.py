@@ -33,7 +33,7 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
             app.fill("Repeats", 200)
         for app in runners:
             app.button("Run").click()
-        # All three get their turn at the workers.
+        # All three are under way at once, and a Cancel ends only its own.
         for app in runners:
             app.expect_text(re.compile(r"Validating: \d+%"))
         for app in runners[:2]:
