@@ -36,7 +36,7 @@ def _end_with_parent(lifeline: Connection) -> None:
 
 @cache
 def pool_options() -> dict[str, Any]:
-    """For joblib's `parallel_config`. The first call starts the janitor."""
+    """For joblib's `Parallel`. The first call starts the janitor."""
     roomy = os.access(_SHARED_MEMORY, os.W_OK) and shutil.disk_usage(_SHARED_MEMORY).free > _LEAST_SHARED_BYTES
     root = Path(os.environ.get("JOBLIB_TEMP_FOLDER") or (_SHARED_MEMORY if roomy else tempfile.gettempdir()))
     root.mkdir(parents=True, exist_ok=True)

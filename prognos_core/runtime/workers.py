@@ -97,7 +97,9 @@ def _call(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: deque[Any], jobs: int) -> Generator[Any]:
-    from joblib import Parallel, delayed, parallel_config
+    from joblib import Parallel, delayed
+
+    from prognos_core.runtime.pool import Pool
 
     def this_turn() -> Iterator[Any]:
         ends = time.monotonic() + _TURN_SECONDS
@@ -105,8 +107,8 @@ def _on_cores(function: Callable[..., Any], shared: tuple[Any, ...], tasks: dequ
             yield delayed(_call)(function, *shared, tasks.popleft())
 
     while tasks:
-        with turn(_POOL), parallel_config(backend="loky", inner_max_num_threads=1, **pool_options()):
-            parallel = Parallel(n_jobs=jobs, return_as="generator")
+        with turn(_POOL):
+            parallel = Parallel(jobs, Pool(inner_max_num_threads=1), return_as="generator", **pool_options())
             try:
                 # Out of time, joblib ends its workers on this thread, within the turn. Killed from the thread that
                 # cancels, they could already be the next run's.

@@ -10,6 +10,7 @@ from playwright.sync_api import Error, expect, sync_playwright
 from tests.browser.driver import Dashboard, chromium_path, launch, serve
 
 expect.set_options(timeout=60_000)
+_NEWS = "h1, [data-testid=stAlert], [data-testid=stProgress], [role=dialog], .st-key-runs"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -21,7 +22,7 @@ def pytest_runtest_call(item):
         contexts = item.funcargs["browser"].contexts if "browser" in item.funcargs else []
         for page in (page for context in contexts for page in context.pages):
             with suppress(Error):
-                if said := page.locator("[data-testid=stAlert], [data-testid=stProgress], h1").all_inner_texts():
+                if said := page.locator(_NEWS).all_inner_texts():
                     error.add_note(f"{page.url} shows: {[' '.join(text.split())[:200] for text in said]}")
         raise
 

@@ -36,6 +36,7 @@ def test_ten_browsers_then_a_clean_stop(browser, tmp_path):
         # All three are under way at once, and a Cancel ends only its own.
         for app in runners:
             app.expect_text(re.compile(r"Validating: \d+%"))
+            expect(app.page.get_by_label("Repeats", exact=True).first).to_have_value("200")
         for app in runners[:2]:
             app.click("Cancel")
             app.expect_text("Cancelled")
