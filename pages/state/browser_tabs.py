@@ -18,7 +18,7 @@ from streamlit.runtime import Runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 # Random for each connection, and seen by both the middleware and the page.
-_HANDSHAKE = "sec-websocket-key"
+HANDSHAKE = "sec-websocket-key"
 # A browser draws its page again after connecting only if it believes that a script run was cut short.
 _RUNNING = ForwardMsg(session_status_changed=SessionStatus(script_is_running=True)).SerializeToString()
 _connections: dict[str, tuple[asyncio.AbstractEventLoop, asyncio.Timeout]] = {}
@@ -30,7 +30,7 @@ def closable(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "websocket":
             return await app(scope, receive, send)
-        handshake = Headers(scope=scope)[_HANDSHAKE]
+        handshake = Headers(scope=scope)[HANDSHAKE]
         try:
             async with asyncio.timeout(None) as deadline:
                 _connections[handshake] = asyncio.get_running_loop(), deadline
@@ -67,7 +67,7 @@ def is_connected(session: str) -> bool:
 
 def closer_of_this_tab() -> dict[str, Callable[[], object]]:
     """Under the session's id, what ends it from any thread."""
-    context, handshake = get_script_run_ctx(), st.context.headers.get(_HANDSHAKE, "")
+    context, handshake = get_script_run_ctx(), st.context.headers.get(HANDSHAKE, "")
     if context is None or (connection := _connections.get(handshake)) is None:
         return {}
     return {context.session_id: partial(connection[0].call_soon_threadsafe, _close, context.session_id, handshake)}

@@ -21,6 +21,7 @@ from pages.state import sign_in
 from pages.state.browser_tabs import closable
 from pages.state.examples import SHOWCASE, example_cohort
 from pages.state.faults import withhold_messages
+from pages.state.late_redraws import without_late_redraws
 from pages.state.store import STORE, release_memory
 from prognos_core.analyses.catalogue import COMMANDS, load_analysis
 from prognos_core.cli.dashboard import is_loopback
@@ -80,7 +81,7 @@ def _with_cookie(app: ASGIApp) -> ASGIApp:
     return serve
 
 
-MIDDLEWARE = [Middleware(_with_gate), Middleware(_with_cookie), Middleware(closable)]
+MIDDLEWARE = [Middleware(_with_gate), Middleware(_with_cookie), Middleware(closable), Middleware(without_late_redraws)]
 
 
 def _prepare() -> None:

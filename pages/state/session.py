@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from pages.state.browser_tabs import is_connected, this_session
+from pages.state.late_redraws import note_page
 from pages.state.server import COOKIE
 from pages.state.store import PASSING, STORE
 from pages.state.tab import Tab
@@ -64,8 +65,9 @@ def redraw_unasked() -> None:
 
 
 def turn_to(page: str) -> None:
-    """Turn to another page, and note the wish: Streamlit drops it if a timed redraw of this page comes in between."""
+    """Turn to another page, and note the wish: Streamlit drops it if a redraw of this page comes in between."""
     st.session_state[_WANTED] = page
+    note_page(leaving=True)
     st.switch_page(f"pages/{page}.py")
 
 
@@ -73,6 +75,7 @@ def arrive(page: str) -> None:
     """At the start of a page: go on to the one that was wanted, if this is another."""
     if (wanted := st.session_state.pop(_WANTED, page)) != page:
         st.switch_page(f"pages/{wanted}.py")
+    note_page()
     if st.session_state.get("page") != page:
         forget_press()
     st.session_state["page"] = page

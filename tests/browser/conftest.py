@@ -22,8 +22,9 @@ def pytest_runtest_call(item):
         contexts = item.funcargs["browser"].contexts if "browser" in item.funcargs else []
         for page in (page for context in contexts for page in context.pages):
             with suppress(Error):
-                if said := page.locator(_NEWS).all_inner_texts():
-                    error.add_note(f"{page.url} shows: {[' '.join(text.split())[:200] for text in said]}")
+                said = [" ".join(text.split())[:200] for text in page.locator(_NEWS).all_inner_texts()]
+                if page.url != "about:blank":
+                    error.add_note(f"{page.url} shows {said}, after the script errors {page.page_errors()}")
         raise
 
 

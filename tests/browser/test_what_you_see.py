@@ -54,6 +54,28 @@ def test_a_long_run_outlasts_switches_and_a_refresh_keeps_its_form_and_cancels(v
     assert numbers(app) == defaults
 
 
+def test_redraws_of_a_page_that_was_left_do_not_blank_the_next(visit):
+    app = visit("clinical_genes", buffered=False)
+    app.click("Use the example")
+    app.unfold()
+    app.fill("Repeats", 200)
+    app.button("Run").click()
+    app.expect_text("Validating")
+    app.go("Report")
+    # So slow a connection that the progress bar always asks for a redraw while the click is on its way.
+    app.page.evaluate(
+        """() => {
+          const send = WebSocket.prototype.send;
+          WebSocket.prototype.send = function (message) { setTimeout(() => send.call(this, message), 1500); };
+        }"""
+    )
+    app.page.locator(".st-key-runs button:visible").first.click()
+    expect(app.button("Cancel")).to_be_visible()
+    app.page.wait_for_timeout(2000)
+    app.button("Cancel").click(timeout=20_000)
+    app.expect_text("Cancelled")
+
+
 def test_a_click_on_run_straight_after_typing_is_never_lost(visit):
     app = visit("subtypes", buffered=False)
     app.click("Use the example")

@@ -1,8 +1,10 @@
 """Redraws from the background neither count as using a tab nor undo a switch of page."""
 
+from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.testing.v1 import AppTest
 
 from pages.state import session
+from pages.state.late_redraws import _in_time
 from pages.state.workspace import Workspace
 
 
@@ -37,3 +39,16 @@ def test_a_switch_of_page_that_streamlit_dropped_is_made_again_once(monkeypatch)
     session.turn_to("data")
     session.arrive("data")
     assert switches == ["pages/compare.py", "pages/compare.py", "pages/data.py"]
+
+
+def test_only_a_fragment_of_a_page_that_was_left_is_held_back():
+    def rerun(**fields):
+        request = BackMsg(rerun_script={"page_script_hash": "report", **fields})
+        return {"type": "websocket.receive", "bytes": request.SerializeToString()}
+
+    whole, click, timed = rerun(), rerun(fragment_id="runs"), rerun(fragment_id="runs", is_auto_rerun=True)
+    others = [{"type": "websocket.disconnect"}, {"type": "websocket.receive", "bytes": b"\xff"}]
+    messages = [whole, click, timed, *others]
+    for open_page in ("report", None):
+        assert [_in_time(message, open_page) for message in messages] == messages
+    assert [_in_time(message, "compare") for message in messages] == [whole, whole, None, *others]
