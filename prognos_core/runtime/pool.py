@@ -3,7 +3,7 @@
 joblib 1.6 has no public way to either step. `tests/runtime/test_workers.py` shows whether a later one needs them.
 """
 
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from queue import Empty
 
 from joblib.parallel import LokyBackend
@@ -17,5 +17,6 @@ class Pool(LokyBackend):
                 self._workers._work_ids.get_nowait()
         # It also leaves this end of the pipe open. A thread that is halfway through sending a task would wait on it for
         # ever, and keep the cohort in memory.
-        with closing(self._workers._call_queue._reader):
+        queue = self._workers._call_queue  # None if other code has replaced the pool
+        with closing(queue._reader) if queue else nullcontext():
             super().abort_everything(ensure_ready)

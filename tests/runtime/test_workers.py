@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from joblib import Parallel, delayed
 from joblib.externals.loky.process_executor import _ExecutorManagerThread
 
 from prognos_core.data.errors import PrognosError
@@ -120,4 +121,13 @@ def test_a_task_handed_out_just_as_the_run_ends_crashes_no_thread(monkeypatch):
 def test_a_failed_run_says_why_and_the_next_one_works(function, error, words):
     with pytest.raises(error, match=words):
         run(function, [0] * 5)
+    assert run(abs, [-1, -2, -3]) == [1, 2, 3]
+
+
+@pytest.mark.filterwarnings("ignore:.*adjusting the input task iterator")
+def test_a_run_ends_cleanly_after_the_users_own_joblib_call_has_replaced_its_pool():
+    with computing(jobs=2):
+        results = run_tasks(abs, (), [-1, -2], None, heavy=True)
+        assert next(results) == 1
+        assert Parallel(2)(delayed(abs)(number) for number in (-3, -4)) == [3, 4]
     assert run(abs, [-1, -2, -3]) == [1, 2, 3]
