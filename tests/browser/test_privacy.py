@@ -1,13 +1,12 @@
 """What the server keeps and logs of a user's data."""
 
-import time
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.driver import serve
 from tests.browser.probed_server import COMMAND, PRIVATE
 from tests.readers.made_up import EXPRESSION
+from tests.waiting import soon
 
 
 @pytest.fixture(scope="module")
@@ -17,9 +16,7 @@ def server(browser, tmp_path_factory):
 
 
 def settled(read, wanted):
-    deadline = time.monotonic() + 30
-    while wanted not in read() and time.monotonic() < deadline:
-        time.sleep(0.1)
+    soon(lambda: wanted in read(), 30)
     return read()
 
 

@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-import time
 from dataclasses import replace
 
 import pytest
@@ -21,6 +20,7 @@ from prognos_core.frozen.file import MODEL_FILE
 from prognos_core.project import load_project, project_bytes
 from tests.cohorts import make_cohort
 from tests.project.test_saved_projects import FIXTURES
+from tests.waiting import soon
 
 COHORT = make_cohort(60, 400, seed=2).renamed("Ward")
 KEY = "browser secret-cookie"
@@ -91,9 +91,8 @@ def test_the_same_user_finds_everything_after_a_restart_and_nobody_else_does(ser
 
 def test_a_change_is_saved_by_itself(server, monkeypatch):
     monkeypatch.setattr(saving_module, "_PAUSE_SECONDS", 0.01)
-    workspace, deadline = working(server()).workspace, time.monotonic() + 30
-    while workspace.unsaved() and time.monotonic() < deadline:
-        time.sleep(0.01)
+    workspace = working(server()).workspace
+    soon(lambda: not workspace.unsaved(), 30)
     assert workspace.saving.saved.runs
 
 

@@ -22,6 +22,7 @@ from prognos_core.runtime.progress import Cancelled, Watcher, watching
 from prognos_core.runtime.workers import computing, run_tasks
 from tests.browser.driver import free_port, wait_for_port
 from tests.cohorts import make_cohort
+from tests.waiting import cancelled_if_hung
 
 
 @pytest.fixture
@@ -52,13 +53,8 @@ def cluster(tmp_path):
 
 
 def run_on(address, function, tasks=range(4)):
-    """A run that hangs is cancelled after a minute, which fails the test."""
-    with watching(Watcher()) as watcher, computing(scheduler=address):
-        (limit := threading.Timer(60, watcher.cancel)).start()
-        try:
-            return list(run_tasks(function, ("cohort",), tasks, None))
-        finally:
-            limit.cancel()
+    with cancelled_if_hung(), computing(scheduler=address):
+        return list(run_tasks(function, ("cohort",), tasks, None))
 
 
 def test_a_cluster_gives_the_local_numbers_even_if_a_worker_dies(cluster, monkeypatch):

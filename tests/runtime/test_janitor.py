@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import psutil
 import pytest
 
 from prognos_core.runtime.workers import usable_cores
+from tests.waiting import soon
 
 # The command, with an analysis that holds a matrix in two workers for an hour.
 RUN = """
@@ -56,9 +56,7 @@ def test_a_killed_run_leaves_no_worker_and_no_matrix(name, group, tmp_path):
             assert max(path.stat().st_size for path in tmp_path.rglob("*")) > 8 * 500 * 500
             (os.killpg if group else os.kill)(command.pid, getattr(signal, name))
             assert command.wait(30) != 0
-            deadline = time.monotonic() + 15
-            while any(map(running, children)) and time.monotonic() < deadline:
-                time.sleep(0.05)
+            soon(lambda: not any(map(running, children)), 15)
             assert list(filter(running, children)) == []
             assert list(tmp_path.iterdir()) == []
             assert list(Path("/dev/shm").glob(f"*-{command.pid}-*")) == []

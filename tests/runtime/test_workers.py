@@ -14,29 +14,18 @@ from joblib import Parallel, delayed
 from joblib.externals.loky.process_executor import _ExecutorManagerThread
 
 from prognos_core.data.errors import PrognosError
-from prognos_core.runtime.progress import Cancelled, Watcher, watching
+from prognos_core.runtime.progress import Cancelled, Watcher
 from prognos_core.runtime.turns import waiting
 from prognos_core.runtime.workers import _POOL, computing, run_tasks, usable_cores
+from tests.waiting import cancelled_if_hung, soon
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(usable_cores(2) < 2, reason="needs two cores")]
 ONE_QUICK_THEN_LONG = [0, *[120] * 4]
 
 
 def run(function, tasks, watcher=None, shared=()):
-    """A run that hangs is cancelled after a minute."""
-    with watching(watcher or Watcher()) as watcher, computing(jobs=2):
-        (limit := threading.Timer(60, watcher.cancel)).start()
-        try:
-            return list(run_tasks(function, shared, tasks, "Working", heavy=True))
-        finally:
-            limit.cancel()
-
-
-def soon(holds):
-    end = time.monotonic() + 20
-    while not holds() and time.monotonic() < end:
-        time.sleep(0.05)
-    return holds()
+    with cancelled_if_hung(watcher), computing(jobs=2):
+        return list(run_tasks(function, shared, tasks, "Working", heavy=True))
 
 
 class Acting(Watcher):
@@ -57,7 +46,7 @@ def test_cancel_ends_long_tasks_and_the_waiting_run_goes_on():
         first = threads.submit(run, time.sleep, ONE_QUICK_THEN_LONG, watcher := Acting(began.set))
         assert began.wait(60)
         second = threads.submit(run, abs, [-1, -2, -3])
-        assert soon(lambda: waiting(_POOL))
+        assert soon(lambda: waiting(_POOL), 20)
         watcher.cancel()
         assert isinstance(first.exception(30), Cancelled)
         assert second.result() == [1, 2, 3]
@@ -97,7 +86,7 @@ def test_a_cancelled_run_lets_go_of_its_data():
         gc.collect()
         return kept() is None
 
-    assert soon(freed)
+    assert soon(freed, 20)
 
 
 @pytest.mark.filterwarnings("ignore:.*adjusting the input task iterator")
